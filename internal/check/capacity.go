@@ -144,7 +144,7 @@ func checkAddressSpace(p *pass) {
 			}
 			if subnet := c.network().subnet; subnet.primary.IsValid() && subnet.primary.Addr().Is4() && !c.hasMoreSubnets() {
 				r := reservoir{key: subnet.key, name: fmt.Sprintf("%s (%s)", cmp.Or(subnet.name, subnet.key), subnet.primary), size: sizeOf(subnet.primary.Bits()) - reservedAddresses, primary: true}
-				demands[r], used[r], nodes = append(demands[r], load{pool, 1, ""}), used[r]+nodes, 0
+				demands[r], used[r], nodes = append(demands[r], share{pool, 1, ""}), used[r]+nodes, 0
 			}
 			r, why := pool.podReservoir()
 			if !pool.unless(why, cause.PodRangeExhausted) || r.size == 0 {
@@ -158,7 +158,7 @@ func checkAddressSpace(p *pass) {
 			if r.key == c.id.Path() {
 				used[r] = addresses
 			}
-			demands[r] = append(demands[r], load{pool, block, fmt.Sprintf("%d addresses (a /%d for %d pods)", block, bitsFor(block), pods)})
+			demands[r] = append(demands[r], share{pool, block, fmt.Sprintf("%d addresses (a /%d for %d pods)", block, bitsFor(block), pods)})
 		}
 	}
 	for r, d := range demands {

@@ -19,8 +19,8 @@ import (
 	"slipway/internal/check"
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
+	"slipway/internal/load"
 	"slipway/internal/sim"
-	"slipway/internal/stack"
 	"slipway/internal/testenv"
 )
 
@@ -34,10 +34,10 @@ func TestTheFoundingCases(t *testing.T) {
 	}{
 		{1, "", nil, []cause.ID{cause.ChannelNeedsAutoUpgrade, cause.NoNodePool}, []int{34, 54}},
 		{2, "", []cause.ID{cause.RemovedFeature, cause.VersionUnsupported}, nil, []int{12, 31}},
-		{2, "case-2", nil, nil, nil},
-		{3, "case-3", nil, nil, nil},
+		{2, "nodes-never-register", nil, nil, nil},
+		{3, "empty-maintenance-policy", nil, nil, nil},
 		{4, "", nil, nil, nil},
-		{4, "case-4", []cause.ID{cause.ServiceAgentRoleMissing}, nil, []int{10}},
+		{4, "service-agent-role-missing", []cause.ID{cause.ServiceAgentRoleMissing}, nil, []int{10}},
 	} {
 		t.Run(fmt.Sprint(c.number, c.scenario), func(t *testing.T) {
 			t.Parallel()
@@ -57,7 +57,7 @@ func TestTheFoundingCases(t *testing.T) {
 
 func TestApplyStopsOnAnErrorWithNothingWritten(t *testing.T) {
 	t.Parallel()
-	e := start(t, sim.Options{Scenario: "case-4"})
+	e := start(t, sim.Options{Scenario: "service-agent-role-missing"})
 	result := e.Run(testenv.Case(t, 4), "slipway", "apply", "--auto-approve")
 	if result.Code != 1 || !strings.Contains(result.Output(), "--role=roles/container.serviceAgent") || len(e.Cloud.Writes()) > 0 {
 		t.Errorf("writes: %v\n%s", e.Cloud.Writes(), result)
@@ -137,7 +137,7 @@ func TestAServerThatKnowsNothingRaisesNoError(t *testing.T) {
 // inProcess checks a folder without a socket, as synctest requires.
 func inProcess(t *testing.T, cloud *sim.Cloud, dir string) check.Report {
 	connector := gcp.NewConnector(gcp.Options{Endpoint: "http://127.0.0.1", Simulated: true, Transport: cloud.Transport()})
-	loaded, diags := stack.Load(t.Context(), stack.Options{Dir: dir, Mode: fields.Lenient, Connector: connector, Simulated: true})
+	loaded, diags := load.Load(t.Context(), load.Options{Dir: dir, Mode: fields.Lenient, Connector: connector, Simulated: true})
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
@@ -202,7 +202,7 @@ func TestAServiceThatIsDownCostsSecondsAndHidesNoOther(t *testing.T) {
 	dir := folder(t, cluster(""))
 	for name, trouble := range map[string]sim.Fault{"failing": sim.Refuse(503), "silent": sim.Delay(time.Hour)} {
 		synctest.Test(t, func(t *testing.T) {
-			cloud := newCloud(t, sim.Options{Scenario: "case-4"}, fault(trouble.Service("compute", "container")))
+			cloud := newCloud(t, sim.Options{Scenario: "service-agent-role-missing"}, fault(trouble.Service("compute", "container")))
 			began := time.Now()
 			report := inProcess(t, cloud, dir)
 			if took := time.Since(began); took > 10*time.Second || !unchecked(report, cause.QuotaCPU, "compute.googleapis.com") ||

@@ -9,12 +9,12 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check/facts"
 	"slipway/internal/gcp"
-	"slipway/internal/resource"
 	"slipway/internal/spec"
-	"slipway/internal/text"
+	"slipway/internal/tf/model"
 )
 
 // This file runs the rules for clusters that no file declares.
@@ -66,7 +66,7 @@ func Controller(ctx context.Context, want ControllerSpec, options Options) Repor
 // cluster describes the private cluster behind the instance. A standard one has
 // been seen to ask for three nodes; Autopilot starts with what its workloads need.
 func (s ControllerSpec) cluster() *spec.Cluster {
-	source := spec.Source{Instance: &resource.Instance{Address: s.Name}}
+	source := spec.Source{Instance: &model.Instance{Address: s.Name}}
 	nodes := &container.NodePool{InitialNodeCount: 1, Config: &container.NodeConfig{MachineType: "e2-standard-4"}}
 	if s.FullManagement {
 		nodes.Locations = []string{""} // One zone, whichever it is.
@@ -119,7 +119,7 @@ func checkController(c *cluster) {
 // in its project or network would make it fail. known is the cluster as it was
 // last seen or wanted, and may be nil.
 func Project(ctx context.Context, client *gcp.Client, id spec.ID, known *container.Cluster) Report {
-	source := spec.Source{Instance: &resource.Instance{Address: id.Name()}}
+	source := spec.Source{Instance: &model.Instance{Address: id.Name()}}
 	want := &spec.Cluster{Source: source, ID: id.WithPool(""), API: &container.Cluster{}}
 	chosen := rules{cluster: []func(*cluster){checkLocation, checkProject, checkAPIs, checkBilling, checkServiceAgents, checkLocationPolicy}}
 	if known != nil {

@@ -6,20 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // declarations indexes the other resources of a folder or plan, which are
 // taken as they will be and not as the cloud has them now.
 type declarations struct {
-	byAddress map[string]*resource.Instance
-	byType    map[string][]*resource.Instance
+	byAddress map[string]*model.Instance
+	byType    map[string][]*model.Instance
 	// byName holds the instances of a type by the value of an argument, "" for
 	// one that is unknown. It is filled as it is asked.
-	byName map[[2]string]map[string][]*resource.Instance
+	byName map[[2]string]map[string][]*model.Instance
 	// deleted holds what a plan deletes, by type.
-	deleted map[string][]*resource.Instance
+	deleted map[string][]*model.Instance
 	// granted maps each role that the run grants to its members. "" stands for a
 	// role or member that may be any. It is filled on first use.
 	granted map[string]map[string]bool
@@ -29,8 +29,8 @@ type declarations struct {
 
 func declare(stack *spec.Stack) *declarations {
 	d := &declarations{
-		byAddress: map[string]*resource.Instance{}, byType: map[string][]*resource.Instance{},
-		byName: map[[2]string]map[string][]*resource.Instance{}, deleted: map[string][]*resource.Instance{},
+		byAddress: map[string]*model.Instance{}, byType: map[string][]*model.Instance{},
+		byName: map[[2]string]map[string][]*model.Instance{}, deleted: map[string][]*model.Instance{},
 	}
 	for _, instance := range stack.Others {
 		d.byAddress[instance.Address] = instance
@@ -47,10 +47,10 @@ func declare(stack *spec.Stack) *declarations {
 
 // pending returns the instances of some types that may change the cloud. What
 // a plan leaves alone is already there to be read.
-func (d *declarations) pending(types ...string) (instances []*resource.Instance) {
+func (d *declarations) pending(types ...string) (instances []*model.Instance) {
 	for _, name := range types {
 		for _, instance := range d.byType[name] {
-			if instance.Planned == nil || instance.Planned.Action != resource.NoOp {
+			if instance.Planned == nil || instance.Planned.Action != model.NoOp {
 				instances = append(instances, instance)
 			}
 		}
@@ -59,10 +59,10 @@ func (d *declarations) pending(types ...string) (instances []*resource.Instance)
 }
 
 // all returns the instances of a type whose argument has the value, or with "" an unknown one.
-func (d *declarations) all(resourceType, argument, value string) []*resource.Instance {
+func (d *declarations) all(resourceType, argument, value string) []*model.Instance {
 	index := d.byName[[2]string{resourceType, argument}]
 	if index == nil {
-		index = map[string][]*resource.Instance{}
+		index = map[string][]*model.Instance{}
 		for _, instance := range d.byType[resourceType] {
 			name := textOf(instance.Body.Get(argument))
 			index[name] = append(index[name], instance)
@@ -73,7 +73,7 @@ func (d *declarations) all(resourceType, argument, value string) []*resource.Ins
 }
 
 // named returns an instance of a type whose argument has the value, or nil.
-func (d *declarations) named(resourceType, argument, value string) *resource.Instance {
+func (d *declarations) named(resourceType, argument, value string) *model.Instance {
 	if instances := d.all(resourceType, argument, value); len(instances) > 0 && value != "" {
 		return instances[0]
 	}
@@ -82,7 +82,7 @@ func (d *declarations) named(resourceType, argument, value string) *resource.Ins
 
 // referred returns the instance of a type that v is made of, or nil if there
 // is none or a choice of several.
-func (d *declarations) referred(v *resource.Value, resourceType string) (found *resource.Instance) {
+func (d *declarations) referred(v *model.Value, resourceType string) (found *model.Instance) {
 	if v == nil {
 		return nil
 	}
@@ -106,14 +106,14 @@ func (d *declarations) mayCreate(resourceType, argument string) string {
 }
 
 // mayBe reports whether an argument is unset, unknown or value.
-func mayBe(v *resource.Value, value string) bool {
+func mayBe(v *model.Value, value string) bool {
 	written, known := v.Text()
 	return !known || written == "" || value == "" || written == value
 }
 
 // mayHold reports whether a string or list of strings is unknown in part or has a matching element.
-func mayHold(v *resource.Value, matches func(string) bool) bool {
-	return slices.ContainsFunc(v.List(), func(element *resource.Value) bool {
+func mayHold(v *model.Value, matches func(string) bool) bool {
+	return slices.ContainsFunc(v.List(), func(element *model.Value) bool {
 		written, known := element.Text()
 		return !known || matches(written)
 	})
@@ -121,14 +121,14 @@ func mayHold(v *resource.Value, matches func(string) bool) bool {
 
 // enables reports whether the run enables an API in a project.
 func (d *declarations) enables(project, service string) bool {
-	return slices.ContainsFunc(d.pending("google_project_service", "google_project_services"), func(instance *resource.Instance) bool {
+	return slices.ContainsFunc(d.pending("google_project_service", "google_project_services"), func(instance *model.Instance) bool {
 		named := cmp.Or(instance.Body.Get("service"), instance.Body.Get("services"))
 		return mayBeProject(instance.Body.Get("project"), project) && mayHold(named, func(name string) bool { return name == service })
 	})
 }
 
 // mayBeProject is mayBe for an argument that takes a project's ID, name or number.
-func mayBeProject(v *resource.Value, project string) bool {
+func mayBeProject(v *model.Value, project string) bool {
 	written := strings.TrimPrefix(textOf(v), "projects/")
 	return written == project || strings.Trim(written, "0123456789") == ""
 }
@@ -141,7 +141,7 @@ func grantTypes() (types []string) {
 	return types
 }
 
-func membersOf(grant *resource.Instance) *resource.Value {
+func membersOf(grant *model.Instance) *model.Value {
 	return cmp.Or(grant.Body.Get("member"), grant.Body.Get("members"))
 }
 
@@ -182,7 +182,7 @@ func (d *declarations) indexGrants() {
 }
 
 // revoker returns the instance whose deletion takes a role from a member, or nil.
-func (d *declarations) revoker(project, member, role string) *resource.Instance {
+func (d *declarations) revoker(project, member, role string) *model.Instance {
 	for _, resourceType := range grantTypes() {
 		for _, grant := range d.deleted[resourceType] {
 			if textOf(grant.Body.Get("role")) == role && textOf(grant.Body.Get("project")) == project &&
@@ -210,7 +210,7 @@ func (d *declarations) mayChangePolicy(constraint string) string {
 }
 
 // waitsFor reports whether Terraform builds an instance only after one that matches.
-func (d *declarations) waitsFor(instance *resource.Instance, matches func(address string) bool) bool {
+func (d *declarations) waitsFor(instance *model.Instance, matches func(address string) bool) bool {
 	seen := map[string]bool{}
 	for queue := slices.Clone(instance.DependsOn); len(queue) > 0; queue = queue[1:] {
 		if matches(queue[0]) {

@@ -11,10 +11,10 @@ import (
 
 // demand is what the pools of a run ask of one limited thing, such as a quota
 // or a range of addresses.
-type demand []load
+type demand []share
 
-// load is one pool's part in a demand.
-type load struct {
+// share is one pool's part in a demand.
+type share struct {
 	pool *pool
 	// each is what one node takes, and unit how to write that: "4 vCPUs".
 	each int64
@@ -60,7 +60,7 @@ func (d demand) against(available int64) (shortfall, bool) {
 // total sums the demand. A throwaway pool is gone before its cluster's real
 // pools come, so of the two only the greater counts.
 func (d demand) total(size func(*pool) nodes) (s shortfall) {
-	amount := func(l load) int64 { return l.each * size(l.pool).count }
+	amount := func(l share) int64 { return l.each * size(l.pool).count }
 	excess := map[*cluster]int64{}
 	for _, l := range d {
 		if l.pool.throwaway {
@@ -69,8 +69,8 @@ func (d demand) total(size func(*pool) nodes) (s shortfall) {
 			excess[l.pool.cluster] -= amount(l)
 		}
 	}
-	counted := slices.DeleteFunc(slices.Clone(d), func(l load) bool { return amount(l) <= 0 || l.pool.throwaway != (excess[l.pool.cluster] > 0) })
-	slices.SortStableFunc(counted, func(a, b load) int { return cmp.Compare(amount(b), amount(a)) })
+	counted := slices.DeleteFunc(slices.Clone(d), func(l share) bool { return amount(l) <= 0 || l.pool.throwaway != (excess[l.pool.cluster] > 0) })
+	slices.SortStableFunc(counted, func(a, b share) int { return cmp.Compare(amount(b), amount(a)) })
 	const shown = 5
 	var sums strings.Builder
 	rest := int64(0)

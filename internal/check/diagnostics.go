@@ -5,11 +5,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"slipway/internal/base/diag"
+	"slipway/internal/base/redact"
 	"slipway/internal/cause"
-	"slipway/internal/diag"
 	"slipway/internal/fields"
-	"slipway/internal/redact"
-	"slipway/internal/stack"
+	"slipway/internal/load"
 )
 
 // AddDiagnostics takes into the report what came of reading the files: an
@@ -30,7 +30,7 @@ func (r *Report) AddDiagnostics(options Options, diags hcl.Diagnostics) (notes h
 		case d.Severity == hcl.DiagError && ruled[line{where.Filename, where.Start.Line}]:
 		case d.Severity == hcl.DiagError:
 			entry, _ := cause.Lookup(cause.ConfigInvalid)
-			if d.Summary == stack.DuplicateName {
+			if d.Summary == load.DuplicateName {
 				entry.ID, entry.Fix = cause.AlreadyExists, "Rename one of the two."
 			}
 			if where.Start.Line == 0 {

@@ -9,7 +9,7 @@ import (
 
 	"slipway/internal/cause"
 	"slipway/internal/check/facts"
-	"slipway/internal/resource"
+	"slipway/internal/tf/model"
 )
 
 // This file holds the rules on whether nodes can reach Google's APIs and their
@@ -41,9 +41,9 @@ func (p *pool) tagged(tags []string) answer {
 }
 
 // beside returns the resources of a type that the run may put in the cluster's network.
-func (c *cluster) beside(resourceType string) []*resource.Instance {
+func (c *cluster) beside(resourceType string) []*model.Instance {
 	v, d := c.network(), c.pass.declared
-	return slices.DeleteFunc(d.pending(resourceType), func(instance *resource.Instance) bool {
+	return slices.DeleteFunc(d.pending(resourceType), func(instance *model.Instance) bool {
 		network := instance.Body.Get("network")
 		elsewhere := !network.Unknown() || d.referred(network, networkType) != nil
 		return network != nil && elsewhere && !v.isOwn(d, network)

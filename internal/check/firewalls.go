@@ -9,7 +9,7 @@ import (
 
 	"slipway/internal/cause"
 	"slipway/internal/check/facts"
-	"slipway/internal/resource"
+	"slipway/internal/tf/model"
 )
 
 // This file holds the rule on whether firewalls let nodes out.
@@ -20,7 +20,7 @@ type egressRule struct {
 	// vague is true if a part of it is unknown.
 	vague bool
 	// declared is nil for a rule that exists and stays as it is.
-	declared *resource.Instance
+	declared *model.Instance
 }
 
 func (r egressRule) priority() int64 { return *cmp.Or(r.Priority, new(int64(1000))) }
@@ -37,10 +37,10 @@ func coversHTTPS(traffic []facts.Traffic) bool {
 }
 
 // declaredRule reads a google_compute_firewall.
-func declaredRule(instance *resource.Instance) (r egressRule) {
+func declaredRule(instance *model.Instance) (r egressRule) {
 	body := instance.Body
 	r.declared = instance
-	texts := func(v *resource.Value) (all []string) {
+	texts := func(v *model.Value) (all []string) {
 		for _, element := range v.List() {
 			written, known := element.Text()
 			all, r.vague = append(all, written), r.vague || !known

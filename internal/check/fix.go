@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"slipway/internal/text"
+	"slipway/internal/base/text"
 )
 
 // gcloud returns a line of a fix that runs gcloud.

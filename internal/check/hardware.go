@@ -9,10 +9,10 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check/facts"
 	"slipway/internal/spec"
-	"slipway/internal/text"
 )
 
 // This file holds the rules about what each zone offers.

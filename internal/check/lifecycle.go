@@ -10,11 +10,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/gcp"
-	"slipway/internal/resource"
 	"slipway/internal/spec"
-	"slipway/internal/text"
+	"slipway/internal/tf/model"
 )
 
 // This file holds the rules about what exists already, or is to be deleted.
@@ -26,7 +26,7 @@ func checkNameFree(c *cluster) {
 		if s.Planned == nil || !s.creating || s.Planned.Importing || !read(s, c.live, cause.AlreadyExists) || !exists || c.pass.going[id] {
 			return
 		}
-		if s.Planned.Action == resource.Replace {
+		if s.Planned.Action == model.Replace {
 			s.fail(cause.AlreadyExists, "name", fmt.Sprintf("create_before_destroy would create %s while the old one still has the name.", id.Name()),
 				"Give the new one another name, or remove create_before_destroy.")
 			return
@@ -144,9 +144,9 @@ func checkDefaultPoolUpdate(c *cluster) {
 }
 
 // doomed returns the clusters that a plan deletes or replaces.
-func (p *pass) doomed() (instances []*resource.Instance) {
+func (p *pass) doomed() (instances []*model.Instance) {
 	for _, c := range p.clusters {
-		if !c.want.External && c.Planned != nil && c.Planned.Action == resource.Replace {
+		if !c.want.External && c.Planned != nil && c.Planned.Action == model.Replace {
 			instances = append(instances, c.Instance)
 		}
 	}
@@ -161,7 +161,7 @@ func checkProtection(p *pass) {
 		}
 		s := subject{Source: sourceOf(instance), pass: p}
 		verb, fix := "destroys", "If that is meant, first apply this on its own, since it is the state's value that counts:"+s.set("deletion_protection", cty.False)
-		if planned := instance.Planned; planned.Action == resource.Replace {
+		if planned := instance.Planned; planned.Action == model.Replace {
 			verb = "replaces"
 			if len(planned.ForcedBy) > 0 {
 				verb = "changes " + some(planned.ForcedBy) + " and so replaces"
@@ -221,7 +221,7 @@ func checkWorkloadPool(p *pass) {
 			makers[other.Address] = provides(other)
 		}
 		for _, grant := range p.declared.pending(grantTypes()...) {
-			names := slices.ContainsFunc(membersOf(grant).List(), func(member *resource.Value) bool { return strings.Contains(textOf(member), name) })
+			names := slices.ContainsFunc(membersOf(grant).List(), func(member *model.Value) bool { return strings.Contains(textOf(member), name) })
 			if !names || p.declared.waitsFor(grant, func(address string) bool { return makers[address] }) {
 				continue
 			}

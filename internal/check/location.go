@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check/facts"
 	"slipway/internal/spec"
-	"slipway/internal/text"
 )
 
 // This file holds the rules about regions and zones.

@@ -9,9 +9,9 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/gcp"
-	"slipway/internal/text"
 )
 
 // This file holds what is known of machine families without asking. Every

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check/facts"
-	"slipway/internal/resource"
-	"slipway/internal/text"
+	"slipway/internal/tf/model"
 )
 
 // This file finds a cluster's network and subnet, and holds the rules on whether they exist.
@@ -27,7 +27,7 @@ type vpc struct {
 	// key is the same for all clusters in the network, and "" if it is unknown.
 	key string
 	// declared is the network's resource, if the folder or plan has one.
-	declared *resource.Instance
+	declared *model.Instance
 	live     facts.Fact[facts.Network]
 	// cloud answers questions about the network, unless it is unknown.
 	cloud  facts.Cloud
@@ -39,7 +39,7 @@ type subnet struct {
 	project, region, name, key string
 	// implied is true if the cluster names none, and gets its auto-mode network's.
 	implied  bool
-	declared *resource.Instance
+	declared *model.Instance
 	live     facts.Fact[facts.Subnet]
 	primary  netip.Prefix
 	// secondary maps names to ranges. One that is unknown is not valid.
@@ -61,7 +61,7 @@ func mayBeID(project string) bool { return strings.Trim(project, "0123456789") !
 func (v *vpc) holds(link string) bool { return v.key != "" && facts.Path(link) == v.key }
 
 // isOwn reports whether a resource's argument names the network.
-func (v *vpc) isOwn(d *declarations, argument *resource.Value) bool {
+func (v *vpc) isOwn(d *declarations, argument *model.Value) bool {
 	if written, known := argument.Text(); known {
 		return written == v.name || v.holds(written)
 	}
@@ -133,7 +133,7 @@ func (v *vpc) reconcile() {
 }
 
 // projectOf returns the project of a resource beside a cluster, or "" if it is unknown.
-func projectOf(instance *resource.Instance, c *cluster) string {
+func projectOf(instance *model.Instance, c *cluster) string {
 	if project := instance.Body.Get("project"); project != nil {
 		return textOf(project)
 	}
@@ -158,7 +158,7 @@ func (c *cluster) findSubnet(v *vpc, link, why string) subnet {
 	}
 	if s.declared == nil && s.name != "" {
 		namesakes := d.all(subnetType, "name", s.name)
-		if i := slices.IndexFunc(namesakes, func(n *resource.Instance) bool { return mayBe(n.Body.Get("region"), s.region) }); i >= 0 {
+		if i := slices.IndexFunc(namesakes, func(n *model.Instance) bool { return mayBe(n.Body.Get("region"), s.region) }); i >= 0 {
 			s.declared = namesakes[i]
 		} else if len(namesakes) > 0 && d.referred(c.arg("subnetwork"), subnetType) != nil {
 			s.declared = namesakes[0]
@@ -187,7 +187,7 @@ func (c *cluster) findSubnet(v *vpc, link, why string) subnet {
 }
 
 // overlay takes from a subnet's declaration what it will have.
-func (s *subnet) overlay(body *resource.Value) {
+func (s *subnet) overlay(body *model.Value) {
 	s.primary, s.why = prefixOf(textOf(body.Get("ip_cidr_range"))), ""
 	s.googleAccess = nil
 	if access, known := body.Get("private_ip_google_access").Bool(); known || body.Get("private_ip_google_access") == nil {

@@ -7,12 +7,12 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/fields"
 	"slipway/internal/owner"
 	"slipway/internal/plan"
-	"slipway/internal/resource"
 	"slipway/internal/spec"
-	"slipway/internal/text"
+	"slipway/internal/tf/model"
 )
 
 const (
@@ -103,7 +103,7 @@ func autopilotNodes(c *cluster) *spec.Pool {
 	if auto := c.api.NodePoolAutoConfig; auto != nil && auto.NetworkTags != nil {
 		config.Tags = auto.NetworkTags.Tags
 	}
-	args := &resource.Value{Range: c.Where("enable_autopilot"), Args: map[string]*resource.Value{
+	args := &model.Value{Range: c.Where("enable_autopilot"), Args: map[string]*model.Value{
 		"node_config": c.arg("cluster_autoscaling.auto_provisioning_defaults"),
 	}}
 	return &spec.Pool{Source: spec.Source{Instance: c.Instance, Args: args}, Kind: spec.Default, API: &container.NodePool{Config: config}}

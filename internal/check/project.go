@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"slipway/internal/base/redact"
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check/facts"
-	"slipway/internal/redact"
-	"slipway/internal/text"
 )
 
 // This file holds the rules about the project and about the caller.

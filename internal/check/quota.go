@@ -9,9 +9,9 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check/facts"
-	"slipway/internal/text"
 )
 
 // This file holds the rules about Compute Engine's quotas.
@@ -171,7 +171,7 @@ func checkQuota(p *pass) {
 				if demands[m] == nil {
 					order = append(order, m)
 				}
-				demands[m] = append(demands[m], load{pool, u.each, u.unit})
+				demands[m] = append(demands[m], share{pool, u.each, u.unit})
 			}
 		}
 	}

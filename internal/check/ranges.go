@@ -11,8 +11,8 @@ import (
 	"go4.org/netipx"
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
-	"slipway/internal/text"
 )
 
 // This file holds the rules about the ranges that a cluster takes from its network.

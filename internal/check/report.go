@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"slipway/internal/base/redact"
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
-	"slipway/internal/redact"
-	"slipway/internal/text"
 )
 
 // Severity is how sure a finding is to stop the work.

@@ -13,8 +13,8 @@ import (
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
 	"slipway/internal/owner"
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // This file works out what a run will add, change and delete.
@@ -152,12 +152,12 @@ func (p *pass) deletions() (deleted []*cluster) {
 	return deleted
 }
 
-func sourceOf(instance *resource.Instance) spec.Source {
+func sourceOf(instance *model.Instance) spec.Source {
 	return spec.Source{Instance: instance, Args: instance.Body}
 }
 
 // stateID returns the cluster or pool that a plan's instance starts from.
-func stateID(instance *resource.Instance) (spec.ID, bool) {
+func stateID(instance *model.Instance) (spec.ID, bool) {
 	if instance.Planned == nil || !spec.IsGKE(instance.Type) {
 		return spec.ID{}, false
 	}
@@ -228,7 +228,7 @@ func (c *cluster) decide() {
 		}
 	}
 	// Offline, or with no project to look in, the question is what a first run would meet.
-	if c.live.Failed() && !c.cloud.Blind() && (c.Planned == nil || c.Planned.Action == resource.Replace) {
+	if c.live.Failed() && !c.cloud.Blind() && (c.Planned == nil || c.Planned.Action == model.Replace) {
 		c.unseen = "That does not matter if the cluster exists already, which is not known: " + c.live.Why + "."
 	}
 	c.addPools()
@@ -244,9 +244,9 @@ func (c *cluster) replace(old spec.ID) {
 }
 
 // follow takes what will happen from a plan.
-func (s *subject) follow(planned *resource.Planned, before, after *resource.Value) {
-	s.creating = planned.Action == resource.Create || planned.Action == resource.Replace
-	if planned.Action == resource.Update {
+func (s *subject) follow(planned *model.Planned, before, after *model.Value) {
+	s.creating = planned.Action == model.Create || planned.Action == model.Replace
+	if planned.Action == model.Update {
 		s.changes = differences("", before, after)
 	}
 }
@@ -265,7 +265,7 @@ func (s *subject) compare(id spec.ID, status string, changes []spec.Change) {
 }
 
 // differences lists the arguments at or below path that a plan changes.
-func differences(path string, before, after *resource.Value) (changed []string) {
+func differences(path string, before, after *model.Value) (changed []string) {
 	if after.Unknown() || before.Absent() != after.Absent() {
 		return []string{path}
 	}

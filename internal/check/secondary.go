@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
-	"slipway/internal/text"
 )
 
 // This file holds the rules about the secondary ranges that a cluster or pool names.

@@ -13,8 +13,8 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/cause"
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // This file holds the rules about a cluster's own settings, which need no read.
@@ -125,8 +125,8 @@ func usesIdentity(config *container.NodeConfig) bool {
 	return config != nil && config.WorkloadMetadataConfig != nil && config.WorkloadMetadataConfig.Mode == "GKE_METADATA"
 }
 
-func lists(list *resource.Value, value string) bool {
-	return slices.ContainsFunc(list.List(), func(element *resource.Value) bool { return textOf(element) == value })
+func lists(list *model.Value, value string) bool {
+	return slices.ContainsFunc(list.List(), func(element *model.Value) bool { return textOf(element) == value })
 }
 
 func checkPrivateConfig(c *cluster) {
@@ -166,7 +166,7 @@ func checkPrivateConfig(c *cluster) {
 }
 
 // at returns the subject as seen from one of its blocks, for a finding on that block's line.
-func (s subject) at(block *resource.Value) *subject {
+func (s subject) at(block *model.Value) *subject {
 	s.Args = block
 	return &s
 }
@@ -181,7 +181,7 @@ func conflictsWithAutopilot() []string {
 // plannedBesideAutopilot reports whether a plan's value for a conflicting
 // argument must have been written. A plan also holds defaults and what GKE set.
 func (c *cluster) plannedBesideAutopilot(argument string) bool {
-	if c.Planned.Action != resource.Create {
+	if c.Planned.Action != model.Create {
 		return false
 	}
 	on, _ := c.Body.Get("network_policy", "enabled").Bool()

@@ -14,9 +14,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
-	"slipway/internal/resource"
-	"slipway/internal/text"
+	"slipway/internal/tf/model"
 )
 
 // This file is what is left out of a report: skipped causes, ignored findings
@@ -167,7 +167,7 @@ func (p *pass) hider() *strings.Replacer {
 // shortestSecret keeps a value such as "1" from garbling every message.
 const shortestSecret = 3
 
-func collectSecrets(v *resource.Value, secrets map[string]bool) {
+func collectSecrets(v *model.Value, secrets map[string]bool) {
 	if v == nil {
 		return
 	}

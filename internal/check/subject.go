@@ -7,8 +7,8 @@ import (
 
 	"slipway/internal/cause"
 	"slipway/internal/check/facts"
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // subject is a declaration that findings are made about. Its methods take
@@ -42,12 +42,12 @@ func steps(argument string) []string {
 }
 
 // arg returns an argument, or nil if it is not set.
-func (s *subject) arg(argument string) *resource.Value { return s.Args.Get(steps(argument)...) }
+func (s *subject) arg(argument string) *model.Value { return s.Args.Get(steps(argument)...) }
 
 // text returns an argument that is set and known, or "".
 func (s *subject) text(argument string) string { return textOf(s.arg(argument)) }
 
-func textOf(v *resource.Value) string {
+func textOf(v *model.Value) string {
 	text, _ := v.Text()
 	return text
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/spec"
-	"slipway/internal/text"
 )
 
 // This file holds the rules about versions, channels and what versions dropped.

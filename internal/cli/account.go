@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"slipway/internal/gcloud"
+	"slipway/internal/gcp/gcloud"
+	"slipway/internal/load"
 	"slipway/internal/spec"
-	"slipway/internal/stack"
 )
 
 // accountFlags are gcloud's flags for who acts, and on which project.
@@ -40,7 +40,7 @@ type account struct {
 // gcloud's files is read.
 func (a *app) account(flags accountFlags, simulated bool) (account, error) {
 	if simulated {
-		return account{project: cmp.Or(flags.project, a.getenv("CLOUDSDK_CORE_PROJECT"), stack.EnvProject(a.Environ), stack.DemoProject), access: &spec.Access{}}, nil
+		return account{project: cmp.Or(flags.project, a.getenv("CLOUDSDK_CORE_PROJECT"), load.EnvProject(a.Environ), load.DemoProject), access: &spec.Access{}}, nil
 	}
 	found, err := a.identity(flags)
 	if err == nil && found.project == "" {
@@ -56,7 +56,7 @@ func (a *app) identity(flags accountFlags) (account, error) {
 	if err != nil {
 		return account{}, err
 	}
-	access := stack.EnvAccess(a.Environ)
+	access := load.EnvAccess(a.Environ)
 	switch {
 	case flags.tokenFile != "":
 		access.AccessToken, err = gcloud.ReadToken(flags.tokenFile)
@@ -71,6 +71,6 @@ func (a *app) identity(flags accountFlags) (account, error) {
 	}
 	gcloud.Impersonate(access, flags.impersonate)
 	gcloud.BillTo(access, flags.billingProject)
-	project := cmp.Or(flags.project, config.Property("core/project"), stack.EnvProject(a.Environ))
+	project := cmp.Or(flags.project, config.Property("core/project"), load.EnvProject(a.Environ))
 	return account{project, access, config.Enabled("core/disable_prompts")}, config.Complete(access)
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"slipway/internal/engine"
-	"slipway/internal/event"
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
 	"slipway/internal/handover"
+	"slipway/internal/load"
 	"slipway/internal/plan"
-	"slipway/internal/stack"
+	"slipway/internal/track/event"
 	"slipway/internal/ui"
 )
 
@@ -49,7 +49,7 @@ func (a *app) adoptCommand() *cobra.Command {
 }
 
 func (a *app) adopt(ctx context.Context, dir string, flags handoverFlags, state string) error {
-	h, err := a.beginHandover(ctx, dir, flags, stack.Handover{Adopt: true, StateFile: state})
+	h, err := a.beginHandover(ctx, dir, flags, load.Handover{Adopt: true, StateFile: state})
 	if err != nil {
 		return err
 	}
@@ -71,11 +71,11 @@ func (a *app) adopt(ctx context.Context, dir string, flags handoverFlags, state 
 type handoverRun struct {
 	connector *gcp.Connector
 	receipt   handover.Receipt
-	loaded    *stack.Loaded
+	loaded    *load.Loaded
 	world     plan.World
 }
 
-func (a *app) beginHandover(ctx context.Context, dir string, flags handoverFlags, kind stack.Handover) (h handoverRun, err error) {
+func (a *app) beginHandover(ctx context.Context, dir string, flags handoverFlags, kind load.Handover) (h handoverRun, err error) {
 	if h.connector, err = a.connector(flags.cloudFlags); err != nil {
 		return h, err
 	}
@@ -83,7 +83,7 @@ func (a *app) beginHandover(ctx context.Context, dir string, flags handoverFlags
 		return h, err
 	}
 	options := a.stackOptions(dir, flags.folderFlags, fields.Strict, h.connector)
-	kind.Released, options.Handover = h.receipt.RandomsOf(cmp.Or(flags.stack, stack.DefaultName)), &kind
+	kind.Released, options.Handover = h.receipt.RandomsOf(cmp.Or(flags.stack, load.DefaultName)), &kind
 	if h.loaded, err = a.loadStack(ctx, options); err != nil {
 		return h, err
 	}

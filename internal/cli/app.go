@@ -13,7 +13,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"slipway/internal/environ"
+	"slipway/internal/base/environ"
 	"slipway/internal/explain"
 	"slipway/internal/gcp"
 	"slipway/internal/ui"

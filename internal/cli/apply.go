@@ -10,12 +10,12 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/spf13/cobra"
 
-	"slipway/internal/clock"
+	"slipway/internal/base/clock"
+	"slipway/internal/base/text"
 	"slipway/internal/engine"
-	"slipway/internal/resource"
-	"slipway/internal/text"
+	"slipway/internal/tf/model"
+	"slipway/internal/track"
 	"slipway/internal/ui"
-	"slipway/internal/watch"
 )
 
 // runFlags are the flags of the commands that carry a plan out.
@@ -23,7 +23,7 @@ type runFlags struct {
 	planFlags
 	approval approvalFlags
 	timeout  time.Duration
-	wait     watch.Wait
+	wait     track.Wait
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
@@ -32,9 +32,9 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "stop waiting after this long, with exit code 3; the work goes on")
 }
 
-func registerWait(cmd *cobra.Command, wait *watch.Wait) {
+func registerWait(cmd *cobra.Command, wait *track.Wait) {
 	cmd.Flags().Func("wait", "verify as far as `DEPTH`: vms, nodes or workloads (default: nodes, if the endpoint answers)", func(depth string) error {
-		if *wait = watch.Wait(depth); !slices.Contains([]watch.Wait{watch.WaitVMs, watch.WaitNodes, watch.WaitWorkloads}, *wait) {
+		if *wait = track.Wait(depth); !slices.Contains([]track.Wait{track.WaitVMs, track.WaitNodes, track.WaitWorkloads}, *wait) {
 			return errors.New("use vms, nodes or workloads")
 		}
 		return nil
@@ -128,7 +128,7 @@ func (a *app) report(ctx context.Context, p *proposal, result engine.Result, ela
 	case result.Any(engine.Running):
 		code = exitRunning
 	}
-	var outputs []resource.Output
+	var outputs []model.Output
 	if code == nil && !p.Destroy {
 		var diags hcl.Diagnostics
 		if outputs, diags = p.loaded.Outputs(ctx); diags.HasErrors() {

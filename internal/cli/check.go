@@ -14,8 +14,8 @@ import (
 	"slipway/internal/check"
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
-	"slipway/internal/planjson"
-	"slipway/internal/stack"
+	"slipway/internal/load"
+	"slipway/internal/tf/planfile"
 	"slipway/internal/ui"
 )
 
@@ -99,9 +99,9 @@ func (a *app) check(ctx context.Context, dir string, flags checkFlags) error {
 }
 
 // loadForCheck reads the folder, or the plan if one is named.
-func (a *app) loadForCheck(ctx context.Context, options stack.Options, planFile string) (*stack.Loaded, hcl.Diagnostics, error) {
+func (a *app) loadForCheck(ctx context.Context, options load.Options, planFile string) (*load.Loaded, hcl.Diagnostics, error) {
 	if planFile == "" {
-		loaded, diags := stack.Load(ctx, options)
+		loaded, diags := load.Load(ctx, options)
 		return loaded, diags, nil
 	}
 	input, name := a.In, "standard input"
@@ -113,10 +113,10 @@ func (a *app) loadForCheck(ctx context.Context, options stack.Options, planFile 
 		defer file.Close()
 		input, name = file, planFile
 	}
-	plan, err := planjson.Read(input, stack.Keep)
+	plan, err := planfile.Read(input, load.Keep)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", name, err)
 	}
-	loaded, diags := stack.FromPlan(plan, options)
+	loaded, diags := load.FromPlan(plan, options)
 	return loaded, diags, nil
 }

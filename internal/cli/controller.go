@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"slipway/internal/controller"
+	"slipway/internal/base/text"
 	"slipway/internal/gcp"
+	"slipway/internal/kcc"
 	"slipway/internal/kube"
-	"slipway/internal/text"
 	"slipway/internal/ui"
 )
 
@@ -65,7 +65,7 @@ func (a *app) controllerCommand() *cobra.Command {
 // instanceCall is a command's way to the instance that it names.
 type instanceCall struct {
 	account
-	id        controller.ID
+	id        kcc.ID
 	connector *gcp.Connector
 	client    *gcp.Client
 }
@@ -82,13 +82,13 @@ func (a *app) instanceCommand(cmd *cobra.Command, flags *controllerFlags, run fu
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var call instanceCall
-		if full, err := controller.ParseID(args[0], "", ""); err == nil {
+		if full, err := kcc.ParseID(args[0], "", ""); err == nil {
 			flags.project = full.Project
 		}
 		if call.account, err = a.account(flags.accountFlags, flags.simulated()); err != nil {
 			return err
 		}
-		if call.id, err = controller.ParseID(args[0], call.project, flags.location); err != nil {
+		if call.id, err = kcc.ParseID(args[0], call.project, flags.location); err != nil {
 			return err
 		}
 		if call.connector, err = a.connector(flags.cloudFlags); err != nil {
@@ -112,7 +112,7 @@ func (c instanceCall) command(verb string) string {
 }
 
 func (c instanceCall) missing(ctx context.Context) error {
-	return fmt.Errorf("there is no instance %s in %s of project %s.%s", c.id.Name, c.id.Location, c.id.Project, controller.LocationHint(ctx, c.id.Location))
+	return fmt.Errorf("there is no instance %s in %s of project %s.%s", c.id.Name, c.id.Location, c.id.Project, kcc.LocationHint(ctx, c.id.Location))
 }
 
 // refusalIn adds to a refusal from Google what is wrong with the location, or
@@ -121,7 +121,7 @@ func refusalIn(ctx context.Context, location string, err error) error {
 	if gcp.Code(err) == 0 {
 		return err
 	}
-	if hint := controller.LocationHint(ctx, location); hint != "" {
+	if hint := kcc.LocationHint(ctx, location); hint != "" {
 		return fmt.Errorf("%w%s", err, hint)
 	}
 	return unobserved{err}
@@ -132,7 +132,7 @@ func (c instanceCall) cluster(ctx context.Context) (liveCluster, error) {
 	resource, err := c.client.Cluster(ctx, c.id.Cluster())
 	if err == nil && resource == nil {
 		err = c.missing(ctx)
-		if instance, _ := controller.Get(ctx, c.client, c.id); instance != nil {
+		if instance, _ := kcc.Get(ctx, c.client, c.id); instance != nil {
 			err = fmt.Errorf("instance %s is %s, and has no cluster now", c.id.Name, cmp.Or(instance.State, "there"))
 		}
 	}
@@ -161,7 +161,7 @@ func (a *app) controllerListCommand() *cobra.Command {
 				return err
 			}
 			pageSize, _ := cmd.Flags().GetUint("page-size")
-			listing, err := controller.List(a.interruptible(cmd.Context()), client, account.project, flags.location, pageSize)
+			listing, err := kcc.List(a.interruptible(cmd.Context()), client, account.project, flags.location, pageSize)
 			if err != nil {
 				return refusalIn(cmd.Context(), flags.location, err)
 			}
@@ -190,7 +190,7 @@ func (a *app) controllerDescribeCommand() *cobra.Command {
 		Short:   "Print an instance, as YAML unless --format says otherwise",
 		Example: "  slipway controller describe kcc --location us-east4 --format json",
 	}, &flags, func(ctx context.Context, call instanceCall) error {
-		instance, err := controller.Get(ctx, call.client, call.id)
+		instance, err := kcc.Get(ctx, call.client, call.id)
 		switch {
 		case err != nil:
 			return err
@@ -230,7 +230,7 @@ func (a *app) controllerIdentityCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		identity, err := controller.Identity(ctx, call.client, cluster.resource)
+		identity, err := kcc.Identity(ctx, call.client, cluster.resource)
 		if unverified, ok := errors.AsType[*kube.NotVerifiedError](err); ok {
 			return errors.New("the identity is kept in the instance's cluster, and " + unverified.Reason)
 		} else if err != nil {

@@ -14,14 +14,14 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check"
-	"slipway/internal/controller"
-	"slipway/internal/evidence"
+	"slipway/internal/health/probe"
+	"slipway/internal/kcc"
 	"slipway/internal/kube"
-	"slipway/internal/text"
+	"slipway/internal/track"
 	"slipway/internal/ui"
-	"slipway/internal/watch"
 )
 
 // controllerWriteFlags are the flags of create and delete.
@@ -53,7 +53,7 @@ func negatable(cmd *cobra.Command, name string, value *bool) {
 type controllerCreateFlags struct {
 	controllerWriteFlags
 	entry     entryFlags
-	settings  controller.Settings
+	settings  kcc.Settings
 	checkOnly bool
 	skip      []cause.ID
 }
@@ -99,10 +99,10 @@ Running the same command again is safe: it attaches to the instance that exists.
 
 // instanceRun returns a run whose events are shown. Each of its waits closes
 // its own work, so the screen is free between them.
-func (a *app) instanceRun(call instanceCall, json bool) *controller.Run {
+func (a *app) instanceRun(call instanceCall, json bool) *kcc.Run {
 	progress := a.progress(call.client.Clock, json)
 	a.onExit(progress.Close)
-	return &controller.Run{Client: call.client, ID: call.id, Emit: progress.Emit}
+	return &kcc.Run{Client: call.client, ID: call.id, Emit: progress.Emit}
 }
 
 func (a *app) createInstance(ctx context.Context, call instanceCall, flags controllerCreateFlags) error {
@@ -192,7 +192,7 @@ func (a *app) pointKubectl(ctx context.Context, call instanceCall, flags entryFl
 }
 
 // instanceChecked ends a create --check.
-func (a *app) instanceChecked(run *controller.Run, report check.Report, format ui.Format) error {
+func (a *app) instanceChecked(run *kcc.Run, report check.Report, format ui.Format) error {
 	var document bytes.Buffer
 	if format.IsDefault() {
 		if run.Instance == nil {
@@ -215,7 +215,7 @@ func (a *app) instanceChecked(run *controller.Run, report check.Report, format u
 }
 
 // leaveRunning ends a command that has --async.
-func (a *app) leaveRunning(run *controller.Run, format ui.Format) error {
+func (a *app) leaveRunning(run *kcc.Run, format ui.Format) error {
 	words := slices.DeleteFunc(append([]string{"slipway"}, a.Args...), func(word string) bool { return word == "--async" || strings.HasPrefix(word, "--async=") })
 	if run.Operation != nil {
 		fmt.Fprintf(a.Err, "Google is working on %s.\n", text.Line(run.Operation.Name))
@@ -228,12 +228,12 @@ func (a *app) leaveRunning(run *controller.Run, format ui.Format) error {
 }
 
 // instanceFailed says what became of work that did not succeed, and why.
-func (a *app) instanceFailed(ctx context.Context, call instanceCall, run *controller.Run, err error) error {
-	if _, conflict := errors.AsType[*controller.ConflictError](err); conflict {
+func (a *app) instanceFailed(ctx context.Context, call instanceCall, run *kcc.Run, err error) error {
+	if _, conflict := errors.AsType[*kcc.ConflictError](err); conflict {
 		return err
 	}
-	if _, detached := errors.AsType[*controller.DetachedError](err); detached {
-		fmt.Fprintf(a.Err, "Stopped waiting: %s.\n", strings.TrimSuffix(evidence.Brief(err.Error()), "."))
+	if _, detached := errors.AsType[*kcc.DetachedError](err); detached {
+		fmt.Fprintf(a.Err, "Stopped waiting: %s.\n", strings.TrimSuffix(probe.Brief(err.Error()), "."))
 		if run.Workloads != nil && len(run.Workloads.Waiting) > 0 {
 			fmt.Fprintln(a.Err, a.style(a.Err).Wrap(text.Line("Not up yet: "+strings.Join(run.Workloads.Waiting, ", ")+"."), ""))
 		}
@@ -244,7 +244,7 @@ func (a *app) instanceFailed(ctx context.Context, call instanceCall, run *contro
 	if run.Operation != nil && run.Operation.Name != "" {
 		fmt.Fprintf(a.Err, "The operation was %s.\n", text.Line(run.Operation.Name))
 	}
-	switch _, ended := errors.AsType[*watch.Failure](err); {
+	switch _, ended := errors.AsType[*track.Failure](err); {
 	case run.Deleting():
 		fmt.Fprintf(a.Err, "Google is deleting instance %s.\n", call.id.Name)
 	case run.Instance != nil:
@@ -299,7 +299,7 @@ func (a *app) deleteInstance(ctx context.Context, call instanceCall, flags contr
 }
 
 // confirmDeletion takes gcloud's answers, but never silence or Enter for a yes.
-func (a *app) confirmDeletion(ctx context.Context, id controller.ID) error {
+func (a *app) confirmDeletion(ctx context.Context, id kcc.ID) error {
 	fmt.Fprintf(a.Err, "Instance %s in %s of project %s will be deleted, with its cluster and the configuration in it.\n"+
 		"The Google Cloud resources that it manages will stay.\n\n%s ", id.Name, id.Location, id.Project, a.style(a.Err).Bold("Do you want to continue (y/N)?"))
 	answer, err := a.readLine(ctx)

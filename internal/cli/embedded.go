@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"slipway/internal/clock"
+	"slipway/internal/base/clock"
 	"slipway/internal/sim"
 )
 

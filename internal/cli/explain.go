@@ -12,8 +12,8 @@ import (
 	"golang.org/x/term"
 
 	"slipway/internal/explain"
+	"slipway/internal/load"
 	"slipway/internal/spec"
-	"slipway/internal/stack"
 	"slipway/internal/ui"
 )
 
@@ -93,7 +93,7 @@ func (a *app) explainCluster(ctx context.Context, flags explainFlags) error {
 		return errors.New("--cluster needs a name")
 	}
 	// The provider's variables come before gcloud's setting, as they did for the run that failed.
-	account, err := a.account(accountFlags{project: cmp.Or(id.Project, stack.EnvProject(a.Environ))}, flags.cloud.simulated())
+	account, err := a.account(accountFlags{project: cmp.Or(id.Project, load.EnvProject(a.Environ))}, flags.cloud.simulated())
 	if err != nil {
 		return err
 	}

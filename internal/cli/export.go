@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"slipway/internal/config"
 	"slipway/internal/handover"
-	"slipway/internal/stack"
+	"slipway/internal/load"
+	"slipway/internal/tf/eval"
 	"slipway/internal/ui"
 )
 
@@ -28,7 +28,7 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 func (a *app) export(ctx context.Context, dir string, flags handoverFlags) error {
-	h, err := a.beginHandover(ctx, dir, flags, stack.Handover{})
+	h, err := a.beginHandover(ctx, dir, flags, load.Handover{})
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (a *app) export(ctx context.Context, dir string, flags handoverFlags) error
 }
 
 // terraformVariables spells variables as Terraform takes them when run in dir.
-func terraformVariables(dir string, vars []config.Var) []string {
+func terraformVariables(dir string, vars []eval.Var) []string {
 	var words []string
 	for _, v := range vars {
 		switch absolute, err := filepath.Abs(v.File); {

@@ -14,13 +14,13 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
 	"slipway/internal/kube"
+	"slipway/internal/load"
 	"slipway/internal/spec"
-	"slipway/internal/stack"
-	"slipway/internal/text"
 )
 
 type kubeconfigFlags struct {
@@ -134,7 +134,7 @@ func (a *app) declaredClusters(ctx context.Context, connector *gcp.Connector, di
 
 // namedCluster finds a cluster whose project and location may have been left out.
 func (a *app) namedCluster(ctx context.Context, connector *gcp.Connector, id spec.ID) ([]liveCluster, error) {
-	account, err := a.account(accountFlags{project: cmp.Or(id.Project, stack.EnvProject(a.Environ))}, connector.Simulated)
+	account, err := a.account(accountFlags{project: cmp.Or(id.Project, load.EnvProject(a.Environ))}, connector.Simulated)
 	if err != nil {
 		return nil, err
 	}
@@ -190,8 +190,8 @@ func (a *app) saveEntries(ctx context.Context, flags entryFlags, simulated bool,
 		if err != nil {
 			return err
 		}
-		if health := judge.OfCluster(cluster.resource); health.Status != judge.Running && health.Status != "" {
-			a.note("Cluster " + cluster.id.Cluster + " is " + health.Status + ", so it may not answer.")
+		if condition := health.OfCluster(cluster.resource); condition.Status != health.Running && condition.Status != "" {
+			a.note("Cluster " + cluster.id.Cluster + " is " + condition.Status + ", so it may not answer.")
 		}
 		if server.Unverifiable != "" {
 			// The entry fails safely, whereas without it kubectl would act on the previous context.
@@ -224,7 +224,7 @@ func (a *app) saveEntries(ctx context.Context, flags entryFlags, simulated bool,
 	} else {
 		fmt.Fprintf(a.Err, "Wrote %s to %s. The current context is unchanged.\n", text.Count(len(entries), "context"), text.Line(path))
 	}
-	if access, env := clusters[0].access, stack.EnvAccess(a.Environ); simulated {
+	if access, env := clusters[0].access, load.EnvAccess(a.Environ); simulated {
 		a.note("The simulator stops with this command. For kubectl to reach it, now start `slipway sim --keep` in another terminal.")
 	} else if access.AccessToken != env.AccessToken || access.Credentials != env.Credentials && strings.Contains(access.Credentials, "{") {
 		a.note("No key or token is stored, so kubectl will sign in with the environment's credentials or gcloud's login.")

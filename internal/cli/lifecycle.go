@@ -9,15 +9,15 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/spf13/cobra"
 
+	"slipway/internal/base/redact"
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check"
 	"slipway/internal/engine"
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
+	"slipway/internal/load"
 	"slipway/internal/plan"
-	"slipway/internal/redact"
-	"slipway/internal/stack"
-	"slipway/internal/text"
 	"slipway/internal/ui"
 )
 
@@ -59,7 +59,7 @@ type proposal struct {
 	dir       string
 	flags     planFlags
 	connector *gcp.Connector
-	loaded    *stack.Loaded
+	loaded    *load.Loaded
 	report    check.Report
 }
 

@@ -13,9 +13,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"slipway/internal/base/text"
 	"slipway/internal/fields"
-	"slipway/internal/resource"
-	"slipway/internal/text"
+	"slipway/internal/tf/model"
 	"slipway/internal/ui"
 )
 
@@ -94,7 +94,7 @@ func (a *app) output(ctx context.Context, dir, name string, flags outputFlags) e
 	return nil
 }
 
-func (a *app) namedOutput(outputs []resource.Output, name string, flags outputFlags) error {
+func (a *app) namedOutput(outputs []model.Output, name string, flags outputFlags) error {
 	var names []string
 	for _, output := range outputs {
 		names = append(names, output.Name)

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"slipway/internal/terraform"
-	"slipway/internal/text"
+	"slipway/internal/base/text"
+	"slipway/internal/wrapper"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -50,8 +50,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.controllerCommand(),
 		a.kubeconfigCommand(),
 		a.authPluginCommand(),
-		a.terraformCommand(terraform.Terraform, "Terraform"),
-		a.terraformCommand(terraform.OpenTofu, "OpenTofu"),
+		a.terraformCommand(wrapper.Terraform, "Terraform"),
+		a.terraformCommand(wrapper.OpenTofu, "OpenTofu"),
 		a.versionCommand(),
 	)
 	return root

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"slipway/internal/base/text"
 	"slipway/internal/sim"
-	"slipway/internal/text"
 )
 
 type simFlags struct {
@@ -32,7 +32,7 @@ func (a *app) simCommand() *cobra.Command {
 lines that point slipway, Terraform and gcloud at it. Its world starts empty and
 ends with it, unless --keep has it serve the world that --sim keeps.`,
 		Example: `  slipway sim > sim.env &          then, in any shell: . ./sim.env
-  slipway sim --scenario case-4    serve a project whose service agent lacks its role
+  slipway sim --scenario stockout  serve a cloud whose first create meets a stockout
   slipway sim --list               show the scenarios
   slipway sim --reset              forget what was made with --sim`,
 		Args: cobra.NoArgs,

@@ -14,15 +14,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"slipway/internal/check"
-	"slipway/internal/terraform"
-	"slipway/internal/terraform/cmdline"
-	"slipway/internal/watch"
+	"slipway/internal/track"
+	"slipway/internal/wrapper"
+	"slipway/internal/wrapper/cmdline"
 )
 
 // terraformCommand returns the command that drives tool, terraform or tofu.
 func (a *app) terraformCommand(tool, product string) *cobra.Command {
 	var (
-		options = terraform.Options{Tool: tool, Home: a.stateHome}
+		options = wrapper.Options{Tool: tool, Home: a.stateHome}
 		cloud   cloudFlags
 		skip    []string
 		wait    string
@@ -65,7 +65,7 @@ For %[1]s's own help, use -help.`, product),
 		}
 		options.Own = slices.DeleteFunc(options.Own, func(word string) bool { return strings.HasPrefix(word, "--adopt") })
 		options.Journal = cmp.Or(options.Journal, a.getenv("SLIPWAY_JOURNAL"))
-		if options.Wait = watch.Wait(wait); !slices.Contains([]watch.Wait{"", watch.WaitVMs, watch.WaitNodes, watch.WaitWorkloads}, options.Wait) {
+		if options.Wait = track.Wait(wait); !slices.Contains([]track.Wait{"", track.WaitVMs, track.WaitNodes, track.WaitWorkloads}, options.Wait) {
 			return fmt.Errorf("--wait is %q, and must be vms, nodes or workloads", wait)
 		}
 		if options.Skip, err = check.ParseSkip(skip); err != nil {
@@ -75,7 +75,7 @@ For %[1]s's own help, use -help.`, product),
 			return err
 		}
 		options.Environ, options.In, options.Out, options.Err = a.Environ, a.In, a.Out, a.Err
-		code, err := terraform.Run(cmd.Context(), options)
+		code, err := wrapper.Run(cmd.Context(), options)
 		if err == nil && code != 0 {
 			return exit(code)
 		}

@@ -4,13 +4,13 @@ import (
 	"context"
 	"time"
 
-	"slipway/internal/evidence"
+	"slipway/internal/base/text"
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
+	"slipway/internal/health/probe"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/text"
-	"slipway/internal/watch"
+	"slipway/internal/track"
 )
 
 // attach waits for the work that was under way when the plan was made.
@@ -20,7 +20,7 @@ func (j *job) attach(ctx context.Context, step plan.Step, timeouts spec.Timeouts
 		w.limit = timeouts.Create
 	}
 	return j.step(ctx, step.ID, waiting, func() error {
-		result, err := follow(ctx, j.Watcher, w, judge.Unfinished(j.Seen.Operations, step.ID.Pool))
+		result, err := follow(ctx, j.Watcher, w, health.Unfinished(j.Seen.Operations, step.ID.Pool))
 		if err != nil {
 			return err
 		}
@@ -33,14 +33,14 @@ func (j *job) attach(ctx context.Context, step plan.Step, timeouts spec.Timeouts
 }
 
 // broken reports a resource that is in trouble and may not be deleted.
-func (j *job) broken(ctx context.Context, step plan.Step, health judge.Health) error {
-	gatherer := evidence.NewGatherer(j.Client, step.ID, time.Time{})
+func (j *job) broken(ctx context.Context, step plan.Step, condition health.Health) error {
+	gatherer := probe.NewGatherer(j.Client, step.ID, time.Time{})
 	gatherer.Gather(ctx, j.have)
-	complaint := health.Message
+	complaint := condition.Message
 	if complaint == "" {
-		complaint = gcp.Complaint(judge.Latest(j.Seen.Operations, step.ID.Pool))
+		complaint = gcp.Complaint(health.Latest(j.Seen.Operations, step.ID.Pool))
 	}
-	err := &watch.Failure{Complaint: text.Join(": ", "its status is "+health.Status, complaint), Evidence: gatherer.Items()}
+	err := &track.Failure{Complaint: text.Join(": ", "its status is "+condition.Status, complaint), Evidence: gatherer.Items()}
 	j.conclude(ctx, step.ID, err)
 	return err
 }

@@ -8,14 +8,14 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/event"
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
 	"slipway/internal/owner"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/watch"
+	"slipway/internal/track"
+	"slipway/internal/track/event"
 )
 
 func (j *job) timeouts() spec.Timeouts {
@@ -33,16 +33,16 @@ func (j *job) bringUp(ctx context.Context) error {
 			return err
 		}
 	}
-	health := judge.OfCluster(j.have)
+	condition := health.OfCluster(j.have)
 	switch {
 	case j.Action == plan.Broken:
-		return j.broken(ctx, j.Step, health)
+		return j.broken(ctx, j.Step, condition)
 	case j.Action.Builds():
-		if err := j.clearWay(ctx, j.Step, health, j.timeouts()); err != nil {
+		if err := j.clearWay(ctx, j.Step, condition, j.timeouts()); err != nil {
 			return err
 		}
 		return j.step(ctx, j.ID, creating, func() error { return j.create(ctx) })
-	case j.Action == plan.Attach || health.InFlux() || judge.Unfinished(j.Seen.Operations, "") != nil:
+	case j.Action == plan.Attach || condition.InFlux() || health.Unfinished(j.Seen.Operations, "") != nil:
 		return j.attach(ctx, j.Step, j.timeouts())
 	}
 	return nil
@@ -58,7 +58,7 @@ func (j *job) create(ctx context.Context) error {
 		if pool.Inline {
 			cluster.NodePools, with = append(cluster.NodePools, poolToCreate(pool)), append(with, pool.ID.Pool)
 			j.show(pool.ID, true)
-			j.emit(event.Event{Kind: event.Started, Subject: pool.ID, Action: creating, Stage: watch.WithCluster})
+			j.emit(event.Event{Kind: event.Started, Subject: pool.ID, Action: creating, Stage: track.WithCluster})
 		}
 	}
 	// A name can be taken only once, so the first attempt needs no look.

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"slipway/internal/plan"
-	"slipway/internal/watch"
+	"slipway/internal/track"
 )
 
 // converge takes a cluster and its pools to what is declared. What is deleted
@@ -57,8 +57,8 @@ func (j *job) retirePools(ctx context.Context) {
 	safe := !j.troubled()
 	if safe && slices.ContainsFunc(j.Pools, retiring) {
 		wait := j.wait
-		if wait == watch.WaitWorkloads {
-			wait = watch.WaitNodes
+		if wait == track.WaitWorkloads {
+			wait = track.WaitNodes
 		}
 		safe = j.step(ctx, j.ID, verifying, func() error { return j.verify(ctx, wait) }) == nil
 	}

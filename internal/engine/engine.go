@@ -7,24 +7,24 @@ import (
 	"context"
 	"sync"
 
-	"slipway/internal/event"
 	"slipway/internal/gcp"
 	"slipway/internal/plan"
-	"slipway/internal/watch"
+	"slipway/internal/track"
+	"slipway/internal/track/event"
 )
 
 // Options says how to carry a plan out.
 type Options struct {
 	Connector *gcp.Connector
 	Emit      event.Sink
-	Wait      watch.Wait
+	Wait      track.Wait
 }
 
 // Run carries out a plan that has no errors. Clusters proceed in parallel, and
 // a failure stops only what depends on it. When ctx ends, Run stops waiting and
 // starts nothing more.
 func Run(ctx context.Context, p *plan.Plan, options Options) Result {
-	watchers := map[*gcp.Client]*watch.Watcher{}
+	watchers := map[*gcp.Client]*track.Watcher{}
 	order := newOrder(p)
 	jobs := make([]*job, len(p.Clusters))
 	var running sync.WaitGroup
@@ -38,7 +38,7 @@ func Run(ctx context.Context, p *plan.Plan, options Options) Result {
 			continue
 		}
 		if watchers[client] == nil {
-			watchers[client] = &watch.Watcher{Client: client, Emit: options.Emit}
+			watchers[client] = &track.Watcher{Client: client, Emit: options.Emit}
 		}
 		j.Watcher = watchers[client]
 		running.Go(func() {

@@ -9,24 +9,24 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/event"
-	"slipway/internal/evidence"
 	"slipway/internal/explain"
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
+	"slipway/internal/health/probe"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/watch"
+	"slipway/internal/track"
+	"slipway/internal/track/event"
 )
 
 // job carries out the steps of one cluster and its pools, and keeps the account.
 type job struct {
 	*plan.Cluster
-	*watch.Watcher
+	*track.Watcher
 	stack string
 	order *order
 	emit  event.Sink
-	wait  watch.Wait
+	wait  track.Wait
 
 	// have is the cluster as last read by the job's main line, and birth the
 	// operation that created it in this run.
@@ -77,7 +77,7 @@ func (j *job) show(id spec.ID, shown bool) bool {
 func (j *job) step(ctx context.Context, id spec.ID, action string, work func() error) error {
 	if j.show(id, true) {
 		started := event.Event{Kind: event.Started, Subject: id, Action: action}
-		if op := judge.Unfinished(j.Seen.Operations, id.Pool); op != nil && action == waiting {
+		if op := health.Unfinished(j.Seen.Operations, id.Pool); op != nil && action == waiting {
 			started.Since = gcp.Time(op.StartTime)
 		}
 		j.emit(started)
@@ -112,7 +112,7 @@ const (
 func (j *job) conclude(ctx context.Context, id spec.ID, err error) {
 	o := j.outcome(id)
 	o.complaint = gcp.Message(err)
-	o.Message = evidence.Brief(o.complaint)
+	o.Message = probe.Brief(o.complaint)
 	_, late := errors.AsType[timedOut](err)
 	_, held := errors.AsType[blocked](err)
 	_, o.Foreign = errors.AsType[notOurs](err)
@@ -120,12 +120,12 @@ func (j *job) conclude(ctx context.Context, id spec.ID, err error) {
 	switch {
 	case held:
 		o.State, kind = Skipped, event.Note
-	case late || watch.Detached(ctx, err):
+	case late || track.Detached(ctx, err):
 		o.State, kind = Running, event.Detached
 	default:
 		o.State = Failed
 	}
-	if failure, ok := errors.AsType[*watch.Failure](err); ok {
+	if failure, ok := errors.AsType[*track.Failure](err); ok {
 		o.Evidence = failure.Evidence
 	}
 	if j.show(id, false) || kind == event.Failed {
@@ -136,7 +136,7 @@ func (j *job) conclude(ctx context.Context, id spec.ID, err error) {
 // noteComplaint records what GKE said of work that turned out well.
 func (j *job) noteComplaint(id spec.ID, complaint string) {
 	if complaint != "" {
-		j.note(id, "it turned out well, although GKE reported: "+evidence.Brief(complaint))
+		j.note(id, "it turned out well, although GKE reported: "+probe.Brief(complaint))
 	}
 }
 
@@ -187,13 +187,13 @@ func (j *job) explain(ctx context.Context, o *Outcome) {
 	if err != nil {
 		cluster = j.have
 	}
-	health := judge.OfCluster(cluster)
+	condition := health.OfCluster(cluster)
 	if o.ID.Pool != "" {
 		cluster = j.Client.WithPools(ctx, j.ID, cluster)
-		health = judge.OfPool(gcp.PoolOf(cluster, o.ID.Pool))
+		condition = health.OfPool(gcp.PoolOf(cluster, o.ID.Pool))
 	}
-	o.Kept, o.Broken = health.Exists && health.Status != judge.Stopping, health.Troubled()
-	if health.Status == judge.Error {
+	o.Kept, o.Broken = condition.Exists && condition.Status != health.Stopping, condition.Troubled()
+	if condition.Status == health.Error {
 		o.Rebuildable = j.neverCameUp(ctx, o.ID, cluster)
 	}
 	if cluster == nil && j.Want != nil {

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
 )
@@ -130,7 +130,7 @@ func failedPoolVMs(ctx context.Context, client *gcp.Client, id spec.ID, cluster 
 	}
 	var counts map[string]gcp.VMs
 	for _, pool := range cluster.NodePools {
-		if pool.Status != judge.Error {
+		if pool.Status != health.Error {
 			continue
 		}
 		if vms, counted := client.FailedPoolVMs(ctx, id, pool); counted {

@@ -8,7 +8,7 @@ import (
 
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
 	"slipway/internal/owner"
 	"slipway/internal/plan"
 )
@@ -48,24 +48,24 @@ func (j *job) convergePool(ctx context.Context, pool *plan.Pool) error {
 
 // bringUpPool ends with the pool existing and at rest, and returns it if it was seen so.
 func (j *job) bringUpPool(ctx context.Context, pool *plan.Pool) (have *container.NodePool, err error) {
-	have, health := gcp.PoolOf(j.have, pool.ID.Pool), judge.OfPool(pool.Have)
+	have, condition := gcp.PoolOf(j.have, pool.ID.Pool), health.OfPool(pool.Have)
 	switch {
 	case pool.Action == plan.Broken:
-		return nil, j.broken(ctx, pool.Step, health)
+		return nil, j.broken(ctx, pool.Step, condition)
 	case pool.Action.Builds():
-		if err := j.clearWay(ctx, pool.Step, health, pool.Want.Timeouts); err != nil {
+		if err := j.clearWay(ctx, pool.Step, condition, pool.Want.Timeouts); err != nil {
 			return nil, err
 		}
 		err = j.step(ctx, pool.ID, creating, func() (err error) {
-			if !pool.Inline || judge.OfPool(have).Status != judge.Running {
+			if !pool.Inline || health.OfPool(have).Status != health.Running {
 				have, err = j.createPool(ctx, pool, have)
 			}
 			return err
 		})
 		return have, err
-	case pool.Unsettled && j.Unsettled && judge.OfPool(have).Status == judge.Running:
+	case pool.Unsettled && j.Unsettled && health.OfPool(have).Status == health.Running:
 		// It came up with the cluster that we have just waited for.
-	case pool.Action == plan.Attach || pool.Unsettled || health.InFlux() || judge.Unfinished(j.Seen.Operations, pool.ID.Pool) != nil:
+	case pool.Action == plan.Attach || pool.Unsettled || condition.InFlux() || health.Unfinished(j.Seen.Operations, pool.ID.Pool) != nil:
 		return nil, j.attach(ctx, pool.Step, pool.Want.Timeouts)
 	}
 	return have, nil

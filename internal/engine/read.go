@@ -7,7 +7,7 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
 )
@@ -18,7 +18,7 @@ func (j *job) own(ctx context.Context) (cluster *container.Cluster, err error) {
 		cluster, err = j.Client.Cluster(ctx, j.ID)
 		return cluster == nil || len(cluster.ResourceLabels) > 0, err
 	})
-	if err != nil || cluster == nil || cluster.Status == judge.Stopping {
+	if err != nil || cluster == nil || cluster.Status == health.Stopping {
 		return cluster, err
 	}
 	if err := j.Owned(j.stack, cluster); err != nil {
@@ -66,7 +66,7 @@ func (j *job) neverCameUp(ctx context.Context, id spec.ID, cluster *container.Cl
 		seen.Operations = j.Seen.Operations
 	}
 	if id.Pool == "" {
-		return judge.FailedCreate(seen.Operations, "", judge.OfCluster(cluster)) != ""
+		return health.FailedCreate(seen.Operations, "", health.OfCluster(cluster)) != ""
 	}
 	pool := gcp.PoolOf(cluster, id.Pool)
 	seen.VMs = failedPoolVMs(ctx, j.Client, id, cluster)

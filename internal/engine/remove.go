@@ -8,12 +8,12 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/event"
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/watch"
+	"slipway/internal/track"
+	"slipway/internal/track/event"
 )
 
 // consent says, of a fresh read of the cluster, whether the deletion is still
@@ -29,9 +29,9 @@ func never(context.Context, *container.Cluster) bool  { return false }
 func (j *job) remove(ctx context.Context, id spec.ID, limit time.Duration, may consent) error {
 	for round := 1; ; round++ {
 		going := false
-		w := write{id: id, goal: judge.Absent, limit: limit, look: func(ctx context.Context) (send, error) {
-			cluster, health, err := j.target(ctx, id)
-			if going = health.Status == judge.Stopping || id.Pool != "" && judge.OfCluster(cluster).Status == judge.Stopping; err != nil || going || !health.Exists || !may(ctx, cluster) {
+		w := write{id: id, goal: health.Absent, limit: limit, look: func(ctx context.Context) (send, error) {
+			cluster, condition, err := j.target(ctx, id)
+			if going = condition.Status == health.Stopping || id.Pool != "" && health.OfCluster(cluster).Status == health.Stopping; err != nil || going || !condition.Exists || !may(ctx, cluster) {
 				return nil, err
 			}
 			return func(ctx context.Context) (*container.Operation, error) {
@@ -47,28 +47,28 @@ func (j *job) remove(ctx context.Context, id spec.ID, limit time.Duration, may c
 		}
 		// If it is there and no operation says why, the request may have been
 		// lost, or another run has built it anew: look again.
-		if _, remains := errors.AsType[*watch.Failure](err); !remains || gcp.Complaint(result.Op) != "" || round == rereads {
+		if _, remains := errors.AsType[*track.Failure](err); !remains || gcp.Complaint(result.Op) != "" || round == rereads {
 			return err
 		}
 	}
 }
 
-func (j *job) target(ctx context.Context, id spec.ID) (*container.Cluster, judge.Health, error) {
+func (j *job) target(ctx context.Context, id spec.ID) (*container.Cluster, health.Health, error) {
 	if id.Pool != "" {
 		cluster, pool, err := j.ownPool(ctx, id)
-		return cluster, judge.OfPool(pool), err
+		return cluster, health.OfPool(pool), err
 	}
 	cluster, err := j.own(ctx)
-	return cluster, judge.OfCluster(cluster), err
+	return cluster, health.OfCluster(cluster), err
 }
 
 // clearWay frees the name of a cluster or pool that is to be built. If what
 // holds the name has recovered or been rebuilt meanwhile, it stays, and the
 // create attaches to it.
-func (j *job) clearWay(ctx context.Context, step plan.Step, health judge.Health, timeouts spec.Timeouts) error {
+func (j *job) clearWay(ctx context.Context, step plan.Step, condition health.Health, timeouts spec.Timeouts) error {
 	id, may := step.ID, consent(never)
 	switch {
-	case !health.Exists:
+	case !condition.Exists:
 		return nil
 	case step.Action == plan.Replace:
 		may = func(_ context.Context, fresh *container.Cluster) bool { return same(j.Seen.Cluster, fresh, id.Pool) }
@@ -76,7 +76,7 @@ func (j *job) clearWay(ctx context.Context, step plan.Step, health judge.Health,
 		may = func(ctx context.Context, fresh *container.Cluster) bool {
 			return same(j.Seen.Cluster, fresh, id.Pool) && j.neverCameUp(ctx, id, fresh)
 		}
-		if recovered, err := j.settle(ctx, id, health); recovered || err != nil {
+		if recovered, err := j.settle(ctx, id, condition); recovered || err != nil {
 			return err
 		}
 	}
@@ -93,13 +93,13 @@ func (j *job) clearWay(ctx context.Context, step plan.Step, health judge.Health,
 }
 
 // settle gives a resource that is due for rebuilding the rest of its time to recover.
-func (j *job) settle(ctx context.Context, id spec.ID, health judge.Health) (recovered bool, err error) {
-	if !judge.MaySettle(judge.FailedCreate(j.Seen.Operations, id.Pool, health)) {
+func (j *job) settle(ctx context.Context, id spec.ID, condition health.Health) (recovered bool, err error) {
+	if !health.MaySettle(health.FailedCreate(j.Seen.Operations, id.Pool, condition)) {
 		return false, nil
 	}
 	err = j.step(ctx, id, waiting, func() error {
-		result, err := j.Follow(ctx, id, judge.Present, nil)
-		if recovered = err == nil && result.State == judge.Succeeded; recovered {
+		result, err := j.Follow(ctx, id, health.Present, nil)
+		if recovered = err == nil && result.State == health.Succeeded; recovered {
 			j.noteComplaint(id, result.Complaint)
 		}
 		return err

@@ -3,11 +3,11 @@ package engine
 import (
 	"slices"
 
-	"slipway/internal/evidence"
 	"slipway/internal/explain"
+	"slipway/internal/health/probe"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/watch"
+	"slipway/internal/track"
 )
 
 // State is how a run left a cluster or pool.
@@ -46,9 +46,9 @@ type Outcome struct {
 	Rebuildable bool            `json:"-"`
 	Notes       []string        `json:"notes,omitempty"`
 	Causes      []explain.Cause `json:"causes,omitempty"`
-	Evidence    []evidence.Item `json:"evidence,omitempty"`
+	Evidence    []probe.Item    `json:"evidence,omitempty"`
 	// Readiness is set for a cluster, and covers its pools.
-	watch.Readiness
+	track.Readiness
 
 	// complaint is the whole error, for explaining.
 	complaint string

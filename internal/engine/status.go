@@ -7,14 +7,14 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/event"
-	"slipway/internal/evidence"
+	"slipway/internal/base/text"
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
+	"slipway/internal/health/probe"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/text"
-	"slipway/internal/watch"
+	"slipway/internal/track"
+	"slipway/internal/track/event"
 )
 
 // Row is how one cluster or pool is doing.
@@ -45,7 +45,7 @@ func Status(ctx context.Context, connector *gcp.Connector, p *plan.Plan) []Row {
 	}
 	toCount := map[*spec.Access][]counted{}
 	for _, c := range p.Clusters {
-		row := newRow(c.Step, c.Seen, judge.OfCluster(c.Seen.Cluster))
+		row := newRow(c.Step, c.Seen, health.OfCluster(c.Seen.Cluster))
 		if have := c.Seen.Cluster; have != nil {
 			row.Version = text.Line(have.CurrentMasterVersion)
 			if err := c.Owned(p.Stack, have); err != nil {
@@ -55,7 +55,7 @@ func Status(ctx context.Context, connector *gcp.Connector, p *plan.Plan) []Row {
 		rows = append(rows, row)
 		for _, pool := range c.Pools {
 			have := gcp.PoolOf(c.Seen.Cluster, pool.ID.Pool)
-			row := newRow(pool.Step, c.Seen, judge.OfPool(have))
+			row := newRow(pool.Step, c.Seen, health.OfPool(have))
 			if have != nil {
 				row.Version = text.Line(have.Version)
 				toCount[c.Seen.Access] = append(toCount[c.Seen.Access], counted{len(rows), have})
@@ -88,17 +88,17 @@ func Status(ctx context.Context, connector *gcp.Connector, p *plan.Plan) []Row {
 	return rows
 }
 
-func newRow(step plan.Step, seen plan.Observed, health judge.Health) Row {
-	row := Row{ID: step.ID, Address: step.Address, Action: step.Action, Status: cmp.Or(text.Line(health.Status), "UNKNOWN")}
-	if !health.Exists {
+func newRow(step plan.Step, seen plan.Observed, condition health.Health) Row {
+	row := Row{ID: step.ID, Address: step.Address, Action: step.Action, Status: cmp.Or(text.Line(condition.Status), "UNKNOWN")}
+	if !condition.Exists {
 		row.Status = "ABSENT"
 	}
-	if health.Troubled() {
-		row.Message = evidence.Brief(cmp.Or(health.Message, gcp.Complaint(judge.Latest(seen.Operations, step.ID.Pool))))
+	if condition.Troubled() {
+		row.Message = probe.Brief(cmp.Or(condition.Message, gcp.Complaint(health.Latest(seen.Operations, step.ID.Pool))))
 	}
-	if op := judge.Unfinished(seen.Operations, step.ID.Pool); op != nil {
+	if op := health.Unfinished(seen.Operations, step.ID.Pool); op != nil {
 		row.Operation = text.Line(op.OperationType)
-		row.Stage, row.Percent = watch.Progress(op)
+		row.Stage, row.Percent = track.Progress(op)
 	}
 	return row
 }

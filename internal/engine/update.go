@@ -8,13 +8,13 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/event"
+	"slipway/internal/base/text"
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/text"
-	"slipway/internal/watch"
+	"slipway/internal/track"
+	"slipway/internal/track/event"
 )
 
 // remainder is what still separates a resource from its declaration.
@@ -63,7 +63,7 @@ func (u update) next(left remainder) *fields.Call {
 // left. A call that ends with nothing changed is a failure, whatever GKE says.
 func (j *job) update(ctx context.Context, u update) error {
 	id := u.step.ID
-	var last watch.Result
+	var last track.Result
 	// tried holds the states from which a call has run to its end.
 	tried := map[string]int{}
 	for {
@@ -103,11 +103,11 @@ func (j *job) update(ctx context.Context, u update) error {
 	}
 }
 
-func unchanged(last watch.Result, call fields.Call, left remainder) error {
+func unchanged(last track.Result, call fields.Call, left remainder) error {
 	changes := slices.DeleteFunc(left.changes, func(change spec.Change) bool { return !slices.Contains(call.Arguments, change.Argument) })
 	complaint := gcp.Complaint(last.Op)
 	if complaint == "" {
 		complaint = text.Join(": ", "GKE finished the update, but it did not take effect", describe(changes))
 	}
-	return &watch.Failure{Complaint: complaint, Evidence: last.Evidence}
+	return &track.Failure{Complaint: complaint, Evidence: last.Evidence}
 }

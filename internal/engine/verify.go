@@ -8,23 +8,23 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/fields"
-	"slipway/internal/judge"
+	"slipway/internal/health"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/text"
-	"slipway/internal/watch"
+	"slipway/internal/track"
 )
 
 // verify proves that the cluster is RUNNING, is as declared and has its nodes.
 // Pools that have already failed are left out.
-func (j *job) verify(ctx context.Context, wait watch.Wait) error {
+func (j *job) verify(ctx context.Context, wait track.Wait) error {
 	var pools []*container.NodePool
 	var trouble error
 	// When there was nothing to do, the plan's own read is fresh enough to start from.
 	fresh := j.Idle()
 	err := reread(ctx, j.Client, func() (bool, error) {
-		if !fresh || judge.OfCluster(j.have).Status != judge.Running {
+		if !fresh || health.OfCluster(j.have).Status != health.Running {
 			if err := j.rest(ctx); err != nil {
 				return false, err
 			}
@@ -39,7 +39,7 @@ func (j *job) verify(ctx context.Context, wait watch.Wait) error {
 	}
 	o := j.outcomes[0]
 	o.Readiness, err = j.Verify(ctx, j.ID, j.have, pools, wait)
-	if judge.OfCluster(j.have).Status == "" {
+	if health.OfCluster(j.have).Status == "" {
 		o.Unverified = append(o.Unverified, "status not verified: GKE gave none")
 	}
 	return err
@@ -48,8 +48,8 @@ func (j *job) verify(ctx context.Context, wait watch.Wait) error {
 // rest reads the cluster, and if it is not RUNNING waits for a verdict.
 func (j *job) rest(ctx context.Context) error {
 	have, err := j.Client.Cluster(ctx, j.ID)
-	if err == nil && judge.OfCluster(have).Status != judge.Running {
-		var result watch.Result
+	if err == nil && health.OfCluster(have).Status != health.Running {
+		var result track.Result
 		result, err = follow(ctx, j.Watcher, write{id: j.ID, limit: j.timeouts().Update}, nil)
 		have = result.Cluster
 	}
@@ -64,7 +64,7 @@ func (j *job) rest(ctx context.Context) error {
 func (j *job) compare(ctx context.Context, planned bool) (pools []*container.NodePool, trouble, err error) {
 	undeclared := func(string) bool { return false }
 	short := func(subject, how string) error {
-		return &watch.Failure{Complaint: text.Join(": ", subject+" is not as declared", how)}
+		return &track.Failure{Complaint: text.Join(": ", subject+" is not as declared", how)}
 	}
 	if !planned && !j.Want.External {
 		changes := fields.DiffCluster(j.Want, j.have, undeclared)
@@ -84,9 +84,9 @@ func (j *job) compare(ctx context.Context, planned bool) (pools []*container.Nod
 		if err != nil {
 			return nil, nil, err
 		}
-		if judge.OfPool(have).Status != judge.Running {
+		if health.OfPool(have).Status != health.Running {
 			result, err := follow(ctx, j.Watcher, write{id: pool.ID, limit: pool.Want.Timeouts.Update}, nil)
-			if failure, ok := errors.AsType[*watch.Failure](err); ok {
+			if failure, ok := errors.AsType[*track.Failure](err); ok {
 				failure.Complaint = text.Join(": ", "pool "+pool.ID.Pool, failure.Complaint)
 			}
 			if err != nil {

@@ -11,12 +11,12 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/event"
+	"slipway/internal/base/text"
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
 	"slipway/internal/spec"
-	"slipway/internal/text"
-	"slipway/internal/watch"
+	"slipway/internal/track"
+	"slipway/internal/track/event"
 )
 
 // send makes one request.
@@ -25,7 +25,7 @@ type send func(context.Context) (*container.Operation, error)
 // write is one change to a cluster or pool.
 type write struct {
 	id    spec.ID
-	goal  judge.Goal
+	goal  health.Goal
 	limit time.Duration
 	// look reads afresh and returns the request that is still needed, or nil.
 	// It is called before every attempt.
@@ -41,7 +41,7 @@ const leastSubmit = time.Minute
 
 // do gets the write accepted and follows it to a verdict. sent is false if
 // there was nothing to send; the result is then empty, unless attach is set.
-func (w write) do(ctx context.Context, watcher *watch.Watcher) (result watch.Result, sent bool, err error) {
+func (w write) do(ctx context.Context, watcher *track.Watcher) (result track.Result, sent bool, err error) {
 	client := watcher.Client
 	patience := w.limit
 	if patience > 0 {
@@ -58,7 +58,7 @@ func (w write) do(ctx context.Context, watcher *watch.Watcher) (result watch.Res
 		op, err = request(submitting)
 		// A reply that was lost may have been a yes.
 		sent = sent || err == nil || gcp.IsTransient(err) && !gcp.IsBusy(err)
-		if w.goal == judge.Absent && gcp.IsNotFound(err) {
+		if w.goal == health.Absent && gcp.IsNotFound(err) {
 			return nil
 		}
 		return err
@@ -73,7 +73,7 @@ func (w write) do(ctx context.Context, watcher *watch.Watcher) (result watch.Res
 }
 
 // follow waits, within the write's limit, for op or whatever is running.
-func follow(ctx context.Context, watcher *watch.Watcher, w write, op *container.Operation) (watch.Result, error) {
+func follow(ctx context.Context, watcher *track.Watcher, w write, op *container.Operation) (track.Result, error) {
 	ctx, cancel := within(ctx, watcher.Client, w.limit)
 	defer cancel()
 	result, err := watcher.Follow(ctx, w.id, w.goal, op, w.with...)
@@ -107,7 +107,7 @@ var (
 // Relabel gives a cluster the labels that wanted returns for a fresh read of it,
 // unless it has them, and confirms that by reading.
 // wanted also gets the further reads from which the labels were completed.
-func Relabel(ctx context.Context, watcher *watch.Watcher, id spec.ID, wanted func(fresh *container.Cluster, again []*container.Cluster) (map[string]string, error)) error {
+func Relabel(ctx context.Context, watcher *track.Watcher, id spec.ID, wanted func(fresh *container.Cluster, again []*container.Cluster) (map[string]string, error)) error {
 	client := watcher.Client
 	// final is set once there is no point in sending again.
 	var final error
@@ -143,11 +143,11 @@ func Relabel(ctx context.Context, watcher *watch.Watcher, id spec.ID, wanted fun
 	for round := 1; ; round++ {
 		result, sent, err := write{id: id, look: look}.do(ctx, watcher)
 		// Labels can be set on a cluster that is in trouble; only they count here.
-		if _, troubled := errors.AsType[*watch.Failure](err); !sent || err != nil && !troubled {
+		if _, troubled := errors.AsType[*track.Failure](err); !sent || err != nil && !troubled {
 			return err
 		}
 		if round == rereads || gcp.Complaint(result.Op) != "" {
-			final = &watch.Failure{Complaint: text.Join(": ", "GKE did not keep the labels", result.Complaint)}
+			final = &track.Failure{Complaint: text.Join(": ", "GKE did not keep the labels", result.Complaint)}
 		}
 	}
 }

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
-	"slipway/internal/errlog"
-	"slipway/internal/symptom"
-	"slipway/internal/text"
+	"slipway/internal/cause/recognize"
+	"slipway/internal/explain/logparse"
 )
 
 // Cause is one reason for a failure. Its texts are safe to print.
@@ -30,7 +30,7 @@ type Cause struct {
 	Address string `json:"address,omitempty"`
 	Line    int    `json:"line,omitempty"`
 
-	strength symptom.Strength
+	strength recognize.Strength
 }
 
 // Result is what a log or a live cluster comes to.
@@ -51,10 +51,10 @@ const (
 )
 
 // Text explains an error or a log that is already in memory.
-func Text(s string) []Cause { return read(s, symptom.Context{}).Causes }
+func Text(s string) []Cause { return read(s, recognize.Context{}).Causes }
 
-func read(s string, known symptom.Context) Result {
-	var scanner errlog.Scanner
+func read(s string, known recognize.Context) Result {
+	var scanner logparse.Scanner
 	_, _ = io.WriteString(&scanner, s) // A Scanner takes any write.
 	return summarise(scanner.Summary(), known)
 }
@@ -70,40 +70,40 @@ func Log(r io.Reader) (Result, error) {
 
 // Scanner explains a log as it is written. The zero Scanner is ready for use.
 // It is not safe for concurrent use.
-type Scanner struct{ errlog.Scanner }
+type Scanner struct{ logparse.Scanner }
 
 // Result ends the log and explains it.
-func (s *Scanner) Result() Result { return summarise(s.Summary(), symptom.Context{}) }
+func (s *Scanner) Result() Result { return summarise(s.Summary(), recognize.Context{}) }
 
 // Causes ends the log and returns its causes.
 func (s *Scanner) Causes() []Cause { return s.Result().Causes }
 
-func summarise(log errlog.Summary, known symptom.Context) Result {
-	causes, unknown := causesOf(log.Errors, known, symptom.Vague)
+func summarise(log logparse.Summary, known recognize.Context) Result {
+	causes, unknown := causesOf(log.Errors, known, recognize.Vague)
 	// Text that is not marked as an error is believed only where someone has
 	// picked it out, or where it names a cause outright.
-	least, unmarked := symptom.Specific, known
+	least, unmarked := recognize.Specific, known
 	switch {
 	case !log.Paste:
-		unmarked.Standing = symptom.Passing
+		unmarked.Standing = recognize.Passing
 	case known.Cluster == "": // A few lines from work on a known cluster are its error.
-		unmarked.Standing = symptom.Pasted
+		unmarked.Standing = recognize.Pasted
 	}
 	if log.Paste && len(log.Errors) == 0 {
-		least = symptom.Vague
+		least = recognize.Vague
 	}
 	if !conclusive(causes) {
 		more, _ := causesOf(log.Prose, unmarked, least)
 		causes = append(causes, more...)
 	}
 	if len(causes) == 0 && len(log.Errors) == 0 {
-		causes, _ = causesOf(log.Asides, known, symptom.Broad)
+		causes, _ = causesOf(log.Asides, known, recognize.Broad)
 	}
 	result := Result{Causes: rank(causes), Succeeded: log.Succeeded && len(causes) == 0}
 	for _, entry := range unknown {
 		// An unknown error with no resource of its own is most often a wrapper of a known one.
 		if len(result.Unexplained) < mostAlike && (len(causes) == 0 || entry.About != "" && !strings.HasPrefix(entry.About, "gcloud.")) {
-			result.Unexplained = append(result.Unexplained, symptom.Brief(entry.Text))
+			result.Unexplained = append(result.Unexplained, recognize.Brief(entry.Text))
 		}
 	}
 	return result
@@ -111,12 +111,12 @@ func summarise(log errlog.Summary, known symptom.Context) Result {
 
 // conclusive reports whether any cause is more than a wrapper's.
 func conclusive(causes []Cause) bool {
-	return slices.ContainsFunc(causes, func(c Cause) bool { return c.strength > symptom.Vague && c.Cause != cause.StoredOperationStuck })
+	return slices.ContainsFunc(causes, func(c Cause) bool { return c.strength > recognize.Vague && c.Cause != cause.StoredOperationStuck })
 }
 
 // causesOf returns the causes of the entries that point to one at least so
 // firmly, and the entries that point to none.
-func causesOf(entries []errlog.Entry, known symptom.Context, least symptom.Strength) (causes []Cause, unknown []errlog.Entry) {
+func causesOf(entries []logparse.Entry, known recognize.Context, least recognize.Strength) (causes []Cause, unknown []logparse.Entry) {
 	described := map[cause.ID]int{}
 	total := 0
 	for _, entry := range entries {
@@ -130,9 +130,9 @@ func causesOf(entries []errlog.Entry, known symptom.Context, least symptom.Stren
 			continue
 		}
 		total++
-		for _, match := range symptom.Find(message, known) {
+		for _, match := range recognize.Find(message, known) {
 			c := fromMatch(match)
-			c.Address, c.Line = symptom.Brief(entry.About), entry.Line
+			c.Address, c.Line = recognize.Brief(entry.About), entry.Line
 			causes = append(causes, c)
 		}
 	}
@@ -142,15 +142,15 @@ func causesOf(entries []errlog.Entry, known symptom.Context, least symptom.Stren
 // unwrap joins a message's lines, and says what it then points to. Lines
 // break at spaces unless a terminal broke them at its edge, in mid-word; the
 // reading that makes more sense wins.
-func unwrap(lines string, known symptom.Context) (string, cause.ID, symptom.Strength) {
-	id, strength := symptom.Weigh(lines, known)
+func unwrap(lines string, known recognize.Context) (string, cause.ID, recognize.Strength) {
+	id, strength := recognize.Weigh(lines, known)
 	rows := strings.SplitN(lines, "\n", 4)
 	const narrowest = 30
 	if len(rows) == 1 || len(rows[0]) < narrowest {
 		return lines, id, strength
 	}
 	glued := strings.ReplaceAll(lines, "\n", "")
-	gluedID, gluedStrength := symptom.Weigh(glued, known)
+	gluedID, gluedStrength := recognize.Weigh(glued, known)
 	sameWidth := len(rows) > 2 && len(rows[0]) == len(rows[1]) && (len(rows) == 3 || len(rows[1]) == len(rows[2]))
 	if gluedStrength > strength || gluedStrength == strength && sameWidth {
 		return glued, gluedID, gluedStrength
@@ -158,11 +158,11 @@ func unwrap(lines string, known symptom.Context) (string, cause.ID, symptom.Stre
 	return lines, id, strength
 }
 
-func fromMatch(match symptom.Match) Cause {
+func fromMatch(match recognize.Match) Cause {
 	entry, _ := cause.Lookup(match.Cause)
 	return Cause{
 		Cause: match.Cause, Title: entry.Title, Message: match.Message, Fix: match.Fix, Evidence: match.Excerpt,
-		Suspected: match.Strength == symptom.Suspected, strength: match.Strength,
+		Suspected: match.Strength == recognize.Suspected, strength: match.Strength,
 	}
 }
 
@@ -180,7 +180,7 @@ func rank(causes []Cause) []Cause {
 				// A message that ends with the other's adds no particulars to it.
 				covered = covered || strings.HasSuffix(kept.Message, c.Message) || c.Suspected
 			}
-			covered = covered || sameResource && c.strength <= symptom.Vague && conclusive([]Cause{kept}) && kept.Evidence != c.Evidence
+			covered = covered || sameResource && c.strength <= recognize.Vague && conclusive([]Cause{kept}) && kept.Evidence != c.Evidence
 		}
 		if !covered && alike < mostAlike {
 			ranked = append(ranked, c)

@@ -8,18 +8,18 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/cause"
+	"slipway/internal/cause/recognize"
 	"slipway/internal/check"
-	"slipway/internal/evidence"
 	"slipway/internal/gcp"
+	"slipway/internal/health/probe"
 	"slipway/internal/spec"
-	"slipway/internal/symptom"
 )
 
 // Run is what is known of work that failed. Any part may be missing.
 type Run struct {
 	// Error is the whole error, or a log that holds it.
 	Error    string
-	Evidence []evidence.Item
+	Evidence []probe.Item
 	// Client is used, with ID, to look at the project when nothing above names a cause.
 	Client *gcp.Client
 	ID     spec.ID
@@ -33,10 +33,10 @@ const checkTime = 20 * time.Second
 // Failure explains a failed run, likeliest cause first. The result is empty,
 // never nil, if no cause is known.
 func Failure(ctx context.Context, run Run) []Cause {
-	known := symptom.Context{Project: run.ID.Project, Location: run.ID.Location, Cluster: run.ID.Cluster}
+	known := recognize.Context{Project: run.ID.Project, Location: run.ID.Location, Cluster: run.ID.Cluster}
 	causes := read(run.Error, known).Causes
 	for _, item := range run.Evidence {
-		for _, match := range symptom.Find(item.Message, known) {
+		for _, match := range recognize.Find(item.Message, known) {
 			// The error often quotes the VM's own, and with more particulars.
 			if !slices.ContainsFunc(causes, func(c Cause) bool { return c.Cause == match.Cause && c.strength >= match.Strength }) {
 				causes = append(causes, fromMatch(match))
@@ -70,14 +70,14 @@ func withChecks(ctx context.Context, run Run, causes []Cause) []Cause {
 	report := check.Project(ctx, run.Client, run.ID.WithPool(""), run.Cluster)
 	var found []Cause
 	for _, finding := range report.Findings {
-		c := fromMatch(symptom.Match{
-			Cause: finding.Cause, Strength: symptom.Specific, Message: finding.Message, Fix: finding.Fix,
-			Excerpt: "found by checking project " + symptom.Brief(run.ID.Project) + " as it is now",
+		c := fromMatch(recognize.Match{
+			Cause: finding.Cause, Strength: recognize.Specific, Message: finding.Message, Fix: finding.Fix,
+			Excerpt: "found by checking project " + recognize.Brief(run.ID.Project) + " as it is now",
 		})
 		// Words that we do not understand may be about something else altogether.
 		c.Suspected = len(causes) == 0 && run.Error != ""
 		seen := slices.IndexFunc(causes, func(seen Cause) bool { return seen.Cause == c.Cause })
-		if seen >= 0 && causes[seen].strength == symptom.Specific {
+		if seen >= 0 && causes[seen].strength == recognize.Specific {
 			c.Evidence = causes[seen].Evidence
 		}
 		// A warning says what may go wrong. It counts once the failure looks like it.

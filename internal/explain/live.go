@@ -11,13 +11,13 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
-	"slipway/internal/evidence"
+	"slipway/internal/cause/recognize"
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
+	"slipway/internal/health/probe"
 	"slipway/internal/spec"
-	"slipway/internal/symptom"
-	"slipway/internal/text"
 )
 
 // Diagnosis is what the live project says of one cluster.
@@ -73,7 +73,7 @@ func Cluster(ctx context.Context, client *gcp.Client, id spec.ID) (Diagnosis, er
 	case clusterErr != nil && len(ops) == 0:
 		return d, clusterErr
 	case clusterErr != nil:
-		d.Notes = append(d.Notes, "The cluster could not be read: "+symptom.Brief(gcp.Message(clusterErr)))
+		d.Notes = append(d.Notes, "The cluster could not be read: "+recognize.Brief(gcp.Message(clusterErr)))
 	case len(ops) == 0 && historyErr != nil:
 		return d, fmt.Errorf("cluster %s does not exist, and its operations could not be read: %w", id.Cluster, historyErr)
 	case len(ops) == 0:
@@ -82,20 +82,20 @@ func Cluster(ctx context.Context, client *gcp.Client, id spec.ID) (Diagnosis, er
 		d.Status = Gone
 	}
 	if historyErr != nil {
-		d.Notes = append(d.Notes, "Operations could not be read: "+symptom.Brief(gcp.Message(historyErr)))
+		d.Notes = append(d.Notes, "Operations could not be read: "+recognize.Brief(gcp.Message(historyErr)))
 	}
 
 	complaints, since := d.review(cluster, ops)
-	gatherer := evidence.NewGatherer(client, id, since)
+	gatherer := probe.NewGatherer(client, id, since)
 	vms := gatherer.Gather(ctx, cluster).VMs
 	items := gatherer.Items()
-	d.Troubled = len(complaints) > 0 || len(items) > 0 || judge.OfCluster(cluster).Troubled()
+	d.Troubled = len(complaints) > 0 || len(items) > 0 || health.OfCluster(cluster).Troubled()
 	if cluster != nil {
 		for _, pool := range gcp.Present(cluster.NodePools) {
-			if count := vms[pool.Name]; count.Running < count.Wanted || judge.OfPool(pool).Troubled() {
+			if count := vms[pool.Name]; count.Running < count.Wanted || health.OfPool(pool).Troubled() {
 				d.Notes = append(d.Notes, poolNote(pool, count))
 			}
-			d.Troubled = d.Troubled || judge.OfPool(pool).Troubled()
+			d.Troubled = d.Troubled || health.OfPool(pool).Troubled()
 		}
 	}
 	d.Causes = []Cause{}
@@ -103,7 +103,7 @@ func Cluster(ctx context.Context, client *gcp.Client, id spec.ID) (Diagnosis, er
 		d.Causes = Failure(ctx, Run{Error: asLog(complaints), Evidence: items, Client: client, ID: id, Cluster: cluster})
 	}
 	for _, item := range items {
-		if item.Cause == "" || item.Cause == cause.NodesUnregisteredOther && item.Source == evidence.SerialPort {
+		if item.Cause == "" || item.Cause == cause.NodesUnregisteredOther && item.Source == probe.SerialPort {
 			d.Unexplained = append(d.Unexplained, item.Message)
 		}
 	}
@@ -125,7 +125,7 @@ func poolNote(pool *container.NodePool, count gcp.VMs) string {
 func asLog(complaints []string) string {
 	var log strings.Builder
 	for _, complaint := range complaints {
-		log.WriteString("Error: " + symptom.Tidy(complaint) + "\n")
+		log.WriteString("Error: " + recognize.Tidy(complaint) + "\n")
 	}
 	return log.String()
 }
@@ -165,7 +165,7 @@ func locate(id spec.ID, listing *gcp.Listing, history *gcp.History, readErr erro
 
 // sinceBirth drops the operations on earlier clusters of the same name.
 func sinceBirth(ops []*container.Operation) []*container.Operation {
-	return ops[max(0, slices.Index(ops, judge.Birth(ops, ""))):]
+	return ops[max(0, slices.Index(ops, health.Birth(ops, ""))):]
 }
 
 // review notes the operations that matter. It returns the complaints that
@@ -173,19 +173,19 @@ func sinceBirth(ops []*container.Operation) []*container.Operation {
 func (d *Diagnosis) review(cluster *container.Cluster, ops []*container.Operation) (complaints []string, since time.Time) {
 	for i, op := range ops {
 		complaint, pool := gcp.Complaint(op), gcp.Target(op)
-		health := judge.OfCluster(cluster)
+		condition := health.OfCluster(cluster)
 		if pool != "" {
-			health = judge.OfPool(gcp.PoolOf(cluster, pool))
+			condition = health.OfPool(gcp.PoolOf(cluster, pool))
 		}
 		retried := slices.ContainsFunc(ops[i+1:], func(later *container.Operation) bool {
 			return later.OperationType == op.OperationType && gcp.Target(later) == pool && gcp.Done(later)
 		})
-		brief := Operation{Name: text.Line(op.Name), Type: text.Line(op.OperationType), Pool: text.Line(pool), Error: symptom.Brief(complaint)}
+		brief := Operation{Name: text.Line(op.Name), Type: text.Line(op.OperationType), Pool: text.Line(pool), Error: recognize.Brief(complaint)}
 		isCreate := op.OperationType == gcp.CreateCluster || op.OperationType == gcp.CreatePool
 		switch {
 		case gcp.Done(op) && complaint == "", retried:
 			continue
-		case complaint != "" && health.Status == judge.Running && (isCreate || judge.MaySettle(complaint)):
+		case complaint != "" && condition.Status == health.Running && (isCreate || health.MaySettle(complaint)):
 			d.Notes = append(d.Notes, fmt.Sprintf("%s ended with an error, but what it worked on is RUNNING: %s", brief.Type, brief.Error))
 			continue
 		case complaint != "":

@@ -11,8 +11,8 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/cause"
-	"slipway/internal/evidence"
 	"slipway/internal/gcp"
+	"slipway/internal/health/probe"
 	"slipway/internal/sim"
 	"slipway/internal/spec"
 )
@@ -95,7 +95,7 @@ func TestLiveCluster(t *testing.T) {
 			p.cloud.BreakVMs(mainID.Cluster, spec.DefaultPoolName, sim.Stockout())
 		}, "RUNNING", []cause.ID{cause.Stockout}},
 		"no egress":       {"no-egress", func(p project) { p.create(mainID, sim.Outcome{}, time.Hour) }, "ERROR", []cause.ID{cause.NodesNoEgress}},
-		"no reason given": {"case-4", func(p project) { p.create(mainID, sim.Outcome{}, time.Minute) }, "ERROR", []cause.ID{cause.ServiceAgentRoleMissing}},
+		"no reason given": {"service-agent-role-missing", func(p project) { p.create(mainID, sim.Outcome{}, time.Minute) }, "ERROR", []cause.ID{cause.ServiceAgentRoleMissing}},
 	} {
 		inProject(t, c.scenario, func(p project) {
 			c.arrange(p)
@@ -132,7 +132,7 @@ func TestAClusterThatCannotBeFound(t *testing.T) {
 
 func TestFailure(t *testing.T) {
 	const bare = "Failed to create cluster"
-	seen := []evidence.Item{{Message: stockout}}
+	seen := []probe.Item{{Message: stockout}}
 	for name, c := range map[string]struct {
 		scenario string
 		run      Run
@@ -144,10 +144,10 @@ func TestFailure(t *testing.T) {
 		"the evidence says why": {run: Run{Error: bare, Evidence: seen}, want: []cause.ID{cause.Stockout}},
 		"both say the same":     {run: Run{Error: stockout, Evidence: seen}, want: []cause.ID{cause.Stockout}},
 		"only we gave up":       {run: Run{Error: "context deadline exceeded"}, want: []cause.ID{cause.ClientTimeout}},
-		"the checks say why":    {scenario: "case-4", run: Run{Error: bare}, want: []cause.ID{cause.ServiceAgentRoleMissing}, reads: true},
+		"the checks say why":    {scenario: "service-agent-role-missing", run: Run{Error: bare}, want: []cause.ID{cause.ServiceAgentRoleMissing}, reads: true},
 		"the checks pass":       {run: Run{Error: bare}, want: []cause.ID{cause.GoogleInternal}, reads: true},
 		"the checks are refused": {
-			scenario: "case-4", run: Run{Error: bare}, refuse: true, want: []cause.ID{cause.GoogleInternal, cause.ServiceAgentRoleMissing}, reads: true,
+			scenario: "service-agent-role-missing", run: Run{Error: bare}, refuse: true, want: []cause.ID{cause.GoogleInternal, cause.ServiceAgentRoleMissing}, reads: true,
 		},
 		"nothing is known": {run: Run{Error: "the moon is in the wrong phase"}, reads: true},
 	} {
@@ -164,7 +164,7 @@ func TestFailure(t *testing.T) {
 }
 
 func TestAFaultInTheProjectIsOnlySuspectedOfAnUnknownError(t *testing.T) {
-	inProject(t, "case-4", func(p project) {
+	inProject(t, "service-agent-role-missing", func(p project) {
 		for message, suspected := range map[string]bool{"the moon is in the wrong phase": true, "Failed to create cluster": false} {
 			if got := Failure(p.Context(), Run{Error: message, Client: p.client, ID: mainID}); len(got) != 1 || got[0].Suspected != suspected {
 				p.Errorf("%s: got %+v", message, got)

@@ -8,8 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // ClusterAttributeNames lists the names that ClusterAttribute knows.
@@ -150,7 +150,7 @@ func identity(id spec.ID, name string) (cty.Value, bool) {
 // A view lays what is wanted over what exists, if anything does.
 type view struct{ want, have reflect.Value }
 
-func (v view) attribute(a *argument, declared *resource.Value) cty.Value {
+func (v view) attribute(a *argument, declared *model.Value) cty.Value {
 	exists := v.have.IsValid()
 	decided := declared == nil && a.is(computed|output)
 	switch {
@@ -185,7 +185,7 @@ func (v view) attribute(a *argument, declared *resource.Value) cty.Value {
 		result = a.toCty(a.standard)
 	}
 	if partlySensitive(declared) {
-		return result.Mark(resource.Sensitive)
+		return result.Mark(model.Sensitive)
 	}
 	return result
 }

@@ -11,7 +11,7 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/fields"
-	"slipway/internal/resource"
+	"slipway/internal/tf/model"
 )
 
 // evaluate returns an expression over a resource's attributes, as JSON.
@@ -27,7 +27,7 @@ func evaluate(t *testing.T, source string, attribute func(string) (cty.Value, bo
 	switch {
 	case diags.HasErrors() || more.HasErrors():
 		t.Fatal(diags, more)
-	case v.HasMark(resource.Sensitive):
+	case v.HasMark(model.Sensitive):
 		return "sensitive"
 	case !v.IsWhollyKnown():
 		return "unknown"

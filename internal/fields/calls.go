@@ -8,8 +8,8 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // Call is one request that changes a cluster or a pool in place. It is built
@@ -160,7 +160,7 @@ func (c *comparison) merge(next reflect.Value) {
 
 // prepare makes the block in next fit to be sent: without what only GKE may
 // set, and with each false or 0 that is meant.
-func (c *comparison) prepare(block *argument, declared *resource.Value, next reflect.Value) {
+func (c *comparison) prepare(block *argument, declared *model.Value, next reflect.Value) {
 	for _, child := range block.children {
 		v := declared.Get(child.name)
 		switch {

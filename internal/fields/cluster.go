@@ -10,14 +10,14 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // Cluster decodes a google_container_cluster, with its default, throwaway and
 // inline pools. The result is never nil, and its ID holds only what is written.
 // Errors are real mistakes in either mode; each warning's Extra is a Note.
-func Cluster(instance *resource.Instance, mode Mode) (*spec.Cluster, hcl.Diagnostics) {
+func Cluster(instance *model.Instance, mode Mode) (*spec.Cluster, hcl.Diagnostics) {
 	d := &decoder{instance: instance, table: clusterTable(), mode: mode, autopilot: isOn(instance.Body.Get("enable_autopilot"))}
 	final := providerDefaults(d.autopilot)
 	args := d.decode(final)
@@ -71,7 +71,7 @@ func providerDefaults(autopilot bool) *container.Cluster {
 }
 
 // written returns the string at path, or "" if it is absent or unknown.
-func written(args *resource.Value, path ...string) string {
+func written(args *model.Value, path ...string) string {
 	s, _ := args.Get(path...).Text()
 	return s
 }
@@ -92,7 +92,7 @@ func (d *decoder) liftPools(cluster *spec.Cluster, final *container.Cluster) {
 	version := args.Get("node_version") // It is nil once a pool has taken it.
 	if inline := args.Get("node_pool"); inline != nil {
 		d.inlineOnly(args)
-		decoded, names := final.NodePools, map[string]*resource.Value{}
+		decoded, names := final.NodePools, map[string]*model.Value{}
 		for i, item := range inline.Items {
 			if item.Unknown() {
 				continue
@@ -108,7 +108,7 @@ func (d *decoder) liftPools(cluster *spec.Cluster, final *container.Cluster) {
 			decoded = decoded[1:]
 		}
 	} else {
-		source := spec.Source{Instance: d.instance, Args: &resource.Value{Range: args.Range, Args: map[string]*resource.Value{}}}
+		source := spec.Source{Instance: d.instance, Args: &model.Value{Range: args.Range, Args: map[string]*model.Value{}}}
 		for name, inPool := range map[string]string{"node_config": "node_config", "initial_node_count": "initial_node_count", "node_version": "version"} {
 			if v := args.Args[name]; v != nil {
 				source.Args.Args[inPool] = v
@@ -183,14 +183,14 @@ func computePath(link, project, collection string) string {
 	return link
 }
 
-func providerBody(instance *resource.Instance) *resource.Value {
+func providerBody(instance *model.Instance) *model.Value {
 	if instance == nil || instance.Provider == nil {
 		return nil
 	}
 	return instance.Provider.Body
 }
 
-func defaultLabels(instance *resource.Instance) map[string]string {
+func defaultLabels(instance *model.Instance) map[string]string {
 	declared := providerBody(instance).Get("default_labels")
 	labels := map[string]string{}
 	for _, key := range declared.Keys() {
@@ -202,18 +202,18 @@ func defaultLabels(instance *resource.Instance) map[string]string {
 }
 
 // deletionPolicy reads deletion_policy, which the provider block may give too.
-func deletionPolicy(instance *resource.Instance, args *resource.Value) (abandon, prevent bool) {
+func deletionPolicy(instance *model.Instance, args *model.Value) (abandon, prevent bool) {
 	policy := strings.ToUpper(cmp.Or(written(args, "deletion_policy"), written(providerBody(instance), "deletion_policy")))
 	return policy == "ABANDON", policy == "PREVENT" || instance.Lifecycle.PreventDestroy
 }
 
 // reviveRetired gives their meaning to the retired arguments that have one.
-func (d *decoder) reviveRetired(args *resource.Value, final *container.Cluster) {
+func (d *decoder) reviveRetired(args *model.Value, final *container.Cluster) {
 	root := reflect.ValueOf(final)
 	if v := d.instance.Body.Get("enable_binary_authorization"); isOn(v) && args.Args["binary_authorization"] == nil {
-		args.Args["binary_authorization"] = d.blocks(d.table.byName["binary_authorization"], &resource.Value{
+		args.Args["binary_authorization"] = d.blocks(d.table.byName["binary_authorization"], &model.Value{
 			Range: v.Range,
-			Args:  map[string]*resource.Value{"evaluation_mode": literal(v, "PROJECT_SINGLETON_POLICY_ENFORCE")},
+			Args:  map[string]*model.Value{"evaluation_mode": literal(v, "PROJECT_SINGLETON_POLICY_ENFORCE")},
 		}, root)
 	}
 	if v := d.instance.Body.Get("ip_allocation_policy", "use_ip_aliases"); whenOff(v) && args.Args["networking_mode"] == nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // A decoder reads one resource into an API object, and rewrites its arguments
@@ -17,7 +17,7 @@ import (
 // repeated blocks are always Items, unless unknown, and what counts as unset
 // is absent.
 type decoder struct {
-	instance  *resource.Instance
+	instance  *model.Instance
 	table     *argument
 	mode      Mode
 	autopilot bool
@@ -27,7 +27,7 @@ type decoder struct {
 func (d *decoder) planned() bool { return d.instance.Planned != nil }
 
 // decode fills object, a pointer to the table's API type.
-func (d *decoder) decode(object any) *resource.Value {
+func (d *decoder) decode(object any) *model.Value {
 	body := d.instance.Body
 	if body.Unknown() {
 		if d.mode == Strict && !body.Failed {
@@ -36,14 +36,14 @@ func (d *decoder) decode(object any) *resource.Value {
 		return body
 	}
 	if body.Absent() {
-		body = &resource.Value{Args: map[string]*resource.Value{}}
+		body = &model.Value{Args: map[string]*model.Value{}}
 	}
 	return d.fields(d.table, body, reflect.ValueOf(object))
 }
 
 // fields reads the content of one block.
-func (d *decoder) fields(block *argument, v *resource.Value, root reflect.Value) *resource.Value {
-	out := &resource.Value{Range: v.Range, Args: map[string]*resource.Value{}}
+func (d *decoder) fields(block *argument, v *model.Value, root reflect.Value) *model.Value {
+	out := &model.Value{Range: v.Range, Args: map[string]*model.Value{}}
 	written := map[*argument]string{}
 	for _, name := range v.Keys() {
 		value := v.Get(name)
@@ -87,7 +87,7 @@ func (d *decoder) fields(block *argument, v *resource.Value, root reflect.Value)
 }
 
 // exclusions reports the arguments of the block that conflict with a.
-func (d *decoder) exclusions(a *argument, block *resource.Value) {
+func (d *decoder) exclusions(a *argument, block *model.Value) {
 	v := block.Args[a.name]
 	for _, name := range a.excludes {
 		if other := block.Args[name]; name > a.name && substantial(v) && substantial(other) {
@@ -97,7 +97,7 @@ func (d *decoder) exclusions(a *argument, block *resource.Value) {
 }
 
 // argument reads one argument, and returns it rewritten, or nil if it is unset.
-func (d *decoder) argument(a *argument, v *resource.Value, root reflect.Value) *resource.Value {
+func (d *decoder) argument(a *argument, v *model.Value, root reflect.Value) *model.Value {
 	switch {
 	case a.refusal != "":
 		d.unsupported(a.path, v, a.refusal)
@@ -142,15 +142,15 @@ func (d *decoder) argument(a *argument, v *resource.Value, root reflect.Value) *
 }
 
 // inherited reports whether v refers only to what the argument gets anyway.
-func (a *argument) inherited(v *resource.Value) bool {
-	return len(v.Refs) > 0 && !slices.ContainsFunc(v.Refs, func(ref resource.Ref) bool {
+func (a *argument) inherited(v *model.Value) bool {
+	return len(v.Refs) > 0 && !slices.ContainsFunc(v.Refs, func(ref model.Ref) bool {
 		return !slices.Contains(a.inherits, ref.Attribute) || !strings.Contains(ref.Address, spec.ClusterType+".")
 	})
 }
 
 // unset reports whether a value stands for no value at all. The provider
 // cannot tell most zero values from absent ones, and modules rely on that.
-func (d *decoder) unset(a *argument, value reflect.Value, written *resource.Value) bool {
+func (d *decoder) unset(a *argument, value reflect.Value, written *model.Value) bool {
 	if a.words != nil || a.is(inverted) {
 		return !substantial(written) && (a.words != nil || d.planned())
 	}
@@ -169,7 +169,7 @@ func (d *decoder) unset(a *argument, value reflect.Value, written *resource.Valu
 
 // attribute reads an argument that is not a block. The value is invalid if
 // there is nothing to send.
-func (d *decoder) attribute(a *argument, v *resource.Value) (reflect.Value, *resource.Value) {
+func (d *decoder) attribute(a *argument, v *model.Value) (reflect.Value, *model.Value) {
 	switch a.kind {
 	case aList:
 		return d.list(a, v), v
@@ -179,7 +179,7 @@ func (d *decoder) attribute(a *argument, v *resource.Value) (reflect.Value, *res
 	return d.scalar(a, v)
 }
 
-func (d *decoder) scalar(a *argument, v *resource.Value) (reflect.Value, *resource.Value) {
+func (d *decoder) scalar(a *argument, v *model.Value) (reflect.Value, *model.Value) {
 	written := v.Cty
 	switch {
 	case isBlockSyntax(v):
@@ -207,8 +207,8 @@ func (d *decoder) scalar(a *argument, v *resource.Value) (reflect.Value, *resour
 }
 
 // list reads a list of strings. One that is partly unknown is left out whole.
-func (d *decoder) list(a *argument, v *resource.Value) reflect.Value {
-	if isBlockSyntax(v) || !resource.IsSequence(v.Cty.Type()) {
+func (d *decoder) list(a *argument, v *model.Value) reflect.Value {
+	if isBlockSyntax(v) || !model.IsSequence(v.Cty.Type()) {
 		d.fail(v, "Invalid value", "%s must be a list of strings, in square brackets.", a.path)
 		return reflect.Value{}
 	}
@@ -218,10 +218,10 @@ func (d *decoder) list(a *argument, v *resource.Value) reflect.Value {
 	}
 	var list []string
 	seen := map[string]bool{}
-	var add func(*resource.Value)
-	add = func(v *resource.Value) {
+	var add func(*model.Value)
+	add = func(v *model.Value) {
 		for _, element := range v.List() {
-			if resource.IsSequence(element.Cty.Type()) {
+			if model.IsSequence(element.Cty.Type()) {
 				d.dated(element, "%s takes one list: remove the outer brackets, or use flatten().", a.path)
 				add(element)
 			} else if s, _ := d.scalar(a, element); s.IsValid() && (a.is(ordered) || !seen[s.String()]) {
@@ -235,7 +235,7 @@ func (d *decoder) list(a *argument, v *resource.Value) reflect.Value {
 }
 
 // stringMap reads a map of strings, without the entries that are unknown.
-func (d *decoder) stringMap(a *argument, v *resource.Value) reflect.Value {
+func (d *decoder) stringMap(a *argument, v *model.Value) reflect.Value {
 	if isBlockSyntax(v) {
 		d.dated(v, "%s is a map: write %s = { ... }.", a.path, a.name)
 	}
@@ -263,9 +263,9 @@ func (d *decoder) stringMap(a *argument, v *resource.Value) reflect.Value {
 	return reflect.ValueOf(entries)
 }
 
-func (d *decoder) blocks(a *argument, v *resource.Value, root reflect.Value) *resource.Value {
+func (d *decoder) blocks(a *argument, v *model.Value, root reflect.Value) *model.Value {
 	items := v.List()
-	if slices.ContainsFunc(items, func(item *resource.Value) bool { return !item.Unknown() && !isObject(item) }) {
+	if slices.ContainsFunc(items, func(item *model.Value) bool { return !item.Unknown() && !isObject(item) }) {
 		d.fail(v, "Invalid value", "%s must be a block: %s { ... }.", a.path, a.name)
 		return nil
 	}
@@ -274,17 +274,17 @@ func (d *decoder) blocks(a *argument, v *resource.Value, root reflect.Value) *re
 	}
 	switch {
 	case len(items) == 0 && a.kind == manyBlocks && !a.is(computed) && !d.planned():
-		return &resource.Value{Range: v.Range, Items: []*resource.Value{}}
+		return &model.Value{Range: v.Range, Items: []*model.Value{}}
 	case len(items) == 0:
 		return nil
 	case a.kind == manyBlocks:
 		return d.repeated(a, v, root)
 	}
 	// An unknown may stand for no block at all.
-	if i := slices.IndexFunc(items, (*resource.Value).Unknown); i >= 0 {
+	if i := slices.IndexFunc(items, (*model.Value).Unknown); i >= 0 {
 		unknown := items[i]
 		d.unknown(a, unknown)
-		if items = slices.DeleteFunc(slices.Clone(items), (*resource.Value).Unknown); len(items) == 0 {
+		if items = slices.DeleteFunc(slices.Clone(items), (*model.Value).Unknown); len(items) == 0 {
 			return unknown
 		}
 	}
@@ -301,12 +301,12 @@ func (d *decoder) blocks(a *argument, v *resource.Value, root reflect.Value) *re
 }
 
 // inAttribute reports whether v is inside the value that was last noted.
-func (d *decoder) inAttribute(v *resource.Value) bool {
+func (d *decoder) inAttribute(v *model.Value) bool {
 	return len(d.diags) > 0 && d.diags[len(d.diags)-1].Subject != nil && *d.diags[len(d.diags)-1].Subject == v.Range
 }
 
-func (d *decoder) repeated(a *argument, v *resource.Value, root reflect.Value) *resource.Value {
-	out := &resource.Value{Range: v.Range, Items: []*resource.Value{}}
+func (d *decoder) repeated(a *argument, v *model.Value, root reflect.Value) *model.Value {
+	out := &model.Value{Range: v.Range, Items: []*model.Value{}}
 	var entries []entry
 	items := v.List()
 	if a.most > 0 && len(items) > a.most {
@@ -337,14 +337,14 @@ func (d *decoder) repeated(a *argument, v *resource.Value, root reflect.Value) *
 	return out
 }
 
-func isBlockSyntax(v *resource.Value) bool { return v.Args != nil || v.Items != nil }
+func isBlockSyntax(v *model.Value) bool { return v.Args != nil || v.Items != nil }
 
-func isObject(v *resource.Value) bool {
+func isObject(v *model.Value) bool {
 	return v.Args != nil || v.Items == nil && (v.Cty.Type().IsObjectType() || v.Cty.Type().IsMapType())
 }
 
 // substantial reports whether v is known to be more than a zero value.
-func substantial(v *resource.Value) bool {
+func substantial(v *model.Value) bool {
 	switch {
 	case v.Absent() || v.Unknown():
 		return false
@@ -370,7 +370,7 @@ func blank(v cty.Value) bool {
 }
 
 // anywhere reports whether test holds for v or for any part of it.
-func anywhere(v *resource.Value, test func(*resource.Value) bool) bool {
+func anywhere(v *model.Value, test func(*model.Value) bool) bool {
 	if v == nil {
 		return false
 	}
@@ -379,13 +379,13 @@ func anywhere(v *resource.Value, test func(*resource.Value) bool) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(v.Items, func(item *resource.Value) bool { return anywhere(item, test) }) || test(v)
+	return slices.ContainsFunc(v.Items, func(item *model.Value) bool { return anywhere(item, test) }) || test(v)
 }
 
-func partlyUnknown(v *resource.Value) bool {
-	return anywhere(v, func(v *resource.Value) bool { return !isBlockSyntax(v) && !v.Cty.IsWhollyKnown() })
+func partlyUnknown(v *model.Value) bool {
+	return anywhere(v, func(v *model.Value) bool { return !isBlockSyntax(v) && !v.Cty.IsWhollyKnown() })
 }
 
-func partlySensitive(v *resource.Value) bool {
-	return anywhere(v, func(v *resource.Value) bool { return v.Sensitive })
+func partlySensitive(v *model.Value) bool {
+	return anywhere(v, func(v *model.Value) bool { return v.Sensitive })
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"slipway/internal/fields"
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 func TestClusterRequest(t *testing.T) {
@@ -249,9 +249,9 @@ func TestAPlanGivesWhatItsFileGives(t *testing.T) {
 	blocks := func(attributes map[string]cty.Value) cty.Value {
 		return cty.ListVal([]cty.Value{cty.ObjectVal(attributes)})
 	}
-	planned, diags := fields.Pool(&resource.Instance{
-		Planned: &resource.Planned{Action: resource.Create},
-		Body: &resource.Value{Cty: cty.ObjectVal(map[string]cty.Value{
+	planned, diags := fields.Pool(&model.Instance{
+		Planned: &model.Planned{Action: model.Create},
+		Body: &model.Value{Cty: cty.ObjectVal(map[string]cty.Value{
 			"cluster": cty.StringVal("c"), "name": cty.StringVal("x"), "name_prefix": cty.UnknownVal(cty.String),
 			"node_count": cty.NumberIntVal(2), "initial_node_count": cty.UnknownVal(cty.Number), "id": cty.UnknownVal(cty.String),
 			"autoscaling": cty.ListValEmpty(cty.EmptyObject), "management": cty.DynamicVal, "from_the_future": cty.False,

@@ -7,9 +7,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"slipway/internal/diag"
-	"slipway/internal/resource"
-	"slipway/internal/text"
+	"slipway/internal/base/diag"
+	"slipway/internal/base/text"
+	"slipway/internal/tf/model"
 )
 
 // Mode says what to do about arguments that cannot be applied.
@@ -35,7 +35,7 @@ const (
 	NoEffect Note = "no effect"
 )
 
-func (d *decoder) report(severity hcl.DiagnosticSeverity, v *resource.Value, summary, detail string, extra any) {
+func (d *decoder) report(severity hcl.DiagnosticSeverity, v *model.Value, summary, detail string, extra any) {
 	subject := d.instance.Range
 	if v != nil && v.Range.Filename != "" {
 		subject = v.Range
@@ -46,24 +46,24 @@ func (d *decoder) report(severity hcl.DiagnosticSeverity, v *resource.Value, sum
 }
 
 // fail reports a mistake. A plan has none, since its provider accepted it.
-func (d *decoder) fail(v *resource.Value, summary, format string, args ...any) {
+func (d *decoder) fail(v *model.Value, summary, format string, args ...any) {
 	if !d.planned() {
 		d.report(hcl.DiagError, v, summary, fmt.Sprintf(format, args...), nil)
 	}
 }
 
-func (d *decoder) note(kind Note, v *resource.Value, summary, format string, args ...any) {
+func (d *decoder) note(kind Note, v *model.Value, summary, format string, args ...any) {
 	if !d.planned() || kind == Unchecked {
 		d.report(hcl.DiagWarning, v, summary, fmt.Sprintf(format, args...), kind)
 	}
 }
 
-func (d *decoder) dated(v *resource.Value, format string, args ...any) {
+func (d *decoder) dated(v *model.Value, format string, args ...any) {
 	d.note(OldSpelling, v, "Old spelling", format, args...)
 }
 
 // unsupported reports an argument that Terraform may take but slipway cannot.
-func (d *decoder) unsupported(path string, v *resource.Value, reason string) {
+func (d *decoder) unsupported(path string, v *model.Value, reason string) {
 	switch {
 	case d.planned() && !substantial(v):
 	case d.mode == Strict:
@@ -74,7 +74,7 @@ func (d *decoder) unsupported(path string, v *resource.Value, reason string) {
 }
 
 // stranger reports a name that the block's table lacks.
-func (d *decoder) stranger(block *argument, name string, v *resource.Value) {
+func (d *decoder) stranger(block *argument, name string, v *model.Value) {
 	path := strings.TrimPrefix(block.path+"."+name, ".")
 	names := block.names()
 	if block == d.table {
@@ -149,7 +149,7 @@ func (a *argument) walk(visit func(*argument)) {
 }
 
 // invalid reports a value that parse refused.
-func (d *decoder) invalid(a *argument, v *resource.Value, err error) {
+func (d *decoder) invalid(a *argument, v *model.Value, err error) {
 	detail := fmt.Sprintf("%s must be %s", a.path, err)
 	if a.kind == aList || a.kind == aMap {
 		detail = fmt.Sprintf("Each element of %s must be %s", a.path, err)
@@ -171,7 +171,7 @@ func (d *decoder) invalid(a *argument, v *resource.Value, err error) {
 }
 
 // unknown reports a value that cannot be worked out.
-func (d *decoder) unknown(a *argument, v *resource.Value) {
+func (d *decoder) unknown(a *argument, v *model.Value) {
 	if d.mode == Lenient || v.Failed {
 		return
 	}
@@ -183,11 +183,11 @@ func (d *decoder) unknown(a *argument, v *resource.Value) {
 }
 
 // conflict reports two arguments that cannot stand together, naming both lines.
-func (d *decoder) conflict(path string, v *resource.Value, otherPath string, other *resource.Value, advice string) {
+func (d *decoder) conflict(path string, v *model.Value, otherPath string, other *model.Value, advice string) {
 	d.fail(v, "Conflicting arguments", "%s%s conflicts with %s%s. %s", path, line(v), otherPath, line(other), advice)
 }
 
-func line(v *resource.Value) string {
+func line(v *model.Value) string {
 	if v == nil || v.Range.Filename == "" {
 		return ""
 	}

@@ -7,8 +7,8 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // DiffCluster returns the arguments of the cluster itself that differ from
@@ -53,7 +53,7 @@ type comparison struct {
 // A difference is an argument that has to change.
 type difference struct {
 	*argument
-	declared *resource.Value
+	declared *model.Value
 	// from and to are what differs, and next is the field's whole new value:
 	// more than to, for a map that others have added to.
 	from, to, next reflect.Value
@@ -101,9 +101,9 @@ func ignored(source spec.Source, path string) bool {
 }
 
 // fields compares the arguments of a block, which may be undeclared (nil).
-func (c *comparison) fields(block *argument, declared *resource.Value) {
+func (c *comparison) fields(block *argument, declared *model.Value) {
 	for _, a := range block.children {
-		var v *resource.Value
+		var v *model.Value
 		if declared != nil {
 			v = declared.Args[a.name]
 		}
@@ -125,7 +125,7 @@ func (c *comparison) fields(block *argument, declared *resource.Value) {
 	}
 }
 
-func (c *comparison) block(a *argument, v *resource.Value) {
+func (c *comparison) block(a *argument, v *model.Value) {
 	switch {
 	case v != nil && a.switchField != nil && a.on(c.want) != a.on(c.have):
 		from := a.zero
@@ -145,7 +145,7 @@ func (a *argument) inUse(root reflect.Value) bool {
 	return a.on(root) && (a.switchField != nil || !a.sameFields(reflect.Value{}, root))
 }
 
-func (c *comparison) attribute(a *argument, v *resource.Value, inDeclaredBlock bool) {
+func (c *comparison) attribute(a *argument, v *model.Value, inDeclaredBlock bool) {
 	want, have := a.standard, a.read(c.have)
 	if v != nil {
 		want = a.read(c.want)
@@ -172,7 +172,7 @@ func (c *comparison) attribute(a *argument, v *resource.Value, inDeclaredBlock b
 }
 
 // keyed compares a map key by key, so that what others put in it stays.
-func (c *comparison) keyed(a *argument, v *resource.Value) {
+func (c *comparison) keyed(a *argument, v *model.Value) {
 	want, have := a.read(c.want), a.read(c.have)
 	if a.kind == aMap && c.settled(a, stringMapOf(want), stringMapOf(have)) || empty(want) && empty(have) {
 		return

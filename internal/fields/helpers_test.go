@@ -13,10 +13,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/config"
 	"slipway/internal/fields"
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/eval"
+	"slipway/internal/tf/model"
 )
 
 const variables = `
@@ -27,7 +27,7 @@ variable "secret" {
 }`
 
 // instances evaluates a folder of the given files.
-func instances(t testing.TB, files map[string]string) []*resource.Instance {
+func instances(t testing.TB, files map[string]string) []*model.Instance {
 	t.Helper()
 	dir := t.TempDir()
 	for name, content := range files {
@@ -35,8 +35,8 @@ func instances(t testing.TB, files map[string]string) []*resource.Instance {
 			t.Fatal(err)
 		}
 	}
-	root, diags := config.Load(dir, config.Options{Lenient: true})
-	result, more := root.Eval(t.Context(), func(*resource.Instance) *config.Attributes { return nil })
+	root, diags := eval.Load(dir, eval.Options{Lenient: true})
+	result, more := root.Eval(t.Context(), func(*model.Instance) *eval.Attributes { return nil })
 	if diags = append(diags, more...); diags.HasErrors() {
 		t.Fatal(diags)
 	}
@@ -44,7 +44,7 @@ func instances(t testing.TB, files map[string]string) []*resource.Instance {
 }
 
 // instance evaluates one resource, whose body starts on line 2.
-func instance(t testing.TB, kind, body string) *resource.Instance {
+func instance(t testing.TB, kind, body string) *model.Instance {
 	t.Helper()
 	head := `name = "c"`
 	if kind == "node_pool" {

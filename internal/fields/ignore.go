@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"slipway/internal/text"
+	"slipway/internal/base/text"
 )
 
 // ignoredPaths returns ignore_changes as paths of the table, but for the

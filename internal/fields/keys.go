@@ -7,8 +7,8 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // Keys returns the sorted names of the cluster's own arguments and map entries
@@ -40,7 +40,7 @@ func sortedKeys(source spec.Source, keys []string) []string {
 }
 
 // keys appends the keys of the arguments in a declared block.
-func (a *argument) keys(keys []string, declared *resource.Value, root reflect.Value) []string {
+func (a *argument) keys(keys []string, declared *model.Value, root reflect.Value) []string {
 	if declared == nil {
 		return keys
 	}

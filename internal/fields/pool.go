@@ -8,13 +8,13 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // Pool decodes a google_container_node_pool, as Cluster does a cluster. Its
 // cluster, location and project are left in Args.
-func Pool(instance *resource.Instance, mode Mode) (*spec.Pool, hcl.Diagnostics) {
+func Pool(instance *model.Instance, mode Mode) (*spec.Pool, hcl.Diagnostics) {
 	d := &decoder{instance: instance, table: poolTable(), mode: mode}
 	final := &container.NodePool{}
 	args := d.decode(final)
@@ -49,7 +49,7 @@ func (d *decoder) finishPool(kind spec.PoolKind, final *container.NodePool, sour
 	return pool
 }
 
-func (d *decoder) finishNodeConfig(config *container.NodeConfig, args *resource.Value) {
+func (d *decoder) finishNodeConfig(config *container.NodeConfig, args *model.Value) {
 	if scopes := args.Get("oauth_scopes"); !substantial(scopes) && !scopes.Unknown() {
 		config.OauthScopes = DefaultScopes()
 		if scopes != nil {
@@ -72,13 +72,13 @@ func (d *decoder) finishNodeConfig(config *container.NodeConfig, args *resource.
 }
 
 // differ reports whether two scalars are both known, and not the same.
-func differ(a, b *resource.Value) bool {
+func differ(a, b *model.Value) bool {
 	first, firstKnown := a.Text()
 	second, secondKnown := b.Text()
 	return firstKnown && secondKnown && first != second
 }
 
-func timeouts(args *resource.Value) spec.Timeouts {
+func timeouts(args *model.Value) spec.Timeouts {
 	limit := func(name string) time.Duration {
 		d, _ := time.ParseDuration(written(args, "timeouts", name)) // Decoding reported a bad one.
 		return max(d, 0)

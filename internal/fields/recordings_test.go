@@ -11,8 +11,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // asWritten returns the arguments that would make the request with these attributes.
@@ -68,7 +68,7 @@ func TestRealRepliesAreNoChange(t *testing.T) {
 					t.Fatal(err)
 				}
 				written := clusterTable().attributes(reflect.ValueOf(asked.Cluster))
-				want, _ := Cluster(&resource.Instance{Body: &resource.Value{Cty: asWritten(clusterTable(), written)}}, Lenient)
+				want, _ := Cluster(&model.Instance{Body: &model.Value{Cty: asWritten(clusterTable(), written)}}, Lenient)
 				changes = DiffCluster(want, have, nil)
 				if len(have.NodePools) > 0 {
 					changes = append(changes, DiffPool(want.Pools[0], have.NodePools[0], nil, nil)...)
@@ -81,7 +81,7 @@ func TestRealRepliesAreNoChange(t *testing.T) {
 					t.Fatal(err)
 				}
 				written := asWritten(poolTable(), poolTable().attributes(reflect.ValueOf(asked.NodePool)))
-				want, _ := Pool(&resource.Instance{Body: &resource.Value{Cty: written}}, Lenient)
+				want, _ := Pool(&model.Instance{Body: &model.Value{Cty: written}}, Lenient)
 				changes = DiffPool(want, have, nil, nil)
 				asked.NodePool = nil
 				compared++

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"slipway/internal/resource"
+	"slipway/internal/tf/model"
 )
 
 // hidden stands for a value that must not be shown.
@@ -20,7 +20,7 @@ const hidden = "(sensitive value)"
 func (a *argument) toCty(v reflect.Value) cty.Value {
 	result := a.plainCty(v)
 	if a.is(secret) {
-		return result.Mark(resource.Sensitive)
+		return result.Mark(model.Sensitive)
 	}
 	return result
 }
@@ -126,7 +126,7 @@ func render(v cty.Value) string {
 	switch t := v.Type(); {
 	case v.IsMarked():
 		return hidden
-	case resource.IsSequence(t):
+	case model.IsSequence(t):
 		for _, element := range v.AsValueSlice() {
 			parts = append(parts, render(element))
 		}

@@ -3,7 +3,7 @@ package fields
 import (
 	"github.com/zclconf/go-cty/cty"
 
-	"slipway/internal/resource"
+	"slipway/internal/tf/model"
 )
 
 // A retirement describes an argument that the provider no longer has.
@@ -12,15 +12,15 @@ type retirement struct {
 	advice string
 	// harmless reports whether the value asks for nothing that is gone. If it
 	// is nil, the resource's own decoding gives every value its meaning.
-	harmless func(*resource.Value) bool
+	harmless func(*model.Value) bool
 }
 
 // retired returns the entry of an argument that the provider no longer has.
-func retired(name, advice string, harmless func(*resource.Value) bool) *argument {
+func retired(name, advice string, harmless func(*model.Value) bool) *argument {
 	return arg(name, noField, setter(func(a *argument) { a.retired = &retirement{advice, harmless} }))
 }
 
-func (d *decoder) retired(a *argument, v *resource.Value) {
+func (d *decoder) retired(a *argument, v *model.Value) {
 	switch {
 	case a.retired.harmless == nil || a.retired.harmless(v) || d.mode == Lenient: // The folder may pin an old provider.
 		d.dated(v, "%s is no longer an argument. %s", a.path, a.retired.advice)
@@ -31,26 +31,26 @@ func (d *decoder) retired(a *argument, v *resource.Value) {
 	}
 }
 
-func whenEmpty(v *resource.Value) bool { return !v.Unknown() && !substantial(v) }
+func whenEmpty(v *model.Value) bool { return !v.Unknown() && !substantial(v) }
 
-func whenOff(v *resource.Value) bool {
+func whenOff(v *model.Value) bool {
 	on, known := flag(v)
 	return known && !on
 }
 
-func whenDisabled(v *resource.Value) bool { return isOn(v.Get("disabled")) }
+func whenDisabled(v *model.Value) bool { return isOn(v.Get("disabled")) }
 
 // flag reads a flag that has not been decoded yet.
-func flag(v *resource.Value) (on, known bool) {
+func flag(v *model.Value) (on, known bool) {
 	if v.Absent() || v.Unknown() || isBlockSyntax(v) || v.Cty.Type() == cty.DynamicPseudoType {
 		return false, false
 	}
 	return truth(v.Cty)
 }
 
-func isOn(v *resource.Value) bool {
+func isOn(v *model.Value) bool {
 	on, _ := flag(v)
 	return on
 }
 
-func whenNotEnabled(v *resource.Value) bool { return whenOff(v.Get("enabled")) }
+func whenNotEnabled(v *model.Value) bool { return whenOff(v.Get("enabled")) }

@@ -6,18 +6,18 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/resource"
+	"slipway/internal/tf/model"
 )
 
 // The rules that span several arguments.
 
 // literal returns a string that stands where v was written.
-func literal(v *resource.Value, s string) *resource.Value {
-	return &resource.Value{Range: v.Range, Cty: cty.StringVal(s)}
+func literal(v *model.Value, s string) *model.Value {
+	return &model.Value{Range: v.Range, Cty: cty.StringVal(s)}
 }
 
 // podRange settles the networking mode, and the pod range, which has two homes.
-func (d *decoder) podRange(args *resource.Value, c *container.Cluster) {
+func (d *decoder) podRange(args *model.Value, c *container.Cluster) {
 	const blockPath = "ip_allocation_policy.cluster_ipv4_cidr_block"
 	outer, block, mode := args.Get("cluster_ipv4_cidr"), args.Get("ip_allocation_policy"), written(args, "networking_mode")
 	switch {
@@ -54,7 +54,7 @@ func (d *decoder) podRange(args *resource.Value, c *container.Cluster) {
 }
 
 // services refuses a logging or monitoring service that its config contradicts.
-func (d *decoder) services(args *resource.Value, c *container.Cluster) {
+func (d *decoder) services(args *model.Value, c *container.Cluster) {
 	for _, pair := range []struct{ name, service string }{{"logging", c.LoggingService}, {"monitoring", c.MonitoringService}} {
 		components := args.Get(pair.name+"_config", "enable_components")
 		if pair.service != "" && components != nil && !components.Unknown() && (pair.service == "none") == substantial(components) {
@@ -65,14 +65,14 @@ func (d *decoder) services(args *resource.Value, c *container.Cluster) {
 }
 
 // fleet takes a fleet block without a project for no fleet, as the provider does.
-func (d *decoder) fleet(fleet *resource.Value, c *container.Cluster) {
+func (d *decoder) fleet(fleet *model.Value, c *container.Cluster) {
 	if v := fleet.Get("membership_type"); substantial(v) && whenEmpty(fleet.Get("project")) {
 		d.note(NoEffect, v, "Argument has no effect", "fleet.membership_type needs fleet.project beside it.")
 		c.Fleet.MembershipType = ""
 	}
 }
 
-func (d *decoder) maintenance(policy *resource.Value) {
+func (d *decoder) maintenance(policy *model.Value) {
 	for _, exclusion := range policy.Get("maintenance_exclusion").List() {
 		if exclusion.Get("end_time") == nil && exclusion.Get("exclusion_options", "end_time_behavior") == nil {
 			d.fail(exclusion, "Missing required argument", "A maintenance_exclusion needs end_time, or exclusion_options.end_time_behavior.")
@@ -81,7 +81,7 @@ func (d *decoder) maintenance(policy *resource.Value) {
 }
 
 // upgradeStrategy refuses settings that belong to the strategy not chosen.
-func (d *decoder) upgradeStrategy(settings *resource.Value) {
+func (d *decoder) upgradeStrategy(settings *model.Value) {
 	strategy := settings.Get("strategy")
 	if strategy.Unknown() {
 		return
@@ -100,7 +100,7 @@ func (d *decoder) upgradeStrategy(settings *resource.Value) {
 }
 
 // inlineOnly refuses a description of the default pool beside node_pool blocks.
-func (d *decoder) inlineOnly(args *resource.Value) {
+func (d *decoder) inlineOnly(args *model.Value) {
 	for _, name := range []string{"initial_node_count", "node_config"} {
 		if v, pools := args.Get(name), args.Get("node_pool"); substantial(v) && substantial(pools) {
 			d.conflict(name, v, "node_pool", pools, "A cluster with node_pool blocks has no default pool: move "+name+" into one of them.")

@@ -16,8 +16,8 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/fields"
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -47,7 +47,7 @@ func everyArgument(t *testing.T, step string) (clusters []*spec.Cluster, pools [
 	return clusters, pools
 }
 
-func collectPaths(paths map[string]bool, prefix string, v *resource.Value) {
+func collectPaths(paths map[string]bool, prefix string, v *model.Value) {
 	for _, item := range v.Items {
 		collectPaths(paths, prefix, item)
 	}
@@ -105,7 +105,7 @@ func TestTheStepsChangeEveryArgumentThatCanChangeInPlace(t *testing.T) {
 	}
 }
 
-func collectChanges(changed map[string]bool, prefix string, before, now *resource.Value) {
+func collectChanges(changed map[string]bool, prefix string, before, now *model.Value) {
 	for name, v := range now.Args {
 		old := before.Get(name)
 		for _, item := range v.List() {
@@ -231,7 +231,7 @@ func FuzzDecode(f *testing.F) {
 			for _, name := range slices.Backward(strings.Split(arguments[index%len(arguments)].Path, ".")) {
 				v = cty.ObjectVal(map[string]cty.Value{name: v})
 			}
-			c, diags := fields.Cluster(&resource.Instance{Body: &resource.Value{Cty: v}}, fields.Lenient)
+			c, diags := fields.Cluster(&model.Instance{Body: &model.Value{Cty: v}}, fields.Lenient)
 			fields.Complete(c)
 			fields.Keys(c)
 			fields.DiffCluster(c, haveCluster, nil)

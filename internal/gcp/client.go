@@ -14,7 +14,7 @@ import (
 	"google.golang.org/api/container/v1"
 	"google.golang.org/api/option"
 
-	"slipway/internal/clock"
+	"slipway/internal/base/clock"
 	"slipway/internal/spec"
 )
 

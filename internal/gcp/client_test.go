@@ -20,7 +20,7 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/clock"
+	"slipway/internal/base/clock"
 	"slipway/internal/spec"
 )
 

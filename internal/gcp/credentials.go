@@ -18,8 +18,8 @@ import (
 	"cloud.google.com/go/auth/credentials"
 	"cloud.google.com/go/auth/credentials/impersonate"
 
+	"slipway/internal/base/text"
 	"slipway/internal/spec"
-	"slipway/internal/text"
 )
 
 // CredentialsError says that there are no usable credentials.

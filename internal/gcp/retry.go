@@ -14,7 +14,7 @@ import (
 	"golang.org/x/time/rate"
 	"google.golang.org/api/googleapi"
 
-	"slipway/internal/clock"
+	"slipway/internal/base/clock"
 )
 
 const (

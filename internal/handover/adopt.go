@@ -11,12 +11,12 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/event"
 	"slipway/internal/gcp"
+	"slipway/internal/load"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/stack"
-	"slipway/internal/tfstate"
+	"slipway/internal/tf/state"
+	"slipway/internal/track/event"
 )
 
 // Adoption is what adopt is about to do, and what it leaves to the user.
@@ -46,20 +46,20 @@ type Leftover struct {
 }
 
 // PlanAdoption works out the adoption of a stack's clusters. It writes nothing.
-func PlanAdoption(loaded *stack.Loaded, world plan.World) (*Adoption, error) {
+func PlanAdoption(loaded *load.Loaded, world plan.World) (*Adoption, error) {
 	a := &Adoption{Stack: loaded.Name, Unseen: loaded.LocalState == "" && loaded.State == nil}
 	if _, err := os.Stat(loaded.LocalState); err != nil {
 		a.Foreign = loaded.Backend == nil
 	}
 	for _, r := range loaded.Randoms {
 		switch external := slices.ContainsFunc(r.Users, func(address string) bool { return !isCluster(address) }); {
-		case r.Origin == stack.Derived && a.Unseen:
+		case r.Origin == load.Derived && a.Unseen:
 			return nil, fmt.Errorf("the value of %s is in the %s backend: save the state outside the repository with "+
 				"`terraform state pull > FILE`, and add --state FILE", r.Address, loaded.Backend.Type)
-		case r.Origin == stack.FromState && external:
+		case r.Origin == load.FromState && external:
 			return nil, fmt.Errorf("the value of %s can be kept only in the labels of a cluster that these files declare: "+
 				"declare the cluster here, or write the value in place of the reference", r.Address)
-		case r.Origin == stack.FromState:
+		case r.Origin == load.FromState:
 			a.Randoms = append(a.Randoms, r.Address)
 		}
 	}
@@ -84,7 +84,7 @@ func PlanAdoption(loaded *stack.Loaded, world plan.World) (*Adoption, error) {
 	return a, nil
 }
 
-func leftovers(loaded *stack.Loaded) []Leftover {
+func leftovers(loaded *load.Loaded) []Leftover {
 	var blocks []Leftover
 	if b := loaded.Backend; b != nil {
 		blocks = append(blocks, Leftover{Kind: "the " + b.Type + " backend", Range: b.Range})
@@ -107,7 +107,7 @@ func isCluster(address string) bool { return blockAt(address).kind == spec.Clust
 
 // held returns the addresses under which Terraform knows what is adopted. A
 // state from another folder may have other addresses, and other resources.
-func held(loaded *stack.Loaded, clusters []*Cluster, unseen bool) []string {
+func held(loaded *load.Loaded, clusters []*Cluster, unseen bool) []string {
 	var addresses []string
 	adopted := map[spec.ID]bool{}
 	for _, c := range clusters {
@@ -130,7 +130,7 @@ func held(loaded *stack.Loaded, clusters []*Cluster, unseen bool) []string {
 			addresses = append(addresses, instance.Address)
 		}
 	}
-	index := tfstate.NewIndex(loaded.State)
+	index := state.NewIndex(loaded.State)
 	for _, r := range loaded.Randoms {
 		if instance, ok := index.Find(r.Instance); ok {
 			addresses = append(addresses, instance.Address)
@@ -140,7 +140,7 @@ func held(loaded *stack.Loaded, clusters []*Cluster, unseen bool) []string {
 }
 
 // identify returns the cluster or pool that an entry in a state stands for.
-func identify(instance tfstate.Instance) (spec.ID, bool) {
+func identify(instance state.Instance) (spec.ID, bool) {
 	if !spec.IsGKE(instance.Type) {
 		return spec.ID{}, false
 	}

@@ -11,14 +11,14 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/event"
+	"slipway/internal/base/text"
 	"slipway/internal/gcp"
+	"slipway/internal/load"
 	"slipway/internal/owner"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/stack"
-	"slipway/internal/text"
-	"slipway/internal/tfstate"
+	"slipway/internal/tf/state"
+	"slipway/internal/track/event"
 )
 
 // Export is what export is about to do.
@@ -32,7 +32,7 @@ type Export struct {
 	// Notes say what Terraform's first plan will have besides the imports.
 	Notes []string
 
-	loaded    *stack.Loaded
+	loaded    *load.Loaded
 	overrides overrides
 	// declared holds the addresses that the user's own import blocks name.
 	declared map[string]bool
@@ -40,7 +40,7 @@ type Export struct {
 
 // PlanExport works out the hand-over of a stack to Terraform. receipt is the
 // folder's. It writes nothing.
-func PlanExport(loaded *stack.Loaded, world plan.World, receipt Receipt) (*Export, error) {
+func PlanExport(loaded *load.Loaded, world plan.World, receipt Receipt) (*Export, error) {
 	if receipt.Stack != "" && receipt.Stack != loaded.Name {
 		return nil, fmt.Errorf("%s is from the export of stack %q, and one folder can import only one stack at a time: "+
 			"add %s to finish that export, or remove the file once Terraform has applied it",
@@ -202,7 +202,7 @@ func (e *Export) makeFiles(receipt Receipt, unimportable map[string]bool) (err e
 		return err
 	}
 	receipt.Stack, receipt.Randoms = e.Stack, map[string]string{}
-	var seeds []stack.Random
+	var seeds []load.Random
 	for _, r := range e.loaded.Randoms {
 		if r.Keep {
 			receipt.Randoms[r.Key(r.Address)] = r.Value
@@ -225,15 +225,15 @@ func (e *Export) makeFiles(receipt Receipt, unimportable map[string]bool) (err e
 
 // seed starts Terraform's state with the values that it cannot import. A state
 // that exists is never touched.
-func (e *Export) seed(randoms []stack.Random) error {
+func (e *Export) seed(randoms []load.Random) error {
 	path := e.loaded.LocalState
-	state, err := tfstate.ReadFile(path)
+	current, err := state.ReadFile(path)
 	if path != "" && errors.Is(err, os.ErrNotExist) {
 		content, err := seedState(randoms)
 		e.Files = append(e.Files, File{Path: path, Content: content, private: true, Purpose: "a first state, with the random values that cannot be imported"})
 		return err
 	}
-	index := tfstate.NewIndex(state)
+	index := state.NewIndex(current)
 	for _, r := range randoms {
 		if _, held := index.Find(r.Instance); !held {
 			e.note("%s cannot be imported, so Terraform will draw it anew. The overrides keep what is made of it as it is.", r.Address)

@@ -12,15 +12,15 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/engine"
-	"slipway/internal/event"
 	"slipway/internal/gcp"
+	"slipway/internal/load"
 	"slipway/internal/owner"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/stack"
-	"slipway/internal/text"
-	"slipway/internal/watch"
+	"slipway/internal/track"
+	"slipway/internal/track/event"
 )
 
 // Cluster is a declared cluster that exists.
@@ -54,7 +54,7 @@ func existing(stack *spec.Stack, world plan.World) ([]*Cluster, error) {
 }
 
 // absent says where the first of the clusters, none of which exists, was looked for.
-func absent(loaded *stack.Loaded) string {
+func absent(loaded *load.Loaded) string {
 	if len(loaded.Clusters) == 0 {
 		return "these files declare no cluster"
 	}
@@ -106,7 +106,7 @@ func relabel(
 			emit(event.Event{Kind: event.Started, Subject: id, Action: "updating", Stage: "labels"})
 			client, err := connector.Client(ctx, c.Want.Access)
 			if err == nil {
-				err = engine.Relabel(ctx, &watch.Watcher{Client: client, Emit: emit}, id, func(fresh *container.Cluster, _ []*container.Cluster) (map[string]string, error) {
+				err = engine.Relabel(ctx, &track.Watcher{Client: client, Emit: emit}, id, func(fresh *container.Cluster, _ []*container.Cluster) (map[string]string, error) {
 					next := labels(c, fresh)
 					return next, c.checkOwner(fresh, next)
 				})

@@ -7,8 +7,8 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/resource"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
 // path is an argument in the steps of resource.Lifecycle.IgnoreChanges.
@@ -103,7 +103,7 @@ func poolIgnores(pool *spec.Pool, have *container.NodePool) []path {
 }
 
 // nodeConfigIgnores lists the metadata that GKE added to what was written.
-func nodeConfigIgnores(args *resource.Value, have *container.NodePool) []path {
+func nodeConfigIgnores(args *model.Value, have *container.NodePool) []path {
 	metadata := args.Get("node_config", "metadata")
 	if metadata == nil || have.Config == nil {
 		return nil
@@ -119,12 +119,12 @@ func nodeConfigIgnores(args *resource.Value, have *container.NodePool) []path {
 
 // madeOf lists the arguments in body that use one of the given instances. It
 // goes no deeper than the blocks that the provider's schema lets one index.
-func madeOf(body *resource.Value, addresses map[string]bool) []path {
+func madeOf(body *model.Value, addresses map[string]bool) []path {
 	var paths []path
 	for _, name := range body.Keys() {
 		v := body.Get(name)
 		switch {
-		case !slices.ContainsFunc(v.AllRefs(), func(ref resource.Ref) bool { return addresses[ref.Address] }):
+		case !slices.ContainsFunc(v.AllRefs(), func(ref model.Ref) bool { return addresses[ref.Address] }):
 		case v.Items == nil || name != "node_config" && name != "node_pool":
 			paths = append(paths, path{name})
 		default:

@@ -15,7 +15,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"slipway/internal/resource"
+	"slipway/internal/tf/model"
 )
 
 const overridesPreface = `# An import cannot read these arguments back as they are written, and Terraform
@@ -33,7 +33,7 @@ type overrides map[string]map[blockName][]string
 
 // add has Terraform ignore arguments of an instance, besides those that it
 // ignores already.
-func (o overrides) add(instance *resource.Instance, ignores []path) {
+func (o overrides) add(instance *model.Instance, ignores []path) {
 	own := instance.Lifecycle.IgnoreChanges
 	ignores = slices.DeleteFunc(ignores, func(ignore path) bool {
 		return slices.ContainsFunc(own, func(p path) bool { return len(p) <= len(ignore) && slices.Equal(p, ignore[:len(p)]) })
@@ -59,7 +59,7 @@ func parseAddress(address string) hcl.Traversal {
 
 // blockAt returns the block at an instance's address.
 func blockAt(address string) blockName {
-	steps := resource.SplitAddress(address)
+	steps := model.SplitAddress(address)
 	kind, name, _ := strings.Cut(steps[len(steps)-1].Name, ".")
 	return blockName{kind, name}
 }

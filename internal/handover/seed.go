@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"slipway/internal/stack"
+	"slipway/internal/load"
 )
 
 type seededResource struct {
@@ -28,7 +28,7 @@ type seededInstance struct {
 
 // seedState returns a first Terraform state that holds the random values which
 // the random provider cannot import.
-func seedState(randoms []stack.Random) ([]byte, error) {
+func seedState(randoms []load.Random) ([]byte, error) {
 	var resources []*seededResource
 	blocks := map[string]*seededResource{}
 	for _, r := range randoms {

@@ -27,7 +27,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
-	"slipway/internal/text"
+	"slipway/internal/base/text"
 )
 
 // These are real time at any speed of the clock: they measure the network.

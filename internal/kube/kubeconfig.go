@@ -13,9 +13,9 @@ import (
 	"github.com/google/renameio/v2/maybe"
 	"go.yaml.in/yaml/v3"
 
-	"slipway/internal/environ"
+	"slipway/internal/base/environ"
+	"slipway/internal/base/text"
 	"slipway/internal/spec"
-	"slipway/internal/text"
 )
 
 // largestKubeconfig holds some thirty thousand clusters.

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
-	"slipway/internal/event"
+	"slipway/internal/track/event"
 )
 
 // poolLabel is how GKE marks a node with its pool.

@@ -21,11 +21,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/clock"
-	"slipway/internal/event"
+	"slipway/internal/base/clock"
 	"slipway/internal/kube"
 	"slipway/internal/sim/kubeapi"
 	"slipway/internal/spec"
+	"slipway/internal/track/event"
 )
 
 type fixedToken struct{}

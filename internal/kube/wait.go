@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"slipway/internal/clock"
-	"slipway/internal/event"
+	"slipway/internal/base/clock"
 	"slipway/internal/spec"
+	"slipway/internal/track/event"
 )
 
 // These are modelled time.

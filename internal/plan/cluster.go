@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"slipway/internal/evidence"
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
+	"slipway/internal/health/probe"
 	"slipway/internal/owner"
 	"slipway/internal/spec"
 )
@@ -69,18 +69,18 @@ func Apply(stack *spec.Stack, world World, named Named) *Plan {
 
 // planCluster decides the step for the cluster itself.
 func (p *planner) planCluster(c *Cluster) {
-	have, health := c.Seen.Cluster, judge.OfCluster(c.Seen.Cluster)
-	if !health.Exists {
+	have, condition := c.Seen.Cluster, health.OfCluster(c.Seen.Cluster)
+	if !condition.Exists {
 		c.Action = Create
 		return
 	}
-	if health.Status == judge.Stopping {
+	if condition.Status == health.Stopping {
 		c.Action, c.Reason = Create, "once GKE has finished deleting the old one"
 		return
 	}
 	c.Changes = fields.DiffCluster(c.Want, have, owner.Read(have.ResourceLabels).Was(""))
-	p.noteUnseen(c.ID, c.Want.Source, health, fields.Unseen(c.Want, have))
-	p.decide(&c.Step, c.Seen, health, judge.FailedCreate(c.Seen.Operations, "", health), c.Want.PreventDestroy)
+	p.noteUnseen(c.ID, c.Want.Source, condition, fields.Unseen(c.Want, have))
+	p.decide(&c.Step, c.Seen, condition, health.FailedCreate(c.Seen.Operations, "", condition), c.Want.PreventDestroy)
 	switch c.Action {
 	case Rebuild:
 		p.checkDeletable(c, false)
@@ -93,38 +93,38 @@ func (p *planner) planCluster(c *Cluster) {
 
 // decide picks the action for a cluster or pool that exists, from its Changes.
 // failure is why its create failed, if that allows rebuilding it.
-func (p *planner) decide(step *Step, seen Observed, health judge.Health, failure string, protected bool) {
+func (p *planner) decide(step *Step, seen Observed, condition health.Health, failure string, protected bool) {
 	named := slices.Contains(p.named.Replace, step.Address)
 	forced := slices.ContainsFunc(step.Changes, forces)
-	running := judge.Unfinished(seen.Operations, step.ID.Pool)
-	last := judge.Latest(seen.Operations, step.ID.Pool)
-	settling := last != nil && judge.Outcome(judge.Present, last, health, p.world.Clock.Modelled(p.world.At.Sub(gcp.Time(last.EndTime)))).State == judge.Settling
+	running := health.Unfinished(seen.Operations, step.ID.Pool)
+	last := health.Latest(seen.Operations, step.ID.Pool)
+	settling := last != nil && health.Outcome(health.Present, last, condition, p.world.Clock.Modelled(p.world.At.Sub(gcp.Time(last.EndTime)))).State == health.Settling
 	if settling && protected {
 		failure = "" // It may not be rebuilt, but it can still be waited for.
 	}
 
 	switch {
-	case health.Status == judge.Provisioning && (!named || !forced):
+	case condition.Status == health.Provisioning && (!named || !forced):
 		// If it was named, this is the replacement that an earlier run began.
 		// What is still coming up may lack what it will have.
 		step.Action, step.Reason, step.Unsettled = Attach, "it is still being created", true
 		step.Changes = slices.DeleteFunc(step.Changes, forces)
 	case failure != "" && settling:
-		step.Action, step.Reason, step.Changes = Rebuild, "only if it has not recovered 5 minutes after GKE reported: "+evidence.Brief(failure), nil
+		step.Action, step.Reason, step.Changes = Rebuild, "only if it has not recovered 5 minutes after GKE reported: "+probe.Brief(failure), nil
 	case failure != "":
-		step.Action, step.Reason, step.Changes = Rebuild, "its create failed: "+evidence.Brief(failure), nil
+		step.Action, step.Reason, step.Changes = Rebuild, "its create failed: "+probe.Brief(failure), nil
 	case named:
 		step.Action, step.Reason = Replace, "as requested"
 	case forced:
 		step.Action = Refused
-	case health.Status == judge.Error && step.ID.Pool == "" && !settling:
-		step.Action, step.Reason, step.Changes = Broken, evidence.Brief(health.Message), nil
+	case condition.Status == health.Error && step.ID.Pool == "" && !settling:
+		step.Action, step.Reason, step.Changes = Broken, probe.Brief(condition.Message), nil
 	case settling:
 		step.Action, step.Reason = Attach, "GKE called it unhealthy, and it may yet recover"
-	case running != nil || health.InFlux():
+	case running != nil || condition.InFlux():
 		step.Action, step.Reason = Attach, routine
-	case health.Troubled() && len(step.Changes) == 0:
-		step.Action, step.Reason = Broken, evidence.Brief(health.Message)
+	case condition.Troubled() && len(step.Changes) == 0:
+		step.Action, step.Reason = Broken, probe.Brief(condition.Message)
 		if step.ID.Pool == "" {
 			// A degraded cluster's pools can still be worked on; verifying reports it.
 			step.Action = Keep
@@ -139,8 +139,8 @@ func (p *planner) decide(step *Step, seen Observed, health judge.Health, failure
 const routine = "GKE is working on it"
 
 // noteUnseen says what could not be compared, so that "no change" does not pass for "as declared".
-func (p *planner) noteUnseen(id spec.ID, source spec.Source, health judge.Health, arguments []string) {
-	if len(arguments) > 0 && health.Status == judge.Running {
+func (p *planner) noteUnseen(id spec.ID, source spec.Source, condition health.Health, arguments []string) {
+	if len(arguments) > 0 && condition.Status == health.Running {
 		p.note(source.Where(strings.Split(arguments[0], ".")...), "Part of "+id.Name()+" was not compared",
 			"GKE's reply says nothing about "+strings.Join(arguments, ", ")+", so a change there is not applied.")
 	}

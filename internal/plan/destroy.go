@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"slipway/internal/judge"
+	"slipway/internal/health"
 	"slipway/internal/spec"
 )
 
@@ -21,7 +21,7 @@ func Destroy(stack *spec.Stack, world World) *Plan {
 			p.note(want.Where("deletion_policy"), "Cluster "+c.ID.Cluster+" is left as it is", `Its deletion_policy is "ABANDON".`)
 		default:
 			c.Action = Delete
-			if judge.OfCluster(c.Seen.Cluster).Status != judge.Stopping {
+			if health.OfCluster(c.Seen.Cluster).Status != health.Stopping {
 				p.checkDeletable(c, true)
 			}
 			if c.Action == Delete {

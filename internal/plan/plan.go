@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/clock"
+	"slipway/internal/base/clock"
 	"slipway/internal/gcp"
 	"slipway/internal/spec"
 )

@@ -9,13 +9,13 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/gcp"
+	"slipway/internal/load"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/stack"
 	"slipway/internal/testenv"
 )
 
-func load(t *testing.T, pools ...string) *spec.Stack {
+func loadStack(t *testing.T, pools ...string) *spec.Stack {
 	t.Helper()
 	file := "resource \"google_container_cluster\" \"c\" {\nproject = \"p\"\nname = \"c\"\nlocation = \"us-east1-b\"\ninitial_node_count = 1\nremove_default_node_pool = true\n}\n"
 	for i, pool := range pools {
@@ -24,7 +24,7 @@ func load(t *testing.T, pools ...string) *spec.Stack {
 		}
 		file += fmt.Sprintf("resource \"google_container_node_pool\" \"p%d\" {\ncluster = google_container_cluster.c.id\n%s\n}\n", i, pool)
 	}
-	loaded, diags := stack.Load(t.Context(), stack.Options{Dir: testenv.Dir(t, map[string]string{"main.tf": file})})
+	loaded, diags := load.Load(t.Context(), load.Options{Dir: testenv.Dir(t, map[string]string{"main.tf": file})})
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
@@ -74,7 +74,7 @@ func TestWhichPoolsComeWithTheirCluster(t *testing.T) {
 		"create default-pool:create+":           nil,
 		"create p0:create+ p1:create":           {"", config(`image_type = "WINDOWS_LTSC_CONTAINERD"`)},
 	} {
-		if got := summary(plan.Apply(load(t, pools...), plan.World{}, plan.Named{})); got != want {
+		if got := summary(plan.Apply(loadStack(t, pools...), plan.World{}, plan.Named{})); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -123,7 +123,7 @@ func TestRules(t *testing.T) {
 		{rule: "the autoscaler's pools are its own", world: extra(container.NodePool{Name: "nap", Autoscaling: &container.NodePoolAutoscaling{Autoprovisioned: true}}),
 			want: "keep p0:keep"},
 	} {
-		seen, wanted := asBuilt(load(t, "")), load(t, c.pool)
+		seen, wanted := asBuilt(loadStack(t, "")), loadStack(t, c.pool)
 		if c.world != nil {
 			c.world(seen)
 		}
@@ -136,7 +136,7 @@ func TestRules(t *testing.T) {
 
 func TestPruneDoesNotTakeAnIncompleteListForAbsence(t *testing.T) {
 	for _, partial := range []bool{false, true} {
-		if p := plan.Apply(load(t), plan.World{Partial: partial}, plan.Named{Prune: []string{"old"}}); p.Problems.HasErrors() != partial {
+		if p := plan.Apply(loadStack(t), plan.World{Partial: partial}, plan.Named{Prune: []string{"old"}}); p.Problems.HasErrors() != partial {
 			t.Errorf("with Partial %t: %v", partial, p.Problems)
 		}
 	}
@@ -144,7 +144,7 @@ func TestPruneDoesNotTakeAnIncompleteListForAbsence(t *testing.T) {
 
 // Users' clusters hold these names, so they must never change.
 func TestGeneratedNames(t *testing.T) {
-	s := load(t, `name_prefix = "web-"`)
+	s := loadStack(t, `name_prefix = "web-"`)
 	seen := asBuilt(s)
 	replace := func() string {
 		world := plan.World{Clusters: map[spec.ID]plan.Observed{s.Clusters[0].ID: *seen}}

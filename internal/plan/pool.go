@@ -7,7 +7,7 @@ import (
 
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
-	"slipway/internal/judge"
+	"slipway/internal/health"
 	"slipway/internal/owner"
 	"slipway/internal/spec"
 )
@@ -66,20 +66,20 @@ func (p *planner) planPool(c *Cluster, want *spec.Pool, existing []*container.No
 	have := existing[len(existing)-1]
 	pool := c.addPool(want, have.Name, Keep)
 	pool.Have = have
-	health := judge.OfPool(have)
-	if health.Status == judge.Stopping {
+	condition := health.OfPool(have)
+	if condition.Status == health.Stopping {
 		pool.Action, pool.Reason = Create, "once GKE has finished deleting the old one"
 	} else {
-		if c.Unsettled && !health.Troubled() {
-			health.Status = judge.Provisioning
+		if c.Unsettled && !condition.Troubled() {
+			condition.Status = health.Provisioning
 		}
 		size := p.world.Managers.NodesPerZone(have)
-		if size == nil && Sized(want) && health.Status == judge.Running {
+		if size == nil && Sized(want) && condition.Status == health.Running {
 			p.note(want.Where("node_count"), "The size of pool "+pool.ID.Name()+" was not compared", "Its instance groups could not be read (compute.instanceGroupManagers.get).")
 		}
 		pool.Changes = fields.DiffPool(want, have, size, record.Was(PoolKey(want)))
-		p.noteUnseen(pool.ID, want.Source, health, fields.PoolUnseen(want, have))
-		p.decide(&pool.Step, c.Seen, health, Rebuildable(c.Seen, have), want.PreventDestroy)
+		p.noteUnseen(pool.ID, want.Source, condition, fields.PoolUnseen(want, have))
+		p.decide(&pool.Step, c.Seen, condition, Rebuildable(c.Seen, have), want.PreventDestroy)
 	}
 
 	switch {
@@ -99,7 +99,7 @@ func (p *planner) planPool(c *Cluster, want *spec.Pool, existing []*container.No
 // planSuccession plans a replacement that is ready before the old pool goes,
 // or the rest of one that an earlier run began.
 func (p *planner) planSuccession(c *Cluster, pool *Pool, existing []*container.NodePool) {
-	begun := len(existing) > 1 && !slices.ContainsFunc(pool.Changes, forces) && !judge.OfPool(pool.Have).Troubled()
+	begun := len(existing) > 1 && !slices.ContainsFunc(pool.Changes, forces) && !health.OfPool(pool.Have).Troubled()
 	switch {
 	case pool.Action == Replace && !begun:
 		pool.ID.Pool, pool.Have = nextName(c.Want, pool.Want, existing), nil
@@ -120,7 +120,7 @@ func Rebuildable(seen Observed, pool *container.NodePool) string {
 	if !counted || vms.Running > 0 {
 		return ""
 	}
-	return judge.FailedCreate(seen.Operations, pool.Name, judge.OfPool(pool))
+	return health.FailedCreate(seen.Operations, pool.Name, health.OfPool(pool))
 }
 
 // stepwise reports whether a pool's last create went the way that autoscaled
@@ -128,7 +128,7 @@ func Rebuildable(seen Observed, pool *container.NodePool) string {
 // The deletion counts too, so that a rebuild that was cut short goes on alike.
 func stepwise(ops []*container.Operation, pool *Pool) bool {
 	scaling := pool.Want.API.Autoscaling
-	birth, last := judge.Birth(ops, pool.ID.Pool), judge.Latest(ops, pool.ID.Pool)
-	return scaling != nil && scaling.Enabled && judge.MaySettle(gcp.Complaint(birth)) &&
+	birth, last := health.Birth(ops, pool.ID.Pool), health.Latest(ops, pool.ID.Pool)
+	return scaling != nil && scaling.Enabled && health.MaySettle(gcp.Complaint(birth)) &&
 		pool.Action != Replace && (pool.Action == Rebuild || pool.Inline || last != nil && last.OperationType == gcp.DeletePool)
 }

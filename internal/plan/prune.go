@@ -8,10 +8,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"slipway/internal/base/text"
 	"slipway/internal/gcp"
 	"slipway/internal/owner"
 	"slipway/internal/spec"
-	"slipway/internal/text"
 )
 
 // listUndeclaredClusters adds the stack's clusters that the files do not name.

@@ -9,10 +9,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/diag"
+	"slipway/internal/base/diag"
+	"slipway/internal/base/text"
 	"slipway/internal/owner"
 	"slipway/internal/spec"
-	"slipway/internal/text"
 )
 
 func (p *planner) problem(severity hcl.DiagnosticSeverity, where hcl.Range, summary, detail string) {

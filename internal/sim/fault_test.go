@@ -42,9 +42,9 @@ func (r *rig) vmsOf(pool string) int64 {
 
 func TestWhatEachScenarioLeavesOfACluster(t *testing.T) {
 	for _, c := range []struct{ scenario, complaint, atEnd, later string }{
-		{"case-1", "is unhealthy", "RUNNING RUNNING ERROR", "RUNNING RUNNING RUNNING"},
-		{"case-1-broken", "is unhealthy", "RUNNING RUNNING ERROR", "RUNNING RUNNING ERROR"},
-		{"case-4", "Failed to create cluster", "ERROR ERROR ERROR", "ERROR ERROR ERROR"},
+		{"autoscaled-pool-unhealthy", "is unhealthy", "RUNNING RUNNING ERROR", "RUNNING RUNNING RUNNING"},
+		{"autoscaled-pool-broken", "is unhealthy", "RUNNING RUNNING ERROR", "RUNNING RUNNING ERROR"},
+		{"service-agent-role-missing", "Failed to create cluster", "ERROR ERROR ERROR", "ERROR ERROR ERROR"},
 		{"error-but-healthy", "is unhealthy", "RUNNING RUNNING RUNNING", "RUNNING RUNNING RUNNING"},
 		{"create-fails", "Failed to create cluster", "ERROR ERROR ERROR", "ERROR ERROR ERROR"},
 		{"create-fails-removed", "Failed to create cluster", "absent", "absent"},
@@ -73,8 +73,8 @@ func TestWhatEachScenarioLeavesOfAPool(t *testing.T) {
 		scenario, complaint, atEnd, later string
 		vms                               int64
 	}{
-		{"case-1", "goroutine", "ERROR", "RUNNING", 1},
-		{"case-1-broken", "is unhealthy", "ERROR", "ERROR", 0},
+		{"autoscaled-pool-unhealthy", "goroutine", "ERROR", "RUNNING", 1},
+		{"autoscaled-pool-broken", "is unhealthy", "ERROR", "ERROR", 0},
 		{"pool-error-but-healthy", "is unhealthy", "RUNNING", "RUNNING", 1},
 		{"pool-settles", "is unhealthy", "ERROR", "RUNNING", 1},
 		{"pool-quota", "[GCE_QUOTA_EXCEEDED]", "ERROR", "ERROR", 0},
@@ -101,7 +101,7 @@ func TestWhatEachScenarioLeavesOfAPool(t *testing.T) {
 }
 
 func TestCase2NodesNeedTheMonitoringScope(t *testing.T) {
-	modelled(t, "case-2", func(t *testing.T, r *rig) {
+	modelled(t, "nodes-never-register", func(t *testing.T, r *rig) {
 		request := &container.Cluster{Name: "web", InitialNodeCount: 1, InitialClusterVersion: "1.8.4-gke.1", LoggingService: "none", MonitoringService: "none", NodeConfig: &container.NodeConfig{ImageType: "COS"}}
 		want(t, "without scopes", strings.Contains(r.await(r.create(request)).StatusMessage, "only 0 nodes out of 1"), true)
 		vm := must(r.compute.InstanceGroupManagers.ListManagedInstances(project, zone, r.groupOf("default-pool")).Do()).ManagedInstances[0]
@@ -205,7 +205,7 @@ func TestTokensExpire(t *testing.T) {
 }
 
 func TestUnknownScenariosAndSpeedsAreRefused(t *testing.T) {
-	for _, options := range []sim.Options{{Scenario: "case-1,case-9"}, {Speed: -1}, {Latency: -1}} {
+	for _, options := range []sim.Options{{Scenario: "autoscaled-pool-unhealthy,no-such-fault"}, {Speed: -1}, {Latency: -1}} {
 		if _, err := sim.New(options); err == nil {
 			t.Errorf("%+v was accepted", options)
 		}

@@ -59,7 +59,7 @@ func TestAHostIsCreatedWithTwelveOfFifteenWorkloadsUp(t *testing.T) {
 
 func TestAHostThatMayNotPeerIsCleanedUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := hostingCloud(t, "case-5-peering")
+		c := hostingCloud(t, "controller-no-peering")
 		_, op := askHosting(c, "POST", "us-east4/krmApiHosts?krmApiHostId=kcc", fullHost)
 		time.Sleep(8*time.Minute + 40*time.Second)
 		_, op = askHosting(c, "GET", "us-east4/operations/"+lastSegment(op.text("name")), "")

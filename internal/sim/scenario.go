@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -19,11 +20,14 @@ type Scenario struct {
 
 	project func(*Project)
 	faults  []Fault
+	// storedName is the name under which kept worlds count the scenario's spent
+	// faults, where that is not Name. It is part of the world's format.
+	storedName string
 }
 
 // Scenarios returns every scenario.
 func Scenarios() []Scenario {
-	return slices.Concat(caseScenarios(), hostingScenarios(), faultScenarios(), projectScenarios())
+	return slices.Concat(reportedScenarios(), hostingScenarios(), faultScenarios(), projectScenarios())
 }
 
 const (
@@ -33,18 +37,18 @@ const (
 	unhealthyTime = 13*time.Minute + 53*time.Second
 )
 
-func caseScenarios() []Scenario {
+func reportedScenarios() []Scenario {
 	autoscaled := func(pool *container.NodePool) bool { return orZero(pool.Autoscaling).Enabled }
 	createsAutoscaled := func(r Request) bool {
 		_, pools := r.Creates()
 		return slices.ContainsFunc(pools, autoscaled)
 	}
 	return []Scenario{
-		{Name: "case-1", Description: "Creating an autoscaled pool ends with \"kube-apiserver is unhealthy\", yet the pool settles and works.",
+		{Name: "autoscaled-pool-unhealthy", Description: "Creating an autoscaled pool ends with \"kube-apiserver is unhealthy\", yet the pool settles and works.",
 			faults: []Fault{End(Outcome{Takes: unhealthyTime, Message: Unhealthy, Leaves: Settling, Pools: autoscaled, SparesCluster: true}).If(createsAutoscaled)}},
-		{Name: "case-1-broken", Description: "As case-1, but the pool stays in ERROR; it comes up only if created without autoscaling.",
+		{Name: "autoscaled-pool-broken", Description: "As autoscaled-pool-unhealthy, but the pool stays in ERROR; it comes up only if created without autoscaling.",
 			faults: []Fault{End(Outcome{Takes: unhealthyTime, Message: Unhealthy, Leaves: Broken, Pools: autoscaled, SparesCluster: true}).If(createsAutoscaled)}},
-		{Name: "case-2", Description: "GKE of January 2018: version 1.8.4, image COS, and nodes that never register without the monitoring scope.",
+		{Name: "nodes-never-register", Description: "GKE of January 2018: version 1.8.4, image COS, and nodes that never register without the monitoring scope.",
 			project: func(p *Project) {
 				versions := []string{"1.8.5-gke.0", "1.8.4-gke.1", "1.7.11-gke.1"}
 				p.Versions = &container.ServerConfig{
@@ -52,9 +56,9 @@ func caseScenarios() []Scenario {
 					DefaultImageType: "COS", ValidImageTypes: []string{"COS", "UBUNTU"},
 				}
 			}},
-		{Name: "case-3", Description: "Replies have a maintenancePolicy with no window, and lack other optional parts.",
+		{Name: "empty-maintenance-policy", Description: "Replies have a maintenancePolicy with no window, and lack other optional parts.",
 			faults: []Fault{DropFields("maintenancePolicy.window", "masterAuth.clientCertificateConfig", "notificationConfig", "progress").Service("container")}},
-		{Name: "case-4", Description: "GKE's service agent has Editor instead of its own role: creates fail after 40 s with no reason given.",
+		{Name: "service-agent-role-missing", Description: "GKE's service agent has Editor instead of its own role: creates fail after 40 s with no reason given.",
 			project: func(p *Project) {
 				p.Bindings.Revoke(ServiceAgentRole, p.GKEAgent())
 				p.Bindings.Grant("roles/editor", p.GKEAgent())
@@ -152,7 +156,7 @@ func (s Scenario) rememberedFaults() []Fault {
 	faults := slices.Clone(s.faults)
 	for i, f := range faults {
 		if f.times > 0 && f.period == 0 {
-			faults[i].remembered = fmt.Sprintf("%s/%d", s.Name, i)
+			faults[i].remembered = fmt.Sprintf("%s/%d", cmp.Or(s.storedName, s.Name), i)
 		}
 	}
 	return faults

@@ -38,7 +38,7 @@ func TestAScenariosEditsEndWithItAndItsFaultsStaySpent(t *testing.T) {
 		return r.outcome(small())
 	}
 	const bare = "Failed to create cluster"
-	for i, step := range [][2]string{{"case-4", bare}, {"case-4", bare}, {"", ""}, {"create-fails", bare}, {"create-fails", ""}, {"case-4", bare}} {
+	for i, step := range [][2]string{{"service-agent-role-missing", bare}, {"service-agent-role-missing", bare}, {"", ""}, {"create-fails", bare}, {"create-fails", ""}, {"service-agent-role-missing", bare}} {
 		want(t, fmt.Sprint("step ", i), attempt(step[0]), step[1])
 	}
 	want(t, "own edits", newRig(t, sim.Options{Dir: dir}).Project(project).Quotas["CPUS"].Limit, 60)

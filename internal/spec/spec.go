@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/resource"
+	"slipway/internal/tf/model"
 )
 
 // Stack is everything wanted by one folder or plan.
@@ -20,10 +20,10 @@ type Stack struct {
 	// stack may be although none is declared there any more.
 	Projects map[string]*Access
 	// Others are the managed resources that are not clusters or pools.
-	Others []*resource.Instance
+	Others []*model.Instance
 	// Deleted are the instances, of any type, that a plan deletes for good.
 	// They are in neither Clusters nor Others.
-	Deleted []*resource.Instance
+	Deleted []*model.Instance
 	// Terraform is true when Terraform will do the building: for a plan, or a
 	// folder that apply would not take.
 	Terraform bool
@@ -35,11 +35,11 @@ type Stack struct {
 // Source is the declaration behind a cluster or a pool.
 type Source struct {
 	// Instance is the resource; for a default or inline pool, the cluster's.
-	*resource.Instance
+	*model.Instance
 	// Args holds the arguments in today's spellings. For a default or inline
 	// pool it is the part of the cluster that describes the pool, so that
 	// "node_config" is at the top for every kind of pool.
-	Args *resource.Value
+	Args *model.Value
 	// Ignored holds ignore_changes as dotted paths into Args, without indexes.
 	Ignored []string
 }

@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"slipway/internal/base/text"
 	"slipway/internal/explain"
-	"slipway/internal/text"
 )
 
 // Causes shows why work failed and how to fix it, likeliest cause first. With

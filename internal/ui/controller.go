@@ -7,13 +7,13 @@ import (
 	"io"
 	"text/tabwriter"
 
+	"slipway/internal/base/text"
 	"slipway/internal/check"
-	"slipway/internal/controller"
-	"slipway/internal/text"
+	"slipway/internal/kcc"
 )
 
 // Instances prints a list of Config Controller instances, by default as gcloud's table.
-func Instances(w io.Writer, format Format, instances []*controller.Instance, fullName bool) error {
+func Instances(w io.Writer, format Format, instances []*kcc.Instance, fullName bool) error {
 	switch format.name {
 	case "json":
 		documents := make([][]byte, len(instances))
@@ -62,7 +62,7 @@ func InstanceFindings(w io.Writer, style Style, report check.Report) {
 }
 
 // InstanceFailure prints why work on an instance failed.
-func InstanceFailure(w io.Writer, style Style, e controller.Explanation) {
+func InstanceFailure(w io.Writer, style Style, e kcc.Explanation) {
 	if e.Message != "" {
 		fmt.Fprintf(w, "%s %s\n", style.Red("Error:"), e.Message)
 	}

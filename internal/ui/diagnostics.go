@@ -12,9 +12,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/hashicorp/hcl/v2"
 
-	"slipway/internal/diag"
-	"slipway/internal/redact"
-	"slipway/internal/text"
+	"slipway/internal/base/diag"
+	"slipway/internal/base/redact"
+	"slipway/internal/base/text"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check"
 	"slipway/internal/check/facts"
-	"slipway/internal/text"
 )
 
 // Findings prints a report beside other work: the findings, and one line if

@@ -11,7 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"slipway/internal/text"
+	"slipway/internal/base/text"
 )
 
 // Format is a value of gcloud's --format. The zero Format is the command's own

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"slipway/internal/base/text"
 	"slipway/internal/handover"
 	"slipway/internal/plan"
-	"slipway/internal/text"
 )
 
 // Adoption shows what adopt would take over, and how that differs from the files.

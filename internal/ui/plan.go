@@ -5,10 +5,10 @@ import (
 	"io"
 	"strings"
 
-	"slipway/internal/evidence"
+	"slipway/internal/base/text"
+	"slipway/internal/health/probe"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/text"
 )
 
 // Plan shows what a run would do, the way Terraform does.
@@ -108,7 +108,7 @@ func planHeading(w io.Writer, style Style, step plan.Step, when string) {
 	}
 	fmt.Fprintf(w, "\n  %s %s%s\n", style.Bold("# "+text.Line(name)), verb, when)
 	if step.Reason != "" {
-		fmt.Fprintf(w, "  # (%s)\n", evidence.Brief(step.Reason))
+		fmt.Fprintf(w, "  # (%s)\n", probe.Brief(step.Reason))
 	}
 	fmt.Fprintf(w, "  %s %s\n", sign, Subject(step.ID))
 	width := 0

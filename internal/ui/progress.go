@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"slipway/internal/clock"
-	"slipway/internal/event"
-	"slipway/internal/redact"
+	"slipway/internal/base/clock"
+	"slipway/internal/base/redact"
+	"slipway/internal/base/text"
 	"slipway/internal/spec"
-	"slipway/internal/text"
+	"slipway/internal/track/event"
 )
 
 // ProgressOptions chooses a view. The zero value gives plain lines.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"slipway/internal/event"
-	"slipway/internal/text"
+	"slipway/internal/base/text"
+	"slipway/internal/track/event"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"slipway/internal/event"
-	"slipway/internal/text"
+	"slipway/internal/base/text"
+	"slipway/internal/track/event"
 )
 
 const (

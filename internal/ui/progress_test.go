@@ -13,9 +13,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 
-	"slipway/internal/clock"
-	"slipway/internal/event"
+	"slipway/internal/base/clock"
 	"slipway/internal/spec"
+	"slipway/internal/track/event"
 )
 
 var demoCluster = spec.ID{Project: "p", Location: "us-east4", Cluster: "demo"}

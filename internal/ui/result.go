@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
+	"slipway/internal/base/text"
 	"slipway/internal/engine"
-	"slipway/internal/event"
-	"slipway/internal/evidence"
+	"slipway/internal/health/probe"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/text"
+	"slipway/internal/track/event"
 )
 
 // Run says what a run was, for the account of it.
@@ -130,7 +130,7 @@ func closing(w io.Writer, style Style, result engine.Result, run Run) {
 }
 
 // seen prints the first of the evidence, but for what the error already says.
-func seen(w io.Writer, style Style, items []evidence.Item, said string) {
+func seen(w io.Writer, style Style, items []probe.Item, said string) {
 	const most = 4
 	for _, item := range items[:min(len(items), most)] {
 		if !strings.Contains(said, item.Message) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"slipway/internal/base/text"
 	"slipway/internal/engine"
 	"slipway/internal/plan"
-	"slipway/internal/text"
 )
 
 // Status shows a table of clusters and their pools, then what is undeclared.

@@ -11,8 +11,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
-	"slipway/internal/environ"
-	"slipway/internal/redact"
+	"slipway/internal/base/environ"
+	"slipway/internal/base/redact"
 )
 
 // Style is what a stream can show. The zero Style is a log: no colour, no

@@ -10,8 +10,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"slipway/internal/resource"
-	"slipway/internal/text"
+	"slipway/internal/base/text"
+	"slipway/internal/tf/model"
 )
 
 const hidden = "(sensitive value)"
@@ -25,7 +25,7 @@ func Literal(value cty.Value) string {
 }
 
 // arguments lists a block's arguments as additions, then its nested blocks.
-func arguments(w io.Writer, style Style, block *resource.Value, indent int) {
+func arguments(w io.Writer, style Style, block *model.Value, indent int) {
 	margin := strings.Repeat(" ", indent)
 	var plain, nested []string
 	width := 0
@@ -55,7 +55,7 @@ func arguments(w io.Writer, style Style, block *resource.Value, indent int) {
 }
 
 // Outputs lists outputs as Terraform does, hiding those with a sensitive part.
-func Outputs(w io.Writer, outputs []resource.Output) {
+func Outputs(w io.Writer, outputs []model.Output) {
 	for _, output := range outputs {
 		shown := "<sensitive>"
 		if !output.Value.ContainsMarked() {
@@ -74,7 +74,7 @@ type OutputJSON struct {
 }
 
 // OutputsJSON returns outputs by name, without the values of sensitive ones.
-func OutputsJSON(outputs []resource.Output) map[string]OutputJSON {
+func OutputsJSON(outputs []model.Output) map[string]OutputJSON {
 	all := map[string]OutputJSON{}
 	for _, output := range outputs {
 		entry := OutputJSON{Sensitive: output.Value.ContainsMarked()}

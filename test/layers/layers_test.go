@@ -16,7 +16,7 @@ import (
 
 const root = "../.."
 
-var forTests = []string{"testenv", "terraform/fakegcs"}
+var forTests = []string{"testenv", "wrapper/fakegcs"}
 
 // groups returns the position of each package's group in the table, and the last.
 func groups(t *testing.T) (byPackage map[string]int, last int) {
@@ -66,17 +66,20 @@ func imports(t *testing.T) map[string][]string {
 	return all
 }
 
-// family returns the package that the table lists for one that may be below it.
-func family(name string) string {
-	first, _, _ := strings.Cut(name, "/")
-	return first
+// family returns the nearest folder at or above a package that the table
+// lists, or else its top folder.
+func family(name string, listed map[string]int) string {
+	for listed[name] == 0 && strings.Contains(name, "/") {
+		name = path.Dir(name)
+	}
+	return name
 }
 
 func TestImportsFollowTheArchitecturePage(t *testing.T) {
 	group, last := groups(t)
 	all := imports(t)
 	for name := range group {
-		if _, exists := all[name]; !exists {
+		if _, err := os.Stat(filepath.Join(root, "internal", name)); err != nil {
 			t.Errorf("the page lists %s, which is no package", name)
 		}
 	}
@@ -84,13 +87,13 @@ func TestImportsFollowTheArchitecturePage(t *testing.T) {
 		if slices.Contains(forTests, name) {
 			continue
 		}
-		from := family(name)
+		from := family(name, group)
 		if group[from] == 0 && from != "sim" {
 			t.Errorf("the page does not list %s", name)
 		}
 		for _, full := range imported {
 			other, ours := strings.CutPrefix(full, "slipway/internal/")
-			switch to := family(other); {
+			switch to := family(other, group); {
 			case full == "testing" || full == "net/http/httptest" || ours && slices.Contains(forTests, other):
 				t.Errorf("%s imports %s, which is for tests", name, full)
 			case !ours || to == from:

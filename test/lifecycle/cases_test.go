@@ -14,7 +14,7 @@ import (
 )
 
 func TestCasesComeUpOnTheEmbeddedSimulator(t *testing.T) {
-	for number, scenario := range map[int][]string{1: {"--sim", "--sim=case-1"}, 2: {"--sim=case-2"}, 3: {"--sim", "--sim=case-3"}, 4: {"--sim"}} {
+	for number, scenario := range map[int][]string{1: {"--sim", "--sim=autoscaled-pool-unhealthy"}, 2: {"--sim=nodes-never-register"}, 3: {"--sim", "--sim=empty-maintenance-policy"}, 4: {"--sim"}} {
 		for _, flag := range scenario {
 			t.Run(string(rune('0'+number))+flag, func(t *testing.T) {
 				t.Parallel()
@@ -37,7 +37,7 @@ func TestCase1NamesTheMissingKeyFile(t *testing.T) {
 }
 
 func TestCase1PoolThatWorksIsReady(t *testing.T) {
-	s := startCase(t, "case-1", 1)
+	s := startCase(t, "autoscaled-pool-unhealthy", 1)
 	result := s.expect(0, apply, "kube-apiserver", "is ready")
 	equal(t, "a stack trace on show", strings.Contains(result.Output(), "goroutine"), false)
 	equal(t, "pools", s.pools("shop-01"), "default-pool front-01")
@@ -48,7 +48,7 @@ func TestCase1PoolThatWorksIsReady(t *testing.T) {
 var scaled = pool("front", one, block("autoscaling", "min_node_count = 1", "max_node_count = 4"))
 
 func TestCase1PoolAddedLater(t *testing.T) {
-	s := start(t, "case-1", cluster("main")+pool("base", one))
+	s := start(t, "autoscaled-pool-unhealthy", cluster("main")+pool("base", one))
 	s.built()
 	s.edit(cluster("main") + pool("base", one) + scaled)
 	s.expect(0, apply, "kube-apiserver")
@@ -59,7 +59,7 @@ func TestCase1PoolAddedLater(t *testing.T) {
 func TestCase1PoolThatStaysBrokenIsKeptThenRebuiltStepwise(t *testing.T) {
 	for name, first := range map[string]string{"with its cluster": "", "added later": cluster("main") + pool("base", one)} {
 		t.Run(name, func(t *testing.T) {
-			s := start(t, "case-1-broken", first)
+			s := start(t, "autoscaled-pool-broken", first)
 			if first != "" {
 				s.built()
 			}
@@ -79,7 +79,7 @@ func TestCase1PoolThatStaysBrokenIsKeptThenRebuiltStepwise(t *testing.T) {
 }
 
 func TestCase2GetsTheDefaultScopes(t *testing.T) {
-	s := startCase(t, "case-2", 2)
+	s := startCase(t, "nodes-never-register", 2)
 	s.expect(1, apply, "--stack")
 	s.writes()
 	s.expect(0, apply+"--stack team")
@@ -93,7 +93,7 @@ func TestCase2GetsTheDefaultScopes(t *testing.T) {
 }
 
 func TestCase3SurvivesSparseRepliesAndHidesKeys(t *testing.T) {
-	s := startCase(t, "case-3", 3)
+	s := startCase(t, "empty-maintenance-policy", 3)
 	s.expect(0, apply, "not verified", `name = "private"`, "key = <sensitive>")
 	s.writes("clusters.create")
 	s.expect(0, "output --json", `"key":{"sensitive":true,"type":"string","value":null}`)
@@ -105,7 +105,7 @@ func TestCase3SurvivesSparseRepliesAndHidesKeys(t *testing.T) {
 func TestCase4FailedCreateIsRebuiltOnceTheRoleIsBack(t *testing.T) {
 	for _, expired := range []bool{false, true} {
 		t.Run(map[bool]string{false: "failed", true: "expired"}[expired], func(t *testing.T) {
-			s := startCase(t, "case-4", 4)
+			s := startCase(t, "service-agent-role-missing", 4)
 			s.expect(1, apply, sim.ServiceAgentRole, "add-iam-policy-binding")
 			s.writes()
 			s.expect(1, apply+"--skip service-agent-role-missing", "Failed to create cluster", sim.ServiceAgentRole, "costs money")

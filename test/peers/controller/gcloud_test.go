@@ -36,7 +36,7 @@ func TestRequestEqualsGclouds(t *testing.T) {
 				Body     any
 			}
 			for i, program := range programs {
-				e := testenv.Start(t, sim.Options{Scenario: "case-5-mended"})
+				e := testenv.Start(t, sim.Options{Scenario: "controller-healthy"})
 				e.Cloud.EditProject(testenv.Project, func(p *sim.Project) {
 					p.Networks["kcc-vpc"].Subnets[0].Secondary = map[string]string{"pods": "10.20.0.0/16", "services": "10.21.0.0/20"}
 				})

@@ -17,7 +17,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"slipway/internal/fields"
-	"slipway/internal/stack"
+	"slipway/internal/load"
 	"slipway/internal/testenv"
 )
 
@@ -111,7 +111,7 @@ func TestAnyValidChangeConvergesOrIsRefusedBeforeAWrite(t *testing.T) {
 				"resource \"google_container_node_pool\" \"p\" {\nname = \"p\"\ncluster = google_container_cluster.c.id\n%s}\n",
 				clusters.draw(random, family, "", 0.25), pools.draw(random, family, "", 0.4))
 			dir = testenv.Dir(t, map[string]string{"provider.tf": fixture(t, "provider.tf"), "main.tf": file})
-			if _, diags := stack.Load(t.Context(), stack.Options{Dir: dir}); diags.HasErrors() {
+			if _, diags := load.Load(t.Context(), load.Options{Dir: dir}); diags.HasErrors() {
 				continue
 			}
 			env = newCloud(t)

@@ -26,12 +26,12 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/clock"
-	"slipway/internal/event"
+	"slipway/internal/base/clock"
 	"slipway/internal/kube"
 	"slipway/internal/sim"
 	"slipway/internal/spec"
 	"slipway/internal/testenv"
+	"slipway/internal/track/event"
 )
 
 type token string

@@ -14,10 +14,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"slipway/internal/config"
-	"slipway/internal/planjson"
-	"slipway/internal/resource"
 	"slipway/internal/testenv"
+	"slipway/internal/tf/eval"
+	"slipway/internal/tf/model"
+	"slipway/internal/tf/planfile"
 )
 
 func copyOf(t *testing.T, path string) string {
@@ -47,7 +47,7 @@ func TestTheExpectedResultsAreOpenTofus(t *testing.T) {
 
 // agree checks that the program plans the instances that slipway finds in dir,
 // with the value that slipway computes for every argument that it knows.
-func agree(t *testing.T, env *testenv.Env, program, dir string, vars []config.Var) {
+func agree(t *testing.T, env *testenv.Env, program, dir string, vars []eval.Var) {
 	args := []string{"plan", "-refresh=false", "-out=tfplan"}
 	for _, v := range vars {
 		if v.File != "" {
@@ -58,16 +58,16 @@ func agree(t *testing.T, env *testenv.Env, program, dir string, vars []config.Va
 	}
 	env.Init(dir, program)
 	env.Must(dir, program, args...)
-	plan, err := planjson.Read(strings.NewReader(env.Must(dir, program, "show", "-json", "tfplan").Stdout), func(string) bool { return true })
+	plan, err := planfile.Read(strings.NewReader(env.Must(dir, program, "show", "-json", "tfplan").Stdout), func(string) bool { return true })
 	if err != nil {
 		t.Fatal(err)
 	}
-	root, diags := config.Load(dir, config.Options{Vars: vars, Environ: env.Vars})
+	root, diags := eval.Load(dir, eval.Options{Vars: vars, Environ: env.Vars})
 	result, more := root.Eval(t.Context(), nil)
 	if diags = append(diags, more...); len(diags) > 0 || len(result.Instances) != len(plan.Instances) {
 		t.Fatalf("%d instances, but the plan has %d: %v", len(result.Instances), len(plan.Instances), diags)
 	}
-	planned := map[string]*resource.Value{}
+	planned := map[string]*model.Value{}
 	for _, instance := range plan.Instances {
 		planned[instance.Address] = instance.Body
 	}
@@ -76,7 +76,7 @@ func agree(t *testing.T, env *testenv.Env, program, dir string, vars []config.Va
 	}
 }
 
-func compare(t *testing.T, path string, ours, theirs *resource.Value) {
+func compare(t *testing.T, path string, ours, theirs *model.Value) {
 	switch {
 	case theirs == nil:
 		t.Errorf("%s is not in the plan", path)
@@ -148,7 +148,7 @@ resource "terraform_data" "in" {
 			})
 			env := testenv.Offline(t)
 			env.Set("TF_VAR_b=[env]", "TF_VAR_c=env", `TF_VAR_list=[1, "2"]`)
-			agree(t, env, program, dir, []config.Var{{Assignment: "g=a=b"}, {Assignment: "h=flag"}, {File: filepath.Join(dir, "named.tfvars")}, {Assignment: "i=last"}})
+			agree(t, env, program, dir, []eval.Var{{Assignment: "g=a=b"}, {Assignment: "h=flag"}, {File: filepath.Join(dir, "named.tfvars")}, {Assignment: "i=last"}})
 		})
 	}
 }

@@ -67,7 +67,7 @@ func TestTheStockProviderBuildsAndDestroys(t *testing.T) {
 
 func TestGcloudGrantsTheMissingRoleAndCreates(t *testing.T) {
 	t.Parallel()
-	e := serve(t, "--scenario=case-4")
+	e := serve(t, "--scenario=service-agent-role-missing")
 	agent := testenv.Start(t, sim.Options{}).Cloud.Project(testenv.Project).GKEAgent() // A project's number is the same in every world.
 	e.Must("", "gcloud", "projects", "add-iam-policy-binding", testenv.Project, "--member="+agent, "--role="+sim.ServiceAgentRole)
 	e.Must("", "gcloud", "container", "clusters", "create", "web", "--zone=europe-west1-c", "--num-nodes=2")

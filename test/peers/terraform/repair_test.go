@@ -17,8 +17,8 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/sim"
-	"slipway/internal/terraform/fakegcs"
 	"slipway/internal/testenv"
+	"slipway/internal/wrapper/fakegcs"
 )
 
 func TestCase4InterruptedWithoutSlipwayIsCuredByRepair(t *testing.T) {

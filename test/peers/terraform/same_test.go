@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"slipway/internal/sim"
-	"slipway/internal/terraform/workdir"
 	"slipway/internal/testenv"
+	"slipway/internal/wrapper/workdir"
 )
 
 // Naming the type is enough to make slipway plan first and apply that plan.

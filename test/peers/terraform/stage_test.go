@@ -20,8 +20,8 @@ import (
 	"time"
 
 	"slipway/internal/sim"
-	"slipway/internal/terraform/state"
 	"slipway/internal/testenv"
+	"slipway/internal/wrapper/stateedit"
 )
 
 var tools = []string{"tofu", "terraform"}
@@ -227,9 +227,9 @@ func (s *stage) rawState() string {
 }
 
 // instances returns the clusters and pools in the state.
-func (s *stage) instances() map[string]*state.Instance {
+func (s *stage) instances() map[string]*stateedit.Instance {
 	s.t.Helper()
-	parsed, err := state.Parse([]byte(s.Must(s.dir, s.tool, "state", "pull").Stdout))
+	parsed, err := stateedit.Parse([]byte(s.Must(s.dir, s.tool, "state", "pull").Stdout))
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -1,0 +1,77 @@
+// Package probe gathers what Google shows of a cluster's faults while work
+// is under way, since a cluster that fails is removed and its traces with it.
+//
+// Gathering is best effort: a read that is refused or fails is no evidence,
+// and never an error.
+package probe
+
+import (
+	"slices"
+
+	"slipway/internal/cause"
+	"slipway/internal/cause/recognize"
+	"slipway/internal/gcp"
+)
+
+// Source is where an item was seen.
+type Source string
+
+// The sources of evidence.
+const (
+	Condition     Source = "condition"
+	InstanceGroup Source = "instance group"
+	SerialPort    Source = "serial port"
+)
+
+// Item is one fault that was seen.
+type Item struct {
+	Source Source `json:"source"`
+	// Pool is "" for the cluster itself.
+	Pool string `json:"pool,omitempty"`
+	// Message is one line, safe to show.
+	Message string `json:"message"`
+	// Cause is "" if the message is not recognised.
+	Cause cause.ID `json:"cause,omitempty"`
+	// Urgent is true for a stockout and for a fault that cannot heal by itself,
+	// such as quota, policy or address space. Show these at once.
+	Urgent bool `json:"urgent,omitempty"`
+}
+
+// Report is what one round of gathering found.
+type Report struct {
+	// New holds the items that no earlier round returned.
+	New []Item
+	// VMs has an entry for each pool whose machines could be counted.
+	VMs map[string]gcp.VMs
+}
+
+// Total returns the machines of all counted pools, and whether there are any such pools.
+func (r Report) Total() (gcp.VMs, bool) {
+	var total gcp.VMs
+	for _, count := range r.VMs {
+		total.Running += count.Running
+		total.Wanted += count.Wanted
+	}
+	return total, len(r.VMs) > 0
+}
+
+// Brief returns a server's message as one short line that is safe to show,
+// without its stack trace.
+func Brief(message string) string { return recognize.Brief(message) }
+
+// passing are the causes that go away without anyone acting.
+var passing = []cause.ID{cause.NetworkBusy, cause.OperationInProgress, cause.RateLimited, cause.DrainBlocked, cause.AlreadyExists}
+
+func newItem(source Source, pool, message string) Item {
+	item := Item{Source: source, Pool: pool, Message: Brief(message)}
+	if matches := recognize.Find(message, recognize.Context{}); len(matches) > 0 {
+		best := matches[0]
+		item.Cause = best.Cause
+		item.Urgent = best.Strength > recognize.Vague && !slices.Contains(passing, best.Cause)
+		if recognize.Tidy(message) != item.Message && best.Strength > recognize.Vague {
+			// Shortening must not lose the words that name the cause.
+			item.Message = best.Excerpt
+		}
+	}
+	return item
+}

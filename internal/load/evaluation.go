@@ -1,0 +1,229 @@
+package load
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/base/diag"
+	"slipway/internal/fields"
+	"slipway/internal/gcp"
+	"slipway/internal/spec"
+	"slipway/internal/tf/eval"
+	"slipway/internal/tf/model"
+	"slipway/internal/tf/random"
+)
+
+// evaluation gathers a stack from instances, in dependency order.
+type evaluation struct {
+	*loader
+	stack   *spec.Stack
+	fleet   *fleet
+	pools   []*spec.Pool
+	randoms []Random
+	secrets []string
+	// prefetched counts the clusters whose projects have been listed.
+	prefetched int
+	// instances holds every instance by address.
+	instances map[string]*model.Instance
+	// deleted holds the clusters and pools that a plan deletes.
+	deleted map[spec.ID]bool
+	diags   hcl.Diagnostics
+}
+
+func (l *loader) newEvaluation() *evaluation {
+	return &evaluation{
+		loader: l, stack: &spec.Stack{Name: l.name(), Terraform: l.terraform},
+		fleet: newFleet(), instances: map[string]*model.Instance{},
+	}
+}
+
+// evaluate evaluates the folder.
+func (l *loader) evaluate() *evaluation {
+	e := l.newEvaluation()
+	result, diags := l.root.Eval(l.ctx, e.resolve)
+	e.diags = append(diags, e.diags...)
+	e.finish()
+	e.secrets, e.stack.Projects = result.Secrets, l.providers.projects(result.Providers)
+	if l.strict() {
+		for _, condition := range result.Undecided {
+			if condition.Kind != "postcondition" {
+				e.diags = append(e.diags, diag.Warning(condition.Range, "A "+condition.Kind+" cannot be decided yet",
+					"It depends on something that has not been built. slipway decides it after the apply."))
+			}
+		}
+	}
+	return e
+}
+
+// refuse reports what stops an apply, and is merely unknown to a check.
+func (e *evaluation) refuse(diags ...*hcl.Diagnostic) {
+	if e.strict() {
+		e.diags = append(e.diags, diags...)
+	}
+}
+
+// resolve takes in an instance, and returns what expressions see of it.
+func (e *evaluation) resolve(instance *model.Instance) *eval.Attributes {
+	e.instances[instance.Address] = instance
+	switch {
+	case instance.Data:
+		return e.data(instance)
+	case instance.Type == spec.ClusterType:
+		return e.addCluster(instance)
+	case instance.Type == spec.PoolType:
+		return e.addPool(instance)
+	}
+	e.stack.Others = append(e.stack.Others, instance)
+	if random.Derivable(instance.Type) || random.Secret(instance.Type) {
+		return e.random(instance)
+	}
+	return nil
+}
+
+func (e *evaluation) addCluster(instance *model.Instance) *eval.Attributes {
+	e.dropUnservedVersions(instance.Body)
+	c, diags := fields.Cluster(instance, e.options.Mode)
+	e.diags = append(e.diags, diags...)
+	if c == nil {
+		return nil
+	}
+	p := e.providers.of(instance.Provider)
+	project, location := placed(c.Source, "project"), placed(c.Source, "location")
+	unplaced := requirePlace(c.Source, project, location, p)
+	e.refuse(unplaced...)
+	c.ID.Project, c.ID.Location, c.Access = project.or(p.project).value, location.or(p.location()).value, p.access
+	if twin := e.fleet.add(c); twin != nil {
+		e.duplicate(c.Source, twin.Source, "cluster "+c.ID.Cluster+" in "+c.ID.Location)
+	}
+	e.stack.Clusters = append(e.stack.Clusters, c)
+
+	look := sync.OnceValues(func() (*container.Cluster, error) {
+		e.prefetch(e.stack.Clusters[e.prefetched:])
+		e.prefetched = len(e.stack.Clusters)
+		return e.look(c.Access, c.ID)
+	})
+	return &eval.Attributes{Names: fields.ClusterAttributeNames(), Get: func(name string) (cty.Value, string, hcl.Diagnostics) {
+		value, why := e.attribute(instance, look, func(have *container.Cluster) (cty.Value, bool) { return fields.ClusterAttribute(c, have, name) })
+		if why != "" && e.strict() {
+			// Naming the cause keeps each use of the value from being an error of its own.
+			return value, why, unplaced
+		}
+		return value, why, nil
+	}}
+}
+
+func (e *evaluation) addPool(instance *model.Instance) *eval.Attributes {
+	e.dropUnservedVersions(instance.Body)
+	pool, diags := fields.Pool(instance, e.options.Mode)
+	e.diags = append(e.diags, diags...)
+	if pool == nil {
+		return nil
+	}
+	p := e.providers.of(instance.Provider)
+	e.pools = append(e.pools, pool)
+
+	return &eval.Attributes{Names: fields.PoolAttributeNames(), Get: func(name string) (cty.Value, string, hcl.Diagnostics) {
+		t := targetOf(pool)
+		id, access := t.id(p), p.access
+		if found := e.fleet.find(t, p); len(found) == 1 {
+			id, access = found[0].ID, found[0].Access
+		}
+		look := func() (*container.Cluster, error) {
+			if pool.Generated {
+				return nil, unknownError("its name is generated, so only outputs can use what GKE computes for it")
+			}
+			return e.look(access, id)
+		}
+		value, why := e.attribute(instance, look, func(have *container.Cluster) (cty.Value, bool) {
+			return fields.PoolAttribute(id, pool, gcp.PoolOf(have, pool.API.Name), name)
+		})
+		return value, why, nil
+	}}
+}
+
+// attribute returns an attribute of a cluster or pool: from the files if they
+// settle it, and otherwise from the cluster, if that exists already.
+func (e *evaluation) attribute(
+	instance *model.Instance, look func() (*container.Cluster, error), of func(*container.Cluster) (cty.Value, bool),
+) (value cty.Value, why string) {
+	value, ok := of(nil)
+	if !ok || wholly(value) {
+		return value, ""
+	}
+	have, err := look()
+	if err != nil {
+		return value, instance.Address + " was not read: " + reason(err)
+	}
+	value, _ = of(have)
+	return value, instance.Address + " does not exist yet"
+}
+
+func wholly(value cty.Value) bool {
+	bare, _ := value.UnmarkDeep()
+	return bare.IsWhollyKnown()
+}
+
+// look returns a cluster as it is now, or nil if it does not exist.
+func (l *loader) look(access *spec.Access, id spec.ID) (*container.Cluster, error) {
+	if !id.Complete() {
+		return nil, unknownError("its project, location or name is not known")
+	}
+	client, err := l.client(access)
+	if err != nil {
+		return nil, err
+	}
+	return client.Lookup(l.ctx, id)
+}
+
+// prefetch lists the projects of clusters all at once. Evaluation is
+// sequential, and would wait for them one by one.
+func (l *loader) prefetch(clusters []*spec.Cluster) {
+	seen := map[recordsKey]bool{}
+	var reads sync.WaitGroup
+	for _, c := range clusters {
+		if key := (recordsKey{c.Access, c.ID.Project}); key.project != "" && !seen[key] {
+			seen[key] = true
+			reads.Go(func() {
+				if client, err := l.client(key.access); err == nil {
+					_, _ = client.Clusters(l.ctx, key.project) // The client keeps the error for whoever needs the listing.
+				}
+			})
+		}
+	}
+	reads.Wait()
+}
+
+// finish does what needs all the instances.
+func (e *evaluation) finish() {
+	e.link()
+	for _, c := range e.stack.Clusters {
+		if c.Planned != nil && c.Planned.Action != model.Create {
+			dropMirroredPools(c, e.deleted)
+		}
+		e.checkPoolNames(c)
+		fields.Complete(c)
+	}
+	e.keepRandoms()
+}
+
+// dropMirroredPools removes the inline pools that only echo separate ones: in
+// a plan, an existing cluster's node_pool lists every pool that it has.
+func dropMirroredPools(c *spec.Cluster, deleted map[spec.ID]bool) {
+	separate := map[string]bool{}
+	for _, pool := range c.Pools {
+		if pool.Kind == spec.Separate {
+			separate[pool.API.Name] = true
+			if pool.Planned != nil {
+				separate[written(pool.Planned.Before.Get("name")).value] = true
+			}
+		}
+	}
+	c.Pools = slices.DeleteFunc(c.Pools, func(pool *spec.Pool) bool {
+		name := pool.API.Name
+		return pool.Kind != spec.Separate && name != "" && (separate[name] || deleted[c.ID.WithPool(name)])
+	})
+}

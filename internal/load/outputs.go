@@ -1,0 +1,73 @@
+package load
+
+import (
+	"context"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/base/diag"
+	"slipway/internal/fields"
+	"slipway/internal/gcp"
+	"slipway/internal/plan"
+	"slipway/internal/spec"
+	"slipway/internal/tf/eval"
+	"slipway/internal/tf/model"
+)
+
+// Outputs evaluates the root module's outputs against the clusters as they are
+// now. Data sources and random values stay as Load found them. An output of
+// something that does not exist is unknown, with the reason.
+func (s *Loaded) Outputs(ctx context.Context) ([]model.Output, hcl.Diagnostics) {
+	if s.loader == nil || s.loader.root == nil {
+		return nil, nil
+	}
+	loaded, fresh := *s.loader, *s.loader
+	loaded.ctx, fresh.ctx = ctx, ctx
+	if connector := fresh.options.Connector; connector != nil {
+		// The first connector remembers the listings from before the apply.
+		fresh.options.Connector = gcp.NewConnector(connector.Options)
+	}
+	prefetch := sync.OnceFunc(func() { fresh.prefetch(s.Clusters) })
+	// observed returns the attributes of a cluster, or of one of its pools, as read.
+	observed := func(c *spec.Cluster, address string, names []string, of func(*container.Cluster, string) (cty.Value, bool)) *eval.Attributes {
+		return &eval.Attributes{Names: names, Get: func(name string) (cty.Value, string, hcl.Diagnostics) {
+			prefetch()
+			have, err := fresh.look(c.Access, c.ID)
+			value, _ := of(have, name)
+			if err != nil {
+				return value, address + " was not read: " + reason(err), fresh.failedRead(hcl.Range{}, "the clusters", err)
+			}
+			return value, address + " does not exist yet", nil
+		}}
+	}
+	built := map[string]*eval.Attributes{}
+	for _, c := range s.Clusters {
+		if !c.External {
+			built[c.Address] = observed(c, c.Address, fields.ClusterAttributeNames(), func(have *container.Cluster, name string) (cty.Value, bool) {
+				return fields.ClusterAttribute(c, have, name)
+			})
+		}
+		for _, pool := range c.Pools {
+			if pool.Kind == spec.Separate {
+				built[pool.Address] = observed(c, pool.Address, fields.PoolAttributeNames(), func(have *container.Cluster, name string) (cty.Value, bool) {
+					return fields.PoolAttribute(c.ID, pool, gcp.PoolOf(have, plan.PoolName(c, pool, have)), name)
+				})
+			}
+		}
+	}
+	for _, r := range s.Randoms {
+		values, _ := r.Attributes(r.Value)
+		built[r.Address] = randomAttributes(r, values)
+	}
+	e := loaded.newEvaluation()
+	result, diags := loaded.root.Eval(ctx, func(instance *model.Instance) *eval.Attributes {
+		if attributes := built[instance.Address]; attributes != nil {
+			return attributes
+		}
+		return e.resolve(instance)
+	})
+	return result.Outputs, diag.Tidy(diags)
+}

@@ -1,0 +1,173 @@
+// Package load turns a folder of Terraform files, or a Terraform plan, into
+// the clusters that it wants. It stands in for the providers: it applies their
+// settings, reads their data sources and supplies their random values.
+package load
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"slipway/internal/base/diag"
+	"slipway/internal/fields"
+	"slipway/internal/gcp"
+	"slipway/internal/spec"
+	"slipway/internal/tf/eval"
+	"slipway/internal/tf/state"
+)
+
+// DefaultName is the name of a stack that is given none.
+const DefaultName = "default"
+
+// Options say what to load, and what for.
+type Options struct {
+	Dir     string
+	Vars    []eval.Var
+	Environ []string
+	// Name is the stack as the user gave it, or "" if they did not.
+	Name string
+	// Mode is Strict if slipway is to do the building: whatever it cannot build
+	// or does not know is then an error. Lenient reads anybody's folder.
+	Mode fields.Mode
+	// Connector is nil offline, where what needs a read is unknown.
+	Connector *gcp.Connector
+	Simulated bool
+	// Existing is true if nothing will be built or changed, as for destroy and
+	// status. A version that GKE no longer serves is then left unset.
+	Existing bool
+	// Handover is set for adopt and export, which accept a folder that has a
+	// Terraform state.
+	Handover *Handover
+}
+
+// Handover says where the random values of clusters that change hands are.
+type Handover struct {
+	// Adopt takes them from Terraform's state: from StateFile, or with "" from
+	// the folder's local state, if it has one.
+	Adopt     bool
+	StateFile string
+	// Released holds values, as in spec.Cluster.Randoms, that were in labels
+	// until an export removed them.
+	Released map[string]string
+}
+
+// Loaded is a stack, with what it was made from.
+type Loaded struct {
+	*spec.Stack
+	// Files holds the sources that diagnostics refer to.
+	Files map[string]*hcl.File
+	// Blocks lists every resource and data block.
+	Blocks []eval.Block
+	// Backend is nil unless the folder has a backend or cloud block.
+	Backend *eval.Backend
+	// Extras lists the import blocks, among others.
+	Extras []eval.Extra
+	// LocalState is the file in which Terraform would keep its state, or "" if
+	// that is in a remote backend.
+	LocalState string
+	// State is what the state that is being adopted holds.
+	State []state.Instance
+	// Secrets are the strings in sensitive variables, which no output may show.
+	Secrets []string
+	// Randoms are the random values in use, in dependency order.
+	Randoms []Random
+
+	loader *loader
+}
+
+// loader holds what lasts from one evaluation of a folder to the next.
+type loader struct {
+	ctx       context.Context
+	options   Options
+	root      *eval.Root
+	terraform bool
+	providers *providers
+	sources   map[string]*dataSource
+	reads     *reads
+	// users maps the address of each random resource to the clusters that are
+	// made of it. It is nil until they are known.
+	users map[string][]*spec.Cluster
+	// records holds what the labels in each project say of this stack.
+	records map[recordsKey]*records
+	// unserved holds the addresses of the data sources whose version_prefix has
+	// matched nothing, and overlookUnserved makes such a result unknown.
+	unserved         map[string]bool
+	overlookUnserved bool
+	// state is the state that is being adopted.
+	state state.Index
+}
+
+func newLoader(ctx context.Context, options Options) *loader {
+	return &loader{
+		ctx: ctx, options: options, providers: newProviders(options), sources: dataSources(),
+		reads: &reads{}, records: map[recordsKey]*records{}, unserved: map[string]bool{},
+	}
+}
+
+func (l *loader) strict() bool { return l.options.Mode == fields.Strict }
+
+func (l *loader) name() string { return cmp.Or(l.options.Name, DefaultName) }
+
+func (l *loader) client(access *spec.Access) (*gcp.Client, error) {
+	if l.options.Connector == nil {
+		return nil, errOffline
+	}
+	return l.options.Connector.Client(l.ctx, access)
+}
+
+// Load reads the folder and reports every problem that it can find. It makes
+// no write. The result is never nil, so that its Files can show the problems,
+// but after an error it must not be built.
+func Load(ctx context.Context, options Options) (*Loaded, hcl.Diagnostics) {
+	l := newLoader(ctx, options)
+	loaded := &Loaded{Stack: &spec.Stack{Name: l.name()}, loader: l}
+	root, diags := eval.Load(options.Dir, eval.Options{Vars: options.Vars, Environ: options.Environ, Lenient: !l.strict(), Needed: spec.IsGKE})
+	l.root, loaded.Files, loaded.Blocks, loaded.Backend = root, root.Files, root.Blocks, root.Backend
+	loaded.Extras, loaded.LocalState = root.Extras, localStatePath(root)
+
+	if len(root.Modules) == 0 {
+		return loaded, diags // There is no folder to read.
+	}
+	refusals := foreign(root, options.Handover != nil)
+	if l.strict() && len(refusals) > 0 {
+		// What else apply would object to is no fault in Terraform's folder.
+		return loaded, append(diag.Tidy(refusals), diags...)
+	}
+	var states []localState
+	if len(refusals) == 0 && options.Handover == nil {
+		states = readLocalStates(options.Dir)
+	}
+	if h := options.Handover; h != nil && h.Adopt {
+		var err error
+		if loaded.State, err = readAdopted(h.StateFile, loaded.LocalState); err != nil {
+			return loaded, append(diags, diag.Error(hcl.Range{}, "Cannot read Terraform's state", err.Error()+"."))
+		}
+		l.state = state.NewIndex(loaded.State)
+	}
+	l.terraform = !l.strict() && (len(refusals) > 0 || len(root.Unread) > 0 || len(states) > 0)
+
+	l.findUsers()
+	evaluate := l.evaluate
+	if options.Existing {
+		evaluate = l.evaluateExisting
+	}
+	e := evaluate()
+	loaded.Secrets = e.secrets
+	if l.strict() {
+		if held := heldByTerraform(states, e.randoms); len(held) > 0 {
+			return loaded, held
+		}
+		diags = append(diags, l.providers.diags...)
+	}
+	loaded.Stack, loaded.Randoms = e.stack, e.randoms
+	for _, unread := range root.Unread {
+		loaded.Unread = append(loaded.Unread, describeUnread(unread))
+	}
+	return loaded, diag.Tidy(withoutEchoes(append(diags, e.diags...)))
+}
+
+func describeUnread(u eval.Unread) string {
+	return fmt.Sprintf("%s: %s", cmp.Or(u.Address, u.Range.Filename), u.Reason)
+}

@@ -1,0 +1,58 @@
+package funcs
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"slipway/internal/tf/model"
+)
+
+// maxCompoundSet is how many lists or objects a set may hold. cty sorts a set
+// whenever it is read, and encodes such elements anew for each comparison.
+const maxCompoundSet = 20_000
+
+func isSet(v cty.Value) bool { return v.Type().IsSetType() }
+
+func productSize(args []cty.Value) float64 {
+	elements := 1.0
+	for _, arg := range args {
+		elements *= count(arg)
+	}
+	if elements > maxCompoundSet && slices.ContainsFunc(args, isSet) {
+		return MaxSize + 1
+	}
+	return elements * float64(1+len(args))
+}
+
+// Factors returns arguments of which setproduct makes a list in the order of
+// the set that it would make of args. They serve a caller that only goes
+// through the product. It returns args itself if there is nothing to gain.
+func Factors(args []cty.Value) []cty.Value {
+	if !slices.ContainsFunc(args, isSet) {
+		return args
+	}
+	factors := make([]cty.Value, len(args))
+	for i, arg := range args {
+		arg, marks := arg.UnmarkDeep()
+		if !model.IsSequence(arg.Type()) || arg.IsNull() || !arg.IsWhollyKnown() || count(arg) == 0 || count(arg) > maxCompoundSet {
+			return args
+		}
+		list, err := Convert(arg, cty.List(cty.DynamicPseudoType))
+		if err != nil {
+			return args
+		}
+		// A set orders tuples by their first elements, then their second, and
+		// not as it would order those elements on their own.
+		elements := list.AsValueSlice()
+		for j, element := range elements {
+			elements[j] = cty.TupleVal([]cty.Value{element})
+		}
+		elements = cty.SetVal(elements).AsValueSlice()
+		for j, element := range elements {
+			elements[j] = element.Index(cty.Zero)
+		}
+		factors[i] = cty.ListVal(elements).WithMarks(marks)
+	}
+	return factors
+}

@@ -1,0 +1,68 @@
+package eval
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"slipway/internal/tf/eval/funcs"
+)
+
+// The limits, each far above real use. docs/files.md lists them.
+const (
+	// maxPiece bounds what HCL parses at once, at some 100 bytes a token.
+	maxPiece       = 4 << 20
+	maxModuleDepth = 50
+	maxModuleCalls = 20_000
+	// maxInstances counts the instances of resources and modules together.
+	maxInstances = 100_000
+	// maxDynamicBlocks counts the blocks that dynamic blocks generate.
+	maxDynamicBlocks = 500_000
+	// maxSteps counts the turns of for expressions.
+	maxSteps = 10_000_000
+	// maxWork bounds the summed sizes of all computed values.
+	maxWork = 20 * funcs.MaxSize
+	// maxChain bounds the summed depths of expressions that wait on each other.
+	maxChain = 50_000
+)
+
+// tooLarge is the Extra of a diagnostic about a limit, which is an error even
+// to a lenient reader.
+type tooLarge struct{}
+
+func limitError(at hcl.Range, format string, args ...any) *hcl.Diagnostic {
+	return &hcl.Diagnostic{
+		Severity: hcl.DiagError,
+		Summary:  "Limit exceeded",
+		Detail:   fmt.Sprintf(format, args...),
+		Subject:  &at,
+		Extra:    tooLarge{},
+	}
+}
+
+func sizeError(at hcl.Range) *hcl.Diagnostic {
+	return limitError(at, "This value is too large: %s.", funcs.ErrTooLarge)
+}
+
+// stop ends the evaluation: from here on every expression is unknown.
+func (ev *evaluation) stop(d *hcl.Diagnostic) {
+	if ev.stopped == nil {
+		ev.stopped = d
+	}
+}
+
+func (ev *evaluation) halted() bool { return ev.stopped != nil }
+
+// weigh charges for a computed value and returns its size. It reports false,
+// having stopped the evaluation, if the value must not be used.
+func (ev *evaluation) weigh(v cty.Value, at hcl.Range) (int, bool) {
+	size := funcs.Size(v)
+	ev.work += size
+	if size > funcs.MaxSize {
+		ev.stop(sizeError(at))
+	} else if ev.work > maxWork {
+		ev.stop(limitError(at, "The expressions compute more than %d elements in all.", maxWork))
+	}
+	return size, ev.stopped == nil
+}

@@ -1,0 +1,83 @@
+package model
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Step is a module call or a resource in an address.
+type Step struct {
+	// Name is "module.gke", "google_compute_network.main" or "data.google_project.this".
+	Name string
+	// Key is as written, with its brackets: "", "[0]" or `["eu"]`.
+	Key string
+}
+
+// SplitAddress returns the module calls in an address, and then its resource.
+func SplitAddress(address string) []Step {
+	var steps []Step
+	for address != "" {
+		var step Step
+		step, address = CutStep(address)
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// BlockAddress returns the address of an instance's block, without any keys.
+func BlockAddress(address string) string {
+	var names []string
+	for _, step := range SplitAddress(address) {
+		names = append(names, step.Name)
+	}
+	return strings.Join(names, ".")
+}
+
+// Subscript returns a for_each key as an address has it: `["eu"]`.
+func Subscript(key string) string {
+	if strings.ContainsFunc(key, func(c rune) bool { return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '{' }) {
+		return "[" + string(hclwrite.TokensForValue(cty.StringVal(key)).Bytes()) + "]"
+	}
+	return `["` + key + `"]`
+}
+
+// CutStep returns the first step of an address or a reference, and what
+// follows it without the dot between.
+func CutStep(address string) (step Step, rest string) {
+	words := 2
+	if strings.HasPrefix(address, "data.") || strings.HasPrefix(address, "ephemeral.") {
+		words = 3
+	}
+	end := 0
+	for ; end < len(address) && address[end] != '['; end++ {
+		if address[end] == '.' {
+			if words--; words == 0 {
+				break
+			}
+		}
+	}
+	step.Name, rest = address[:end], address[end:]
+	if strings.HasPrefix(rest, "[") {
+		end = keyLength(rest)
+		step.Key, rest = rest[:end], rest[end:]
+	}
+	return step, strings.TrimPrefix(rest, ".")
+}
+
+// keyLength returns the length of the bracketed key that s starts with.
+func keyLength(s string) int {
+	quoted := false
+	for i := 1; i < len(s); i++ {
+		switch {
+		case s[i] == '\\':
+			i++
+		case s[i] == '"':
+			quoted = !quoted
+		case s[i] == ']' && !quoted:
+			return i + 1
+		}
+	}
+	return len(s)
+}

@@ -1,0 +1,216 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+)
+
+// Value is an argument, a block, or the blocks of one type, with the place
+// where it was written. Its methods accept a nil receiver, which is an absent
+// value, and hide whether something was written as a block or as an object,
+// since JSON files, plans and Terraform 0.11 do not tell them apart.
+type Value struct {
+	Range hcl.Range
+	// Exactly one of Cty, Args and Items is in use.
+
+	// Cty is an argument's value, without marks. A dynamic block whose
+	// for_each is unknown is an unknown Cty.
+	Cty cty.Value
+	// Args is the content of one block.
+	Args map[string]*Value
+	// Items are the blocks of one type, in order.
+	Items []*Value
+
+	// Sensitive is true if any part of Cty must not be shown.
+	Sensitive bool
+	// Refs lists the attributes of other instances that the argument is made of.
+	Refs []Ref
+	// Why says why Cty is not wholly known: "var.region has no value".
+	Why string
+	// Failed is true if Cty is unknown because of an error that has been
+	// reported already, and needs no second one.
+	Failed bool
+	// Parts, if set, describes the elements of Cty one by one, by key or by
+	// index. A JSON file's blocks are objects, and this keeps their lines.
+	Parts map[string]*Value
+}
+
+// Ref is a reference to an attribute of another instance.
+type Ref struct {
+	Address string
+	// Attribute is the first step after the instance, or "" for the whole.
+	Attribute string
+}
+
+// String spells the reference as it would be written in the root module.
+func (r Ref) String() string {
+	if r.Attribute == "" {
+		return r.Address
+	}
+	return r.Address + "." + r.Attribute
+}
+
+// Compare orders references by address, then attribute.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.Address, other.Address), cmp.Compare(r.Attribute, other.Attribute))
+}
+
+// TidyRefs sorts refs in place and drops repeats, and a reference to a whole
+// instance if another names one of its attributes.
+func TidyRefs(refs []Ref) []Ref {
+	slices.SortFunc(refs, Ref.Compare)
+	kept := refs[:0]
+	for i, ref := range refs {
+		if last := i == len(refs)-1; last || ref != refs[i+1] && (ref.Attribute != "" || ref.Address != refs[i+1].Address) {
+			kept = append(kept, ref)
+		}
+	}
+	return kept
+}
+
+func (v *Value) leaf() bool { return v.Args == nil && v.Items == nil }
+
+// Absent reports whether v is unset or null.
+func (v *Value) Absent() bool { return v == nil || v.leaf() && v.Cty.IsNull() }
+
+// Unknown reports whether nothing is known of v.
+func (v *Value) Unknown() bool { return v != nil && v.leaf() && !v.Cty.IsKnown() }
+
+// part returns the piece of the argument v that is under key.
+func (v *Value) part(key string, piece cty.Value) *Value {
+	if piece.IsNull() {
+		return nil
+	}
+	if part := v.Parts[key]; part != nil {
+		return part
+	}
+	part := *v
+	part.Cty, part.Parts = piece, nil
+	return &part
+}
+
+// IsMapping reports whether values of type t have keys.
+func IsMapping(t cty.Type) bool { return t.IsObjectType() || t.IsMapType() }
+
+// IsSequence reports whether values of type t have elements but no keys.
+func IsSequence(t cty.Type) bool { return t.IsTupleType() || t.IsListType() || t.IsSetType() }
+
+// List returns the blocks or elements of v. Anything else that is present,
+// an unknown included, is a list of itself.
+func (v *Value) List() []*Value {
+	switch {
+	case v.Absent():
+		return nil
+	case v.Items != nil:
+		return v.Items
+	case v.Args != nil || v.Unknown() || !IsSequence(v.Cty.Type()):
+		return []*Value{v}
+	}
+	var list []*Value
+	for i, element := range v.Cty.AsValueSlice() {
+		if part := v.part(strconv.Itoa(i), element); part != nil {
+			list = append(list, part)
+		}
+	}
+	return list
+}
+
+// first returns the first block or element of v.
+func (v *Value) first() *Value {
+	if list := v.List(); len(list) > 0 {
+		return list[0]
+	}
+	return nil
+}
+
+// Get follows a path of names, through the first block of each type. It
+// returns nil for what is absent or null, and an unknown below an unknown.
+func (v *Value) Get(path ...string) *Value {
+	for _, name := range path {
+		switch v = v.first(); {
+		case v == nil:
+			return nil
+		case v.Args != nil:
+			v = v.Args[name]
+		case v.Unknown():
+			v = v.part(name, cty.DynamicVal)
+		case v.Cty.Type().IsObjectType() && v.Cty.Type().HasAttribute(name):
+			v = v.part(name, v.Cty.GetAttr(name))
+		case v.Cty.Type().IsMapType() && v.Cty.HasIndex(cty.StringVal(name)).True():
+			v = v.part(name, v.Cty.Index(cty.StringVal(name)))
+		default:
+			return nil
+		}
+	}
+	if v.Absent() {
+		return nil
+	}
+	return v
+}
+
+// Keys returns the sorted names that Get can follow from v.
+func (v *Value) Keys() []string {
+	switch v = v.first(); {
+	case v == nil || v.Unknown():
+		return nil
+	case v.Args != nil:
+		return slices.Sorted(maps.Keys(v.Args))
+	case v.leaf() && IsMapping(v.Cty.Type()):
+		return slices.Sorted(maps.Keys(v.Cty.AsValueMap()))
+	}
+	return nil
+}
+
+// AllRefs returns the references of v and of everything in it.
+func (v *Value) AllRefs() []Ref {
+	if v == nil {
+		return nil
+	}
+	refs := slices.Clone(v.Refs)
+	for _, name := range slices.Sorted(maps.Keys(v.Args)) {
+		refs = append(refs, v.Args[name].AllRefs()...)
+	}
+	for _, item := range v.Items {
+		refs = append(refs, item.AllRefs()...)
+	}
+	return refs
+}
+
+// as converts a known argument to the primitive type t.
+func (v *Value) as(t cty.Type) (cty.Value, bool) {
+	if v.Absent() || !v.leaf() || v.Unknown() {
+		return cty.NilVal, false
+	}
+	converted, err := convert.Convert(v.Cty, t)
+	return converted, err == nil
+}
+
+// Text returns v as a string, and whether it is known to be one.
+func (v *Value) Text() (string, bool) {
+	if s, ok := v.as(cty.String); ok {
+		return s.AsString(), true
+	}
+	return "", false
+}
+
+// Bool returns v as a bool, and whether it is known to be one.
+func (v *Value) Bool() (value, ok bool) {
+	b, ok := v.as(cty.Bool)
+	return ok && b.True(), ok
+}
+
+// Int returns v as a whole number, and whether it is known to be one.
+func (v *Value) Int() (int64, bool) {
+	n, ok := v.as(cty.Number)
+	if !ok {
+		return 0, false
+	}
+	i, accuracy := n.AsBigFloat().Int64()
+	return i, accuracy == 0
+}

@@ -1,0 +1,191 @@
+// Package workdir reads what `terraform init` left in a working directory,
+// which is much quicker than asking Terraform.
+package workdir
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"slipway/internal/spec"
+	"slipway/internal/tf/state"
+)
+
+// Dir is a working directory.
+type Dir struct {
+	// Path is absolute.
+	Path      string
+	Workspace string
+	// Backend is the backend's type: "local", "gcs", "cloud" and so on.
+	Backend string
+	// StateFile is where the local backend keeps this workspace's state.
+	StateFile string
+
+	data   string
+	config map[string]any
+	getenv func(string) string
+}
+
+// Open reads the directory at path. stateFlag is the value of -state, if any.
+func Open(path, stateFlag string, getenv func(string) string) (*Dir, error) {
+	path, err := filepath.Abs(path)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d := &Dir{Path: path, getenv: getenv}
+	d.data = d.Resolve(cmp.Or(getenv("TF_DATA_DIR"), ".terraform"))
+
+	selected, _ := os.ReadFile(filepath.Join(d.data, "environment"))
+	d.Workspace = cmp.Or(getenv("TF_WORKSPACE"), string(bytes.TrimSpace(selected)), state.DefaultWorkspace)
+
+	var initialised struct {
+		Backend struct {
+			Type   string
+			Config map[string]any
+		}
+	}
+	if err := readJSON(filepath.Join(d.data, "terraform.tfstate"), &initialised); err != nil {
+		return nil, err
+	}
+	d.Backend, d.config = cmp.Or(initialised.Backend.Type, "local"), initialised.Backend.Config
+
+	switch {
+	case d.Backend != "local":
+	case stateFlag != "":
+		d.StateFile = d.Resolve(stateFlag)
+	case d.Workspace == state.DefaultWorkspace:
+		d.StateFile = d.Resolve(cmp.Or(d.Setting("path"), "terraform.tfstate"))
+	default:
+		d.StateFile = filepath.Join(d.Resolve(cmp.Or(d.Setting("workspace_dir"), state.WorkspacesDir)), d.Workspace, "terraform.tfstate")
+	}
+	return d, nil
+}
+
+// readJSON leaves into alone if the file is absent or empty.
+func readJSON(path string, into any) error {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
+		return nil
+	}
+	if err == nil {
+		err = json.Unmarshal(content, into)
+	}
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", path, err)
+	}
+	return nil
+}
+
+// Resolve returns the file that Terraform, run in d, means by path.
+func (d *Dir) Resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(d.Path, path)
+}
+
+// Setting returns a string argument of the backend, or else the first of the
+// environment variables that is set.
+func (d *Dir) Setting(name string, variables ...string) string {
+	value, _ := d.config[name].(string)
+	for _, variable := range variables {
+		value = cmp.Or(value, d.getenv(variable))
+	}
+	return value
+}
+
+// Settings returns a list argument of the backend.
+func (d *Dir) Settings(name string) []string {
+	list, _ := d.config[name].([]any)
+	var values []string
+	for _, element := range list {
+		if value, ok := element.(string); ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// RunsElsewhere reports whether the backend runs plans on machines of its own,
+// where slipway can neither read them nor come between plan and apply.
+func (d *Dir) RunsElsewhere() bool {
+	return (d.Backend == "remote" || d.Backend == "cloud") && d.getenv("TF_FORCE_LOCAL_BACKEND") == ""
+}
+
+// Identity returns words that tell this state from every other. They leave out
+// credentials, which change, but may hold a connection string: hash them.
+func (d *Dir) Identity() []string {
+	identity := []string{d.Backend, d.Workspace}
+	if d.Backend == "local" {
+		return append(identity, d.StateFile)
+	}
+	for _, place := range [][]string{
+		{"address", "TF_HTTP_ADDRESS"}, {"bucket"}, {"conn_str", "PG_CONN_STR"}, {"container_name"},
+		{"hostname"}, {"key"}, {"namespace"}, {"organization"}, {"path"}, {"prefix"},
+		{"schema_name", "PG_SCHEMA_NAME"}, {"secret_suffix"}, {"storage_account_name"},
+		{"table_name"}, {"workspace_key_prefix"},
+	} {
+		if _, has := d.config[place[0]]; has {
+			if value := strings.Trim(d.Setting(place[0], place[1:]...), "/"); value != "" {
+				identity = append(identity, place[0]+"="+value)
+			}
+		}
+	}
+	if workspaces, ok := d.config["workspaces"].(map[string]any); ok {
+		identity = append(identity, fmt.Sprint("workspaces=", workspaces["name"], workspaces["prefix"]))
+	}
+	return identity
+}
+
+// MentionsGKE reports whether a cluster or pool may be declared in the root
+// module or an installed one, or be held in a local state. It errs towards yes.
+func (d *Dir) MentionsGKE() bool {
+	var manifest struct{ Modules []struct{ Dir string } }
+	if readJSON(filepath.Join(d.data, "modules", "modules.json"), &manifest) != nil {
+		return true
+	}
+	dirs := []string{d.Path}
+	for _, module := range manifest.Modules {
+		dirs = append(dirs, d.Resolve(module.Dir))
+	}
+	slices.Sort(dirs)
+	if slices.ContainsFunc(slices.Compact(dirs), func(dir string) bool { return anySource(dir, mentionsGKE) }) {
+		return true
+	}
+	current, _ := os.ReadFile(d.StateFile)
+	return mentionsGKE(current)
+}
+
+// NeedsVariablesTwice reports whether the apply of a saved plan may need the
+// variables again: ephemeral ones, or the key to an encrypted plan. Only the
+// releases that have those features accept them there.
+func (d *Dir) NeedsVariablesTwice() bool {
+	return anySource(d.Path, regexp.MustCompile(`\bephemeral"?\s*[=:]\s*"?true|\bkey_provider\b`).Match)
+}
+
+// anySource reports whether a configuration file in dir has matching content.
+func anySource(dir string, match func([]byte) bool) bool {
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		if extension := filepath.Ext(strings.TrimSuffix(entry.Name(), ".json")); extension != ".tf" && extension != ".tofu" {
+			return false
+		}
+		content, _ := os.ReadFile(filepath.Join(dir, entry.Name())) // Terraform reports what cannot be read.
+		return match(content)
+	})
+}
+
+func mentionsGKE(content []byte) bool {
+	return bytes.Contains(content, []byte(spec.ClusterType)) || bytes.Contains(content, []byte(spec.PoolType))
+}
