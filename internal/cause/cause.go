@@ -1,8 +1,9 @@
 // Package cause is the catalogue of reasons why work on a GKE cluster fails.
 // check finds them beforehand and explain afterwards, under the same ids.
+//
+// To add a cause, declare it in the file of its topic. Then regenerate
+// docs/causes.md with: go test ./internal/cause -update
 package cause
-
-import "slices"
 
 // ID names a cause in output and in --skip. Released ids never change.
 type ID string
@@ -17,26 +18,28 @@ type Entry struct {
 	Knowable bool
 }
 
-// Group is the causes of one topic.
-type Group struct {
-	Heading string
-	Entries []Entry
+// group is the causes of one topic, in the order of their declarations.
+type group struct {
+	heading string
+	entries []Entry
 }
 
-var groups = []Group{
-	{"Quota and capacity", quotaCauses},
-	{"Networks and addresses", networkCauses},
-	{"Projects and permissions", accessCauses},
-	{"Organisation policy", policyCauses},
-	{"Configuration", configCauses},
-	{"Operations and state", lifecycleCauses},
+// add puts an entry in the catalogue and returns its id.
+func (g *group) add(entry Entry) ID {
+	g.entries = append(g.entries, entry)
+	return entry.ID
+}
+
+// groups is in the order of the manual.
+var groups = []*group{
+	quotaCauses, networkCauses, accessCauses, policyCauses, configCauses, lifecycleCauses, changeCauses, hazardCauses,
 }
 
 // All returns every cause, in the order of the manual.
 func All() []Entry {
 	var all []Entry
 	for _, group := range groups {
-		all = append(all, group.Entries...)
+		all = append(all, group.entries...)
 	}
 	return all
 }
@@ -44,8 +47,10 @@ func All() []Entry {
 // Lookup returns the entry for id.
 func Lookup(id ID) (Entry, bool) {
 	for _, group := range groups {
-		if i := slices.IndexFunc(group.Entries, func(e Entry) bool { return e.ID == id }); i >= 0 {
-			return group.Entries[i], true
+		for _, entry := range group.entries {
+			if entry.ID == id {
+				return entry, true
+			}
 		}
 	}
 	return Entry{}, false

@@ -53,8 +53,8 @@ func manual() string {
 		"\"Beforehand\" says whether a cause can in principle be seen before anything is created. " +
 		"A change to an organisation policy or an IAM grant takes about five minutes to apply.\n")
 	for _, group := range groups {
-		fmt.Fprintf(&b, "\n## %s\n\n| Id | What happens | Fix | Beforehand |\n|---|---|---|---|\n", group.Heading)
-		for _, e := range group.Entries {
+		fmt.Fprintf(&b, "\n## %s\n\n| Id | What happens | Fix | Beforehand |\n|---|---|---|---|\n", group.heading)
+		for _, e := range group.entries {
 			knowable := "no"
 			if e.Knowable {
 				knowable = "yes"

@@ -178,11 +178,12 @@ func causesOf(matches []Match) []cause.ID {
 }
 
 func TestEveryCauseIsRecognised(t *testing.T) {
-	silent := []cause.ID{cause.NoNodePool, cause.ControllerStandardTimeout, cause.ConfigInvalid} // Only check finds these.
-	for _, entry := range cause.All() {
-		if len(wordings[entry.ID]) == 0 && !slices.Contains(silent, entry.ID) {
-			t.Errorf("no wording of %s is tested", entry.ID)
+	for _, r := range rules() {
+		if r.cause != "" && len(wordings[r.cause]) == 0 {
+			t.Errorf("no wording of %s is tested", r.cause)
 		}
+	}
+	for _, entry := range cause.All() {
 		for _, message := range slices.Concat(wordings[entry.ID], moreWordings[entry.ID]) {
 			got := Find(message, Context{})
 			if len(got) == 0 || got[0].Cause != entry.ID {
