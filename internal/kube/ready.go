@@ -7,26 +7,30 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"slipway/internal/track/event"
 )
 
-// poolLabel is how GKE marks a node with its pool.
-const poolLabel = "cloud.google.com/gke-nodepool"
+// PoolLabel is how GKE marks a node with its pool.
+const PoolLabel = "cloud.google.com/gke-nodepool"
 
-var nodesResource = schema.GroupVersionResource{Version: "v1", Resource: "nodes"}
+// anyObject is an object as kstatus reads it. Unlike unstructured.Unstructured
+// it needs no kind, which the items of a list leave out.
+type anyObject struct{ unstructured.Unstructured }
+
+func (o *anyObject) UnmarshalJSON(data []byte) error { return json.Unmarshal(data, &o.Object) }
 
 // Nodes counts the registered nodes and those that are Ready, by the name of
 // their pool. Taints and cordons are passing states of scheduling, and do not count.
 func (c *Client) Nodes(ctx context.Context) (map[string]event.Tally, error) {
 	pools := map[string]event.Tally{}
-	err := c.each(ctx, nodesResource, "", func(node *unstructured.Unstructured) {
+	err := Each(ctx, c, Query{Resource: Nodes}, func(node *anyObject) {
 		if node.GetDeletionTimestamp() != nil {
 			return
 		}
-		pool := node.GetLabels()[poolLabel]
+		pool := node.GetLabels()[PoolLabel]
 		tally := pools[pool]
 		count(&tally, node.GetName(), nodeReady(node))
 		pools[pool] = tally
@@ -39,7 +43,7 @@ func (c *Client) Nodes(ctx context.Context) (map[string]event.Tally, error) {
 
 // nodeReady insists on the condition: kstatus calls a node that has not yet
 // reported any Current.
-func nodeReady(node *unstructured.Unstructured) bool {
+func nodeReady(node *anyObject) bool {
 	object, err := status.GetObjectWithConditions(node.Object)
 	return err == nil && slices.ContainsFunc(object.Status.Conditions, func(c status.BasicCondition) bool {
 		return c.Type == "Ready" && c.Status == "True"
@@ -58,43 +62,65 @@ const (
 )
 
 func (s Scope) includes(namespace string) bool {
+	return s == AllWorkloads || IsSystemNamespace(namespace)
+}
+
+// IsSystemNamespace reports whether GKE manages what runs in a namespace.
+func IsSystemNamespace(namespace string) bool {
 	switch namespace {
 	case "kube-system", "gmp-system", "cnrm-system", "configconnector-operator-system":
 		return true
 	}
-	return s == AllWorkloads || strings.HasPrefix(namespace, "gke-managed-") ||
-		strings.HasPrefix(namespace, "gke-") && strings.HasSuffix(namespace, "-system")
+	if strings.HasPrefix(namespace, "gke-managed-") {
+		return true
+	}
+	return strings.HasPrefix(namespace, "gke-") && strings.HasSuffix(namespace, "-system")
 }
+
+// workloadKinds are the controllers whose rollout kstatus can judge.
+var workloadKinds = []struct {
+	kind     string
+	resource Resource
+}{{"Deployment", Deployments}, {"StatefulSet", StatefulSets}, {"DaemonSet", DaemonSets}}
 
 // Workloads discovers the Deployments, StatefulSets and DaemonSets in scope and
 // counts those that have rolled out. Pods and events are not read: one that
 // cannot be scheduled yet only leaves its workload waiting.
 func (c *Client) Workloads(ctx context.Context, scope Scope) (event.Tally, error) {
 	var tally event.Tally
-	kinds, unserved := []string{"Deployment", "StatefulSet", "DaemonSet"}, 0
-	for _, kind := range kinds {
-		resource := schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: strings.ToLower(kind) + "s"}
-		err := c.each(ctx, resource, "", func(workload *unstructured.Unstructured) {
+	err := c.EachWorkload(ctx, scope, func(name string, rolledOut bool) { count(&tally, name, rolledOut) })
+	if err != nil {
+		return event.Tally{}, err
+	}
+	slices.Sort(tally.Waiting)
+	return tally, nil
+}
+
+// EachWorkload visits the Deployments, StatefulSets and DaemonSets in scope, as NAMESPACE/NAME.
+func (c *Client) EachWorkload(ctx context.Context, scope Scope, visit func(name string, rolledOut bool)) error {
+	unserved := 0
+	for _, of := range workloadKinds {
+		err := Each(ctx, c, Query{Resource: of.resource}, func(workload *anyObject) {
 			if !scope.includes(workload.GetNamespace()) || workload.GetDeletionTimestamp() != nil {
 				return
 			}
 			// kstatus chooses its rules by kind, which the items of a list need not state.
-			workload.SetGroupVersionKind(resource.GroupVersion().WithKind(kind))
-			result, err := status.Compute(workload)
-			count(&tally, workload.GetNamespace()+"/"+workload.GetName(), err == nil && result.Status == status.CurrentStatus)
+			workload.SetGroupVersionKind(of.resource.GroupVersion().WithKind(of.kind))
+			result, err := status.Compute(&workload.Unstructured)
+			visit(workload.GetNamespace()+"/"+workload.GetName(), err == nil && result.Status == status.CurrentStatus)
 		})
-		if statusCode(err) == http.StatusNotFound {
-			// A kind that is not served has no objects, but some kind must be.
-			if unserved++; unserved < len(kinds) {
+		if StatusCode(err) == http.StatusNotFound {
+			// A kind that is not served has no objects, but some kind must be served.
+			unserved++
+			if unserved < len(workloadKinds) {
 				continue
 			}
 		}
 		if err != nil {
-			return event.Tally{}, err
+			return err
 		}
 	}
-	slices.Sort(tally.Waiting)
-	return tally, nil
+	return nil
 }
 
 func count(tally *event.Tally, name string, ready bool) {

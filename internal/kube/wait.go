@@ -108,7 +108,7 @@ func (c *Client) Wait(ctx context.Context, goal Goal, clk clock.Clock, subject s
 				return state, &NotVerifiedError{Reason: "the cluster has no system workloads to look at"}
 			}
 		} else {
-			if ctx.Err() != nil || withheld(err) || time.Since(answered) > max(clk.Wall(silence), contactLimit) {
+			if ctx.Err() != nil || Withheld(err) || time.Since(answered) > max(clk.Wall(silence), contactLimit) {
 				return last, err
 			}
 			emit(last.progress(subject, "the Kubernetes endpoint is not answering"))
