@@ -46,6 +46,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.adoptCommand(),
 		a.exportCommand(),
 		a.explainCommand(),
+		a.leftoversCommand(),
 		a.simCommand(),
 		a.controllerCommand(),
 		a.kubeconfigCommand(),

@@ -19,23 +19,26 @@ type Listing struct {
 
 // Clusters lists a project's clusters. It asks GKE once and remembers the answer.
 func (c *Client) Clusters(ctx context.Context, project string) (*Listing, error) {
-	return c.listings.get(ctx, project, anyTime, func() (*Listing, error) {
-		reply, err := c.GKE.Projects.Locations.Clusters.List(everywhere(project)).Context(ctx).Do()
-		if err != nil {
-			return nil, fmt.Errorf("listing the clusters of project %s: %w", project, err)
+	return c.listings.get(ctx, project, anyTime, func() (*Listing, error) { return c.ListClusters(ctx, project) })
+}
+
+// ListClusters lists a project's clusters afresh.
+func (c *Client) ListClusters(ctx context.Context, project string) (*Listing, error) {
+	reply, err := c.GKE.Projects.Locations.Clusters.List(everywhere(project)).Context(ctx).Do()
+	if err != nil {
+		return nil, fmt.Errorf("listing the clusters of project %s: %w", project, err)
+	}
+	listing := &Listing{Clusters: make(map[spec.ID]*container.Cluster, len(reply.Clusters)), Complete: len(reply.MissingZones) == 0}
+	for _, cluster := range Present(reply.Clusters) {
+		link, _ := spec.ParseID(cluster.SelfLink)
+		id := spec.ID{Project: project, Location: cmp.Or(cluster.Location, link.Location, cluster.Zone), Cluster: cmp.Or(cluster.Name, link.Cluster)}
+		if id.Location == "" || id.Cluster == "" {
+			listing.Complete = false
+			continue
 		}
-		listing := &Listing{Clusters: make(map[spec.ID]*container.Cluster, len(reply.Clusters)), Complete: len(reply.MissingZones) == 0}
-		for _, cluster := range Present(reply.Clusters) {
-			link, _ := spec.ParseID(cluster.SelfLink)
-			id := spec.ID{Project: project, Location: cmp.Or(cluster.Location, link.Location, cluster.Zone), Cluster: cmp.Or(cluster.Name, link.Cluster)}
-			if id.Location == "" || id.Cluster == "" {
-				listing.Complete = false
-				continue
-			}
-			listing.Clusters[id] = tidy(cluster)
-		}
-		return listing, nil
-	})
+		listing.Clusters[id] = tidy(cluster)
+	}
+	return listing, nil
 }
 
 func everywhere(project string) string { return spec.ID{Project: project, Location: "-"}.Parent() }

@@ -47,7 +47,13 @@ func (p *project) computeProject() *compute.Project {
 	}
 }
 
-func (c *Cloud) getComputeProject(call *call) (any, error) { return call.project.computeProject(), nil }
+func (c *Cloud) getComputeProject(call *call) (any, error) {
+	view := call.project.computeProject()
+	if len(c.world.serviceProjectsOf(call.project.ID)) > 0 {
+		view.XpnProjectStatus = "HOST"
+	}
+	return view, nil
+}
 
 func (c *Cloud) getHostProject(call *call) (any, error) {
 	if call.project.Host == "" {

@@ -180,7 +180,7 @@ func (c *Cloud) firewalls(call *call) (all []*compute.Firewall) {
 	for _, name := range call.project.networkNames() {
 		all = append(all, call.project.firewallsOf(name)...)
 	}
-	return all
+	return append(all, globalResources[compute.Firewall](call.project.Project, "firewalls")...)
 }
 
 func (c *Cloud) getEffectiveFirewalls(call *call) (any, error) {
@@ -216,7 +216,7 @@ func (c *Cloud) addresses(call *call) (all []*compute.Address) {
 			})
 		}
 	}
-	return all
+	return append(all, globalResources[compute.Address](p.Project, "addresses")...)
 }
 
 func (c *Cloud) routers(call *call) (all []*compute.Router) {

@@ -23,7 +23,7 @@ func networkWriteRoutes() []route {
 		{pattern: "DELETE " + subnets + "/{name}", name: "subnetworks.delete", permission: "compute.subnetworks.delete", handle: (*Cloud).deleteSubnet},
 	}
 	done := func(_ *Cloud, call *call) (any, error) { return call.computeOperation(), nil }
-	for scope, kind := range map[string]string{"/global": "globalOperations", "/regions/{region}": "regionOperations"} {
+	for scope, kind := range map[string]string{"/global": "globalOperations", "/regions/{region}": "regionOperations", "/zones/{zone}": "zoneOperations"} {
 		all = append(all,
 			route{pattern: "GET " + computePath + scope + "/operations/{operation}", name: kind + ".get", handle: done},
 			route{pattern: "POST " + computePath + scope + "/operations/{operation}/wait", name: kind + ".wait", reads: true, handle: done})
@@ -38,6 +38,10 @@ func (c *call) computeOperation() *compute.Operation {
 	if region, ok := c.vars["region"]; ok {
 		scope = c.project.link("/regions/" + region)
 		op.Region = scope
+	}
+	if zone, ok := c.vars["zone"]; ok {
+		scope = c.project.link("/zones/" + zone)
+		op.Zone = scope
 	}
 	op.SelfLink = scope + "/operations/" + op.Name
 	return op
@@ -69,6 +73,9 @@ func (c *Cloud) deleteNetwork(call *call) (any, error) {
 	network := p.Networks[name]
 	if network == nil {
 		return nil, call.resourceNotFound()
+	}
+	if err := p.checkUnused("global/networks/" + name); err != nil {
+		return nil, err
 	}
 	if len(network.Subnets) > 0 {
 		return nil, inUse(site{host: p, name: name}.networkPath(), subnetPath(p.ID, network.Subnets[0]))

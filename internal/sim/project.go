@@ -44,6 +44,8 @@ type Project struct {
 	PodSpace []string `json:"podSpace,omitempty"`
 	// Reservations are Compute Engine's, by ZONE/NAME.
 	Reservations map[string]Reservation `json:"reservations,omitempty"`
+	// Resources are its disks and the parts of its load balancers.
+	Resources Resources `json:"resources,omitempty"`
 	// Unoffered withdraws machine and accelerator types, as ZONE/TYPE.
 	Unoffered []string `json:"unoffered,omitempty"`
 	// Versions is GKE's server config in every location.

@@ -38,6 +38,7 @@ var routes = sync.OnceValue(func() map[string][]*route {
 		catalogRoutes(),
 		networkRoutes(),
 		networkWriteRoutes(),
+		resourceRoutes(),
 		projectRoutes(),
 		identityRoutes(),
 		hostingRoutes(),
