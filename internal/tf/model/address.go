@@ -3,6 +3,8 @@ package model
 import (
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 )
@@ -33,6 +35,15 @@ func BlockAddress(address string) string {
 		names = append(names, step.Name)
 	}
 	return strings.Join(names, ".")
+}
+
+// ToggleCount returns the address that an instance would have if `count = 1`
+// were added to its block, or removed from it.
+func ToggleCount(address string) string {
+	if uncounted, counted := strings.CutSuffix(address, "[0]"); counted {
+		return uncounted
+	}
+	return address + "[0]"
 }
 
 // Subscript returns a for_each key as an address has it: `["eu"]`.
@@ -80,4 +91,33 @@ func keyLength(s string) int {
 		}
 	}
 	return len(s)
+}
+
+// Address is a resource address that a user has typed, taken apart.
+type Address struct {
+	// Canonical is the address as Terraform prints it.
+	Canonical string
+	// Block is the address without any instance key.
+	Block string
+	// Type is "data" for a data source.
+	Type string
+}
+
+// ParseAddress reads an address. One that is malformed has no Block or Type.
+func ParseAddress(address string) Address {
+	steps, diags := hclsyntax.ParseTraversalAbs([]byte(address), "", hcl.InitialPos)
+	if diags.HasErrors() {
+		return Address{Canonical: address}
+	}
+	names := []string{steps.RootName()}
+	for _, step := range steps {
+		if attribute, ok := step.(hcl.TraverseAttr); ok {
+			names = append(names, attribute.Name)
+		}
+	}
+	resource := names
+	for len(resource) > 2 && resource[0] == "module" {
+		resource = resource[2:]
+	}
+	return Address{Canonical: string(hclwrite.TokensForTraversal(steps).Bytes()), Block: strings.Join(names, "."), Type: resource[0]}
 }

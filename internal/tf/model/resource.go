@@ -4,7 +4,6 @@ package model
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -41,11 +40,7 @@ type Instance struct {
 // before a moved block, and before count was added or removed, which Terraform
 // also takes for a move.
 func (i *Instance) Addresses() []string {
-	twin, counted := strings.CutSuffix(i.Address, "[0]")
-	if !counted {
-		twin += "[0]"
-	}
-	return slices.Concat([]string{i.Address}, i.MovedFrom, []string{twin})
+	return slices.Concat([]string{i.Address}, i.MovedFrom, []string{ToggleCount(i.Address)})
 }
 
 // Provider is one provider configuration.

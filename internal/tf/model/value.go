@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -152,6 +153,36 @@ func (v *Value) Get(path ...string) *Value {
 		return nil
 	}
 	return v
+}
+
+// At is Get for a dotted path in which a block's name may be followed by its
+// index, as in "node_pool.1.name".
+func (v *Value) At(path string) *Value {
+	for step := range strings.SplitSeq(path, ".") {
+		index, err := strconv.Atoi(step)
+		if err != nil {
+			v = v.Get(step)
+			continue
+		}
+		if v.Unknown() {
+			continue
+		}
+		list := v.List()
+		if index < 0 || index >= len(list) {
+			return nil
+		}
+		v = list[index]
+	}
+	return v
+}
+
+// Has reports whether a path, as for At, leads to an attribute, be it null.
+func (v *Value) Has(path string) bool {
+	dot := strings.LastIndex(path, ".")
+	if dot >= 0 {
+		v = v.At(path[:dot])
+	}
+	return slices.Contains(v.Keys(), path[dot+1:])
 }
 
 // Keys returns the sorted names that Get can follow from v.

@@ -1,130 +1,113 @@
 package planfile
 
 import (
-	"bytes"
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/zclconf/go-cty/cty"
 
-	"slipway/internal/base/text"
+	"slipway/internal/tf/jsonvalue"
 	"slipway/internal/tf/model"
 )
 
-// change is an entry of resource_changes.
-type change struct {
-	Address         string `json:"address"`
-	PreviousAddress string `json:"previous_address"`
-	Mode            string `json:"mode"`
-	Type            string `json:"type"`
-	ProviderName    string `json:"provider_name"`
-	Deposed         string `json:"deposed"`
-	ActionReason    string `json:"action_reason"`
-	Change          struct {
-		Actions         []string       `json:"actions"`
-		Before          jsontext.Value `json:"before"`
-		After           jsontext.Value `json:"after"`
-		AfterUnknown    jsontext.Value `json:"after_unknown"`
-		BeforeSensitive jsontext.Value `json:"before_sensitive"`
-		AfterSensitive  jsontext.Value `json:"after_sensitive"`
-		ReplacePaths    [][]any        `json:"replace_paths"`
-		Importing       *struct{}      `json:"importing"`
-	} `json:"change"`
+// Change is what a plan does to one object of a resource, of any type.
+type Change struct {
+	Address string
+	// PreviousAddress is set if the plan moves the object.
+	PreviousAddress string
+	Type            string
+	// Managed is false for a data source or an ephemeral resource.
+	Managed bool
+	// Provider is the provider's source address.
+	Provider string
+	// Deposed is the key of a left-over object, or "" for the current one.
+	Deposed string
+	// Actions are in Terraform's order. A replacement is a Create and a Delete.
+	Actions []model.Action
+	// Reason is Terraform's action_reason, such as "replace_because_tainted".
+	Reason    string
+	Importing bool
+	// SchemaVersion is that of the attributes in After.
+	SchemaVersion int64
+
+	before, after []byte
+	unknown       *jsonvalue.Mask
+	replacePaths  []attributePath
 }
 
-// reset empties c but keeps its buffers.
-func (c *change) reset() {
-	old := c.Change
-	*c = change{}
-	c.Change.Before, c.Change.After, c.Change.AfterUnknown = old.Before[:0], old.After[:0], old.AfterUnknown[:0]
-	c.Change.BeforeSensitive, c.Change.AfterSensitive = old.BeforeSensitive[:0], old.AfterSensitive[:0]
+// Does reports whether action is among the change's Actions.
+func (c *Change) Does(action model.Action) bool { return slices.Contains(c.Actions, action) }
+
+// Action sums up Actions in one word. A replacement is Replace.
+func (c *Change) Action() model.Action { return summarize(c.Actions) }
+
+// StateAddress returns the address at which the state holds the object now.
+func (c *Change) StateAddress() string { return cmp.Or(c.PreviousAddress, c.Address) }
+
+// Pending reports whether applying the plan would change the object or its entry in the state.
+func (c *Change) Pending() bool {
+	return !c.Does(model.NoOp) || c.Importing || c.StateAddress() != c.Address
 }
 
-func (c *change) action() (model.Action, error) {
-	actions := c.Change.Actions
-	if len(actions) == 2 && slices.Contains(actions, "create") {
-		// The other is "delete", or "forget" if the old object is left alone.
-		if slices.Contains(actions, "forget") {
-			return model.Create, nil
+// Before returns the object's attributes as they are, which is null for a
+// create. Sensitive values are not marked. It decodes them at each call.
+func (c *Change) Before() *model.Value { return &model.Value{Cty: jsonvalue.Decode(c.before, nil)} }
+
+// After is Before for the planned attributes, which is null for a delete. What
+// is known only after apply is unknown.
+func (c *Change) After() *model.Value { return &model.Value{Cty: jsonvalue.Decode(c.after, c.unknown)} }
+
+// ForcedBy returns the sorted arguments that force a replacement, as dotted
+// paths without indexes.
+func (c *Change) ForcedBy() []string {
+	var arguments []string
+	for _, path := range c.replacePaths {
+		var names []string
+		for _, step := range path {
+			if !step.isIndex {
+				names = append(names, step.key)
+			}
 		}
-		return model.Replace, nil
+		arguments = append(arguments, strings.Join(names, "."))
 	}
-	switch action := model.Action(strings.Join(actions, " and ")); action {
-	case model.NoOp, model.Create, model.Update, model.Delete, model.Forget:
-		return action, nil
-	default:
-		return "", fmt.Errorf("the plan's action for %s is %.40q, which this slipway does not know", text.Line(c.Address), action)
-	}
+	slices.Sort(arguments)
+	return slices.Compact(arguments)
 }
 
-// change reads one entry of resource_changes, using c as its buffer.
-func (r *reader) change(c *change) error {
-	c.reset()
-	if err := json.UnmarshalDecode(r.decoder, c); err != nil {
-		return err
-	}
-	going := slices.Equal(c.Change.Actions, []string{"delete"}) || slices.Equal(c.Change.Actions, []string{"forget"})
-	if !going {
-		r.register(c.Address)
-	}
-	if c.Mode == "data" || c.Mode == "ephemeral" || !r.keep(c.Type) {
-		return nil
-	}
-	action, err := c.action()
-	if err != nil {
-		return err
-	}
-	planned := &model.Planned{Action: action, Reason: c.ActionReason, Importing: c.Change.Importing != nil, Deposed: c.Deposed}
-	for _, path := range c.Change.ReplacePaths {
-		steps := make([]string, len(path))
-		for i, step := range path {
-			steps[i] = fmt.Sprint(step)
+// ForcedByUnknowns reports whether a replacement is planned only because values
+// are not known yet, so that it may prove needless.
+func (c *Change) ForcedByUnknowns() bool {
+	for _, path := range c.replacePaths {
+		unknown := c.unknown
+		for _, step := range path {
+			unknown = unknown.Part(step.key)
 		}
-		planned.ForcedBy = append(planned.ForcedBy, strings.Join(steps, "."))
-	}
-	instance := &model.Instance{Address: c.Address, Type: c.Type, Planned: planned, Provider: &model.Provider{Name: providerType(c.ProviderName)}}
-	instance.Lifecycle.CreateBeforeDestroy = action == model.Replace && c.Change.Actions[0] == "create"
-	if c.PreviousAddress != "" {
-		instance.MovedFrom = []string{c.PreviousAddress}
-	}
-	unchanged := action == model.NoOp && bytes.Equal(c.Change.Before, c.Change.After)
-	if !going {
-		if instance.Body, err = r.values.body(c.Change.After, c.Change.AfterUnknown, c.Change.AfterSensitive); err != nil {
-			return err
+		if unknown == nil {
+			return false
 		}
 	}
-	if unchanged {
-		planned.Before = instance.Body
-	} else if action != model.Create {
-		if planned.Before, err = r.values.body(c.Change.Before, nil, c.Change.BeforeSensitive); err != nil {
-			return err
-		}
-	}
-	if going {
-		instance.Body = planned.Before
-	}
-	r.plan.Instances = append(r.plan.Instances, instance)
-	return nil
+	return len(c.replacePaths) > 0
 }
 
-// providerType returns "google" for "registry.terraform.io/hashicorp/google",
-// and for Terraform 0.12's "google.west".
-func providerType(source string) string {
-	name, _, _ := strings.Cut(source[strings.LastIndex(source, "/")+1:], ".")
-	return name
+// SetsOnlyValuesOf reports whether each value that c changes was shown in
+// approved, an earlier plan's change, or was shown there as not yet known.
+func (c *Change) SetsOnlyValuesOf(approved *Change) bool {
+	after := jsonvalue.Decode(c.after, nil)
+	if after.IsNull() {
+		return true
+	}
+	return wasShown(c.Before().Cty, after, jsonvalue.Decode(approved.after, nil), approved.unknown)
 }
 
-// register notes that an instance will exist, as will the modules that hold it.
-func (r *reader) register(address string) {
-	prefix := ""
-	for _, step := range model.SplitAddress(address) {
-		block := prefix + step.Name
-		if r.blocks[block] == nil {
-			r.blocks[block] = map[string]bool{}
-		}
-		r.blocks[block][step.Key] = true
-		prefix = block + step.Key + "."
+// ChangesOnly reports whether c leaves every attribute but the named one as it is.
+func (c *Change) ChangesOnly(attribute string) bool {
+	before, after := members(c.Before().Cty), members(jsonvalue.Decode(c.after, nil))
+	if before == nil || after == nil {
+		return false
 	}
+	delete(before, attribute)
+	delete(after, attribute)
+	unchanged := cty.ObjectVal(before)
+	return wasShown(unchanged, cty.ObjectVal(after), unchanged, nil)
 }

@@ -3,127 +3,126 @@ package planfile
 import (
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"slipway/internal/tf/model"
 )
 
-// link adds to the instances what the configuration says of them.
+// link adds to the instances what the configuration says of them: their
+// providers, and what their arguments refer to.
 func (r *reader) link() error {
-	if r.configuration == nil {
+	if r.plan.configuration == nil {
 		return nil
 	}
-	root := &scope{reader: r, module: &r.configuration.Root}
-	providers := map[[2]string]*model.Provider{}
+	tracer := &tracer{budget: r.budget, instanceKeys: r.instanceKeys}
+	root := &scope{tracer: tracer, module: &r.plan.configuration.Root, followed: map[string]sources{}}
+	providers := &providerSet{configs: r.plan.configuration.Providers, budget: r.budget, built: map[providerKey]*model.Provider{}}
 	for _, instance := range r.plan.Instances {
-		p, b := root.find(instance.Address)
-		if b == nil {
+		place, block := root.find(instance.Address)
+		if block == nil {
 			continue
 		}
-		if b.body == nil {
-			if b.body = (&expression{}); len(b.Expressions) > 0 {
-				if err := json.Unmarshal(b.Expressions, b.body, r.decoder.Options()); err != nil {
-					return err
-				}
-			}
+		written, err := block.arguments()
+		if err != nil {
+			return err
 		}
-		if action := instance.Planned.Action; action != model.Delete && action != model.Forget {
-			l := linker{place: p}
-			l.block(instance.Body, []*expression{b.body}, false)
+		if !leavesState(instance.Planned.Action) {
+			l := linker{place: place}
+			l.linkBlock(instance.Body, []*expression{written}, false)
 			slices.Sort(l.used)
 			instance.DependsOn = slices.Compact(l.used)
 		}
-		if config, holder := p.providerConfig(b.Provider); config != nil {
-			identity := [2]string{b.Provider, holder.prefix}
-			if providers[identity] == nil {
-				providers[identity] = config.provider()
-			}
-			instance.Provider = providers[identity]
-			learn(instance, b.body)
+		if provider := providers.of(block.Provider, place.scope); provider != nil {
+			instance.Provider = provider
+			learnProviderArguments(instance, written)
+		}
+		if err := r.budget.Err(); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// find returns the place and the block of an instance, if it is still declared.
-func (s *scope) find(address string) (*place, *block) {
-	for s != nil && address != "" {
-		var step model.Step
-		if step, address = model.CutStep(address); address != "" {
-			s = s.child(step)
-		} else if b := s.module.block(step.Name); b != nil {
-			return &place{s, &b.repetition, step}, b
-		}
-	}
-	return nil, nil
-}
-
 // linker gives the values of one instance their references.
 type linker struct {
 	*place
+	// used lists the addresses of the instances that are referred to.
 	used []string
 }
 
-// block links the arguments of v. written holds the block that most likely
-// made v, and then the others of its type, since a set's order is not kept.
-// hidden is true if v may come from a dynamic block, of which nothing is known.
-func (l *linker) block(v *model.Value, written []*expression, hidden bool) {
-	for name, arg := range v.Args {
-		var e *expression
-		for _, block := range written {
-			if block != nil && block.isArgument() {
-				e = block // The blocks were written as one argument.
-			} else if block != nil {
-				e = block.args[name]
-			}
-			if e != nil {
-				break
-			}
+// linkBlock links the arguments of a block. candidates holds the written block
+// that most likely made it, and then others of its type, since a set's order is
+// not kept. dynamic is true if it may come from a dynamic block, of which a plan
+// says nothing.
+func (l *linker) linkBlock(block *model.Value, candidates []*expression, dynamic bool) {
+	for name, arg := range block.Args {
+		written := findArgument(candidates, name)
+		if arg.Items != nil {
+			l.linkBlocks(arg.Items, written, dynamic)
+			continue
 		}
+		var found sources
+		if written != nil {
+			found = l.trace(written)
+		}
+		// Such an argument is unset or null, and is left for the provider to compute.
+		computed := arg.Unknown() && !found.opaque && !dynamic
 		switch {
-		case arg.Items != nil:
-			l.blocks(arg, e, hidden)
-		case e != nil:
-			if v.Args[name] = l.argument(arg, e, hidden); v.Args[name] == nil {
-				delete(v.Args, name)
-			}
-		case arg.Unknown() && !hidden:
-			delete(v.Args, name)
+		case len(found.refs) > 0:
+			block.Args[name] = l.withReferences(arg, found)
+		case computed:
+			delete(block.Args, name)
 		}
 	}
 }
 
-func (l *linker) blocks(v *model.Value, e *expression, hidden bool) {
-	var written []*expression
-	if e != nil {
-		if written = e.items; written == nil {
-			written = []*expression{e}
+// findArgument returns the expression of an argument in the first candidate
+// that has it, or nil.
+func findArgument(candidates []*expression, name string) *expression {
+	for _, block := range candidates {
+		if block.isArgument() {
+			return block // The blocks were written as one argument.
+		}
+		if written := block.args[name]; written != nil {
+			return written
 		}
 	}
-	hidden = hidden || len(v.Items) > len(written) && (e == nil || !e.isArgument())
-	const siblings = 16
-	for i, item := range v.Items {
-		own := min(i, len(written))
-		l.block(item, slices.Concat(written[own:min(i+1, len(written))], written[:min(len(written), siblings)]), hidden)
+	return nil
+}
+
+// maxCandidates bounds the written blocks in which an argument is looked for.
+const maxCandidates = 16
+
+// linkBlocks links the blocks of one type. written is nil if none is written out.
+func (l *linker) linkBlocks(blocks []*model.Value, written *expression, dynamic bool) {
+	var writtenBlocks []*expression
+	switch {
+	case written == nil:
+	case written.items != nil:
+		writtenBlocks = written.items
+	default:
+		writtenBlocks = []*expression{written}
+	}
+	writtenAsArgument := written != nil && written.isArgument()
+	if len(blocks) > len(writtenBlocks) && !writtenAsArgument {
+		dynamic = true
+	}
+	siblings := writtenBlocks[:min(len(writtenBlocks), maxCandidates)]
+	for i, block := range blocks {
+		candidates := siblings
+		if i < len(writtenBlocks) {
+			candidates = append([]*expression{writtenBlocks[i]}, siblings...)
+		}
+		l.linkBlock(block, candidates, dynamic)
 	}
 }
 
-// argument returns v with its references, or nil if it is unknown only because
-// it was set to null, which leaves it to the provider.
-func (l *linker) argument(v *model.Value, e *expression, hidden bool) *model.Value {
-	found := l.trace(e)
-	if len(found.refs) == 0 {
-		if v.Unknown() && !found.opaque && !hidden {
-			return nil
-		}
-		return v
-	}
-	linked := *v
+// withReferences returns a copy of arg, which may be shared, with what it is made of.
+func (l *linker) withReferences(arg *model.Value, found sources) *model.Value {
+	linked := *arg
 	linked.Refs = found.refs
 	for _, ref := range found.refs {
 		l.used = append(l.used, ref.Address)
 	}
-	if v.Why != "" && !found.opaque {
+	if arg.Why != "" && !found.opaque {
 		linked.Why = found.refs[0].String() + " is known only after apply"
 	}
 	return &linked

@@ -1,5 +1,4 @@
-// Package planfile reads the output of `terraform show -json PLAN`, keeping
-// only the resource types that the caller asks for.
+// Package planfile reads the output of `terraform show -json PLAN`.
 package planfile
 
 import (
@@ -15,144 +14,141 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"slipway/internal/base/text"
+	"slipway/internal/tf/jsonvalue"
 	"slipway/internal/tf/model"
 )
 
-// Limits on a plan, far above real use.
-const (
-	maxBytes   = 1 << 30
-	maxChanges = 1_000_000
-	maxNesting = 500
-)
+// maxBytes is the size of the largest plan that is read.
+const maxBytes = 1 << 30
 
-// Plan is the kept part of a Terraform plan.
+// Plan is a Terraform plan. The zero Plan changes nothing.
 type Plan struct {
 	TerraformVersion string
 	// Errored is true if planning failed, so that changes may be missing.
 	Errored bool
-	// Variables holds the values of the root module's variables, secrets
-	// included, for config.Options.Values.
+	// Variables holds the values of the root module's variables, secrets included.
 	Variables map[string]cty.Value
-	// Instances are the managed resources, each with Planned.
+	// Instances are the managed resources of the types that were asked for, each
+	// with Planned.
 	//
 	// In a Body, what is null or an empty list is absent, and so is what the
 	// provider will compute because the configuration leaves it unset. Leaves
 	// are shared and must not be changed in place.
 	Instances []*model.Instance
+	// Changes has an entry for each resource of every type, changed or not. Only
+	// ReadWhole fills it.
+	Changes []*Change
+
+	// pending is true if any resource, output or action has something to be done.
+	pending       bool
+	configuration *configuration
 }
 
-// reader is the state of one Read.
+// Empty reports whether Terraform would apply the plan without asking.
+func (p *Plan) Empty() bool { return !p.pending }
+
+// reader holds what is needed while one plan is read.
 type reader struct {
 	decoder *jsontext.Decoder
-	keep    func(string) bool
-	plan    Plan
-	values  values
-	// blocks gives the instance keys, such as "[0]", of every resource block and
+	budget  *jsonvalue.Budget
+	keep    func(resourceType string) bool
+	// whole is true if Plan.Changes is wanted.
+	whole  bool
+	plan   *Plan
+	bodies *bodyReader
+	// instanceKeys gives the keys, such as "[0]", of every resource block and
 	// module call that will exist, kept or not, by address.
-	blocks        map[string]map[string]bool
-	configuration *configuration
-	// seen holds the names of the document's members.
-	seen map[string]bool
-	// depth counts the variables and outputs being followed.
-	depth int
+	instanceKeys map[string]map[string]bool
+	// schemaVersions is by address, and is filled only for a whole plan.
+	schemaVersions map[string]int64
 }
 
-const howToMake = "make one with `terraform plan -out=tfplan && terraform show -json tfplan > plan.json`"
-
-func notAPlan(what string) error { return fmt.Errorf("this is %s: %s", what, howToMake) }
-
-func newDecoder(r io.Reader) *jsontext.Decoder {
-	return jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-}
-
-// Read reads a plan, with or without a byte order mark, as a stream.
+// Read reads a plan as a stream, and keeps only the resource types that keep accepts.
 func Read(input io.Reader, keep func(resourceType string) bool) (*Plan, error) {
+	return read(input, keep, false)
+}
+
+// ReadWhole is Read, and also fills Changes. Its result is about as large as the input.
+func ReadWhole(input io.Reader, keep func(resourceType string) bool) (*Plan, error) {
+	return read(input, keep, true)
+}
+
+func read(input io.Reader, keep func(string) bool, whole bool) (*Plan, error) {
 	limited := &io.LimitedReader{R: text.Decode(input), N: maxBytes}
 	buffered := bufio.NewReaderSize(limited, 64<<10)
-	head, err := buffered.Peek(512)
-	switch head = bytes.TrimSpace(head); {
-	case err != nil && !errors.Is(err, io.EOF):
+	if err := checkBeginning(buffered); err != nil {
 		return nil, err
-	case len(head) == 0 && err != nil:
-		return nil, notAPlan("empty")
+	}
+	decoder := jsonvalue.NewDecoder(buffered)
+	budget := jsonvalue.NewBudget(decoder)
+	r := &reader{
+		decoder: decoder, budget: budget, keep: keep, whole: whole,
+		plan:           &Plan{Variables: map[string]cty.Value{}},
+		bodies:         newBodyReader(budget),
+		instanceKeys:   map[string]map[string]bool{},
+		schemaVersions: map[string]int64{},
+	}
+	err := r.readDocument()
+	if err == nil {
+		err = r.link()
+	}
+	if err != nil && limited.N == 0 {
+		return nil, fmt.Errorf("the plan is larger than the limit of %d MB", maxBytes>>20)
+	}
+	if err != nil {
+		return nil, jsonvalue.Explain("plan", err)
+	}
+	for _, change := range r.plan.Changes {
+		change.SchemaVersion = r.schemaVersions[change.Address]
+	}
+	return r.plan, nil
+}
+
+func notAPlan(what string) error {
+	return fmt.Errorf("this is %s: make one with `terraform plan -out=tfplan && terraform show -json tfplan > plan.json`", what)
+}
+
+// checkBeginning names the files that are often given in place of a plan in JSON.
+func checkBeginning(input *bufio.Reader) error {
+	head, err := input.Peek(512)
+	atEnd := errors.Is(err, io.EOF)
+	if err != nil && !atEnd {
+		return err
+	}
+	head = bytes.TrimSpace(head)
+	switch {
+	case len(head) == 0 && atEnd:
+		return notAPlan("empty")
 	case bytes.HasPrefix(head, []byte("PK")):
-		return nil, errors.New("this is a plan in Terraform's binary form: convert it with `terraform show -json FILE > plan.json`")
+		return errors.New("this is a plan in Terraform's binary form: convert it with `terraform show -json FILE > plan.json`")
 	case bytes.HasPrefix(head, []byte("[command]")):
-		return nil, errors.New("the plan is preceded by the output of the setup-terraform action's wrapper: set `terraform_wrapper: false`")
+		return errors.New("the plan is preceded by the output of the setup-terraform action's wrapper: set `terraform_wrapper: false`")
 	case len(head) > 0 && head[0] != '{':
-		return nil, notAPlan("not a plan in JSON")
+		return notAPlan("not a plan in JSON")
 	}
-
-	r := &reader{plan: Plan{Variables: map[string]cty.Value{}}, decoder: newDecoder(buffered), keep: keep, blocks: map[string]map[string]bool{}, seen: map[string]bool{}}
-	if err := r.document(); err != nil {
-		if limited.N == 0 {
-			return nil, fmt.Errorf("the plan is larger than the limit of %d MB", maxBytes>>20)
-		}
-		return nil, explain(err)
-	}
-	if err := r.link(); err != nil {
-		return nil, explain(err)
-	}
-	return &r.plan, nil
+	return nil
 }
 
-// explain words an error of the JSON library, which could quote a secret.
-func explain(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the plan's JSON ends too soon: the file is cut short")
-	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("the plan is not valid JSON at byte %d", syntax.ByteOffset)
-	}
-	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf("the plan is not as Terraform writes it at %s", text.Line(string(semantic.JSONPointer)))
-	}
-	return err
-}
-
-// members calls each for every member of the object that comes next. It must
-// consume the member's value.
-func members(d *jsontext.Decoder, each func(name string) error) error {
-	return container(d, '{', func() error {
-		name, err := d.ReadToken()
-		if err != nil {
-			return err
+func (r *reader) readDocument() error {
+	isPlan, otherwise := false, notAPlan("JSON, but not a Terraform plan")
+	err := jsonvalue.Members(r.decoder, func(name string) error {
+		switch name {
+		case "resource_changes", "planned_values", "errored", "output_changes":
+			isPlan = true
+		case "encrypted_data":
+			otherwise = errors.New("this is an encrypted OpenTofu file: convert a plan with `tofu show -json FILE > plan.json`")
+		case "resources", "values":
+			otherwise = notAPlan("a Terraform state, not a plan")
+		case "@level", "@message":
+			return notAPlan("the log of `terraform plan -json`, which lacks the planned values")
 		}
-		return each(name.String())
+		return r.readMember(name)
 	})
-}
-
-// container calls each until the object or array that comes next ends. A null
-// is an empty one.
-func container(d *jsontext.Decoder, open jsontext.Kind, each func() error) error {
-	token, err := d.ReadToken()
-	switch {
-	case err != nil || token.Kind() == 'n':
-		return err
-	case token.Kind() != open:
-		return &json.SemanticError{JSONPointer: d.StackPointer()}
-	}
-	for kind := d.PeekKind(); kind != '}' && kind != ']'; kind = d.PeekKind() {
-		if err := each(); err != nil {
-			return err
-		}
-	}
-	_, err = d.ReadToken()
-	return err
-}
-
-func (r *reader) document() error {
-	if err := members(r.decoder, r.member); err != nil {
+	if err != nil {
 		return err
 	}
-	switch {
-	case r.seen["resource_changes"] || r.seen["planned_values"] || r.seen["errored"]:
-	case r.seen["encrypted_data"]:
-		return errors.New("this is an encrypted OpenTofu file: convert a plan with `tofu show -json FILE > plan.json`")
-	case r.seen["lineage"] || r.seen["values"]:
-		return notAPlan("a Terraform state, not a plan")
-	default:
-		return notAPlan("JSON, but not a Terraform plan")
+	if !isPlan {
+		return otherwise
 	}
 	if _, err := r.decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		return fmt.Errorf("there is more after the plan, at byte %d: give one plan and nothing else", r.decoder.InputOffset())
@@ -160,46 +156,89 @@ func (r *reader) document() error {
 	return nil
 }
 
-func (r *reader) member(name string) error {
+func (r *reader) readMember(name string) error {
 	d := r.decoder
-	r.seen[name] = true
 	switch name {
-	case "@level", "@message":
-		return notAPlan("the log of `terraform plan -json`, which lacks the planned values")
 	case "format_version":
-		var version string
-		if err := json.UnmarshalDecode(d, &version); err != nil {
-			return err
-		}
-		if major, _, _ := strings.Cut(version, "."); major != "0" && major != "1" {
-			return fmt.Errorf("the plan has format version %.10q, and this slipway reads only 0 and 1", version)
-		}
-		return nil
+		return r.checkFormatVersion()
 	case "terraform_version":
 		return json.UnmarshalDecode(d, &r.plan.TerraformVersion)
 	case "errored":
 		return json.UnmarshalDecode(d, &r.plan.Errored)
 	case "variables":
-		return members(d, func(variable string) error {
-			return members(d, func(name string) (err error) {
-				if name != "value" {
-					return d.SkipValue()
-				}
-				r.plan.Variables[variable], err = plain(d, nil)
-				return err
-			})
-		})
+		return jsonvalue.Members(d, r.readVariable)
 	case "resource_changes":
-		var c change
-		n := 0
-		return container(d, '[', func() error {
-			if n++; n > maxChanges {
-				return fmt.Errorf("the plan has more than the limit of %d resources", maxChanges)
-			}
-			return r.change(&c)
+		var buffer changeJSON
+		return jsonvalue.Elements(d, func(int) error { return r.readChange(&buffer) })
+	case "output_changes":
+		return jsonvalue.Members(d, func(string) error { return r.readOutputChange() })
+	case "action_invocations":
+		return jsonvalue.Elements(d, func(int) error {
+			r.plan.pending = true
+			return d.SkipValue()
 		})
+	case "planned_values":
+		if r.whole {
+			return r.readSchemaVersions()
+		}
 	case "configuration":
-		return json.UnmarshalDecode(d, &r.configuration)
+		return r.readConfiguration()
 	}
 	return d.SkipValue()
+}
+
+func (r *reader) checkFormatVersion() error {
+	var version string
+	if err := json.UnmarshalDecode(r.decoder, &version); err != nil {
+		return err
+	}
+	if major, _, _ := strings.Cut(version, "."); major != "0" && major != "1" {
+		return fmt.Errorf("the plan has format version %.10q, and this slipway reads only 0 and 1", version)
+	}
+	return nil
+}
+
+func (r *reader) readVariable(variable string) error {
+	return jsonvalue.Members(r.decoder, func(name string) (err error) {
+		if name != "value" {
+			return r.decoder.SkipValue()
+		}
+		r.plan.Variables[variable], err = jsonvalue.Read(r.decoder, nil, r.budget)
+		return err
+	})
+}
+
+func (r *reader) readOutputChange() error {
+	var output struct {
+		Actions actionList `json:"actions"`
+	}
+	err := json.UnmarshalDecode(r.decoder, &output)
+	if summarize(output.Actions) != model.NoOp {
+		r.plan.pending = true
+	}
+	return err
+}
+
+// readSchemaVersions reads planned_values, or one of the modules in it.
+func (r *reader) readSchemaVersions() error {
+	d := r.decoder
+	return jsonvalue.Members(d, func(name string) error {
+		switch name {
+		case "root_module":
+			return r.readSchemaVersions()
+		case "child_modules":
+			return jsonvalue.Elements(d, func(int) error { return r.readSchemaVersions() })
+		case "resources":
+			return jsonvalue.Elements(d, func(int) error {
+				var resource struct {
+					Address       string `json:"address"`
+					SchemaVersion int64  `json:"schema_version"`
+				}
+				err := json.UnmarshalDecode(d, &resource)
+				r.schemaVersions[resource.Address] = resource.SchemaVersion
+				return err
+			})
+		}
+		return d.SkipValue()
+	})
 }

@@ -21,6 +21,14 @@ const legacy = `{"version": 3, "modules": [
 	{"path": ["root"], "resources": {"data.google_project.p": {}, "random_id.a": {"primary": {"attributes": {"id": "new"}}}}},
 	{"path": ["root", "m"], "resources": {"random_id.b.1": {}}}]}`
 
+func read(content string) ([]Instance, error) {
+	state, err := Parse([]byte(content))
+	if err != nil {
+		return nil, err
+	}
+	return state.Instances, nil
+}
+
 func TestRead(t *testing.T) {
 	redirected, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(current, "\n", "\r\n"))
 	addresses := []string{"random_id.a[0]", `module.m["eu"].random_id.b["<x\"y>"]`}
@@ -32,7 +40,7 @@ func TestRead(t *testing.T) {
 		"from PowerShell": {redirected, addresses},
 		"Terraform 0.11":  {legacy, []string{"random_id.a", "module.m.random_id.b[1]"}},
 	} {
-		instances, err := read(strings.NewReader(c.state))
+		instances, err := read(c.state)
 		var got []string
 		for _, i := range instances {
 			got = append(got, i.Address)
@@ -45,7 +53,7 @@ func TestRead(t *testing.T) {
 			t.Errorf("%s: the moved resource's id is %q", name, id)
 		}
 	}
-	if instances, err := read(strings.NewReader("")); instances != nil || err != nil {
+	if instances, err := read(""); instances != nil || err != nil {
 		t.Errorf("an empty file gave %v, %v", instances, err)
 	}
 }
@@ -54,11 +62,14 @@ func TestWhatCannotBeReadIsNotEmpty(t *testing.T) {
 	for state, want := range map[string]string{
 		current[:90]:     "not a Terraform state",
 		`{"version": 5}`: "version 5",
-		`{"format_version": "1.0", "values": {}}`: "state pull",
-		`{"encrypted_data": "AAAA"}`:              "encrypted",
+		`<html>`:         "not a Terraform state",
+		`null`:           "no version",
+		`{"version": 4, "resources": [{"instances": [` + strings.Repeat("{},", 400_000) + `{}]}]}`: "limit of 300000",
+		`{"format_version": "1.0", "values": {}}`:                                                  "state pull",
+		`{"encrypted_data": "AAAA"}`:                                                               "encrypted",
 	} {
-		if _, err := read(strings.NewReader(state)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want an error with %q", state, err, want)
+		if _, err := read(state); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.90s: got %v, want an error with %q", state, err, want)
 		}
 	}
 }
@@ -67,12 +78,19 @@ func FuzzRead(f *testing.F) {
 	f.Add(current)
 	f.Add(legacy)
 	f.Fuzz(func(t *testing.T, state string) {
-		instances, err := read(strings.NewReader(state))
+		instances, err := read(state)
 		if err != nil && instances != nil {
 			t.Error("an error came with instances")
 		}
 		for _, i := range instances {
 			i.Attributes().Get("id").Text()
+		}
+		if parsed, err := Parse([]byte(state)); err == nil {
+			if editor, err := parsed.Edit(); err == nil {
+				for _, i := range instances {
+					_ = editor.Taint(i.Address)
+				}
+			}
 		}
 	})
 }
