@@ -7,7 +7,11 @@
 // which also gives its type; options state only what the rule cannot know.
 package fields
 
-import "reflect"
+import (
+	"reflect"
+
+	"slipway/internal/spec"
+)
 
 // An argument is one entry of the table: an attribute or a block.
 type argument struct {
@@ -15,6 +19,7 @@ type argument struct {
 	traits   trait
 	children []*argument
 
+	// These are set by the options of the same or a like name, below.
 	api      string
 	kind     kind
 	fallback string
@@ -33,6 +38,7 @@ type argument struct {
 	refusal  string
 	retired  *retirement
 	route    *route
+	effect   *spec.Disruption
 
 	clean     func(string) (string, error)
 	equal     func(want, have string) bool
@@ -40,6 +46,7 @@ type argument struct {
 	serverKey func(key string) bool
 	idle      func(*comparison) bool
 	stuck     func(*comparison) bool
+	harmless  func(*comparison) bool
 
 	// The rest is filled in by bind.
 
@@ -121,8 +128,6 @@ const (
 	fixed
 	// oneWay: it can be turned on or added to in place, but not back.
 	oneWay
-	// recreates: GKE makes the change by replacing nodes.
-	recreates
 	// uncompared: it matters only at creation, or is compared elsewhere.
 	uncompared
 	// outlivesBlock: it stays when the whole block around it is removed.

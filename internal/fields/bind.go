@@ -64,7 +64,7 @@ func (b binder) bindChildren(block *argument, base string) {
 	block.byName = map[string]*argument{}
 	for _, a := range block.children {
 		a.parent, a.path = block, strings.TrimPrefix(block.path+"."+a.name, ".")
-		a.traits |= block.traits & (atomic | recreates | output | autopilotDecides | noField)
+		a.traits |= block.traits & (atomic | output | autopilotDecides | noField)
 		for _, name := range append([]string{a.name}, a.formerly...) {
 			block.byName[name] = a
 		}

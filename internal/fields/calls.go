@@ -59,7 +59,7 @@ func ClusterCalls(want *spec.Cluster, have *container.Cluster, was func(key stri
 // one, so that the nodes are recreated at most once.
 func PoolCalls(want *spec.Pool, have *container.NodePool, nodesPerZone *int64, was func(key string) bool) []Call {
 	c := comparePool(want, have, nodesPerZone, was)
-	rolls := slices.ContainsFunc(c.differences, func(d difference) bool { return d.is(recreates) })
+	rolls := slices.ContainsFunc(c.differences, func(d difference) bool { return c.disruption(d).RecreatesNodes() })
 	var shared route
 	batches := c.batches(func(r *route) *route {
 		// Upgrade settings go ahead of a rollout, so that they govern it.

@@ -42,9 +42,10 @@ func (a *argument) describe() []Argument {
 				unit = outer
 			}
 		}
+		disruption, _ := a.statedEffect()
 		list = append(list, Argument{
 			Path: a.path, Type: types[a.kind], Required: a.is(required), Output: a.is(output), Kept: a.is(computed),
-			InPlace: unit.route != nil, RecreatesNodes: unit.route != nil && a.is(recreates), Refused: a.refusal,
+			InPlace: unit.route != nil, RecreatesNodes: unit.route != nil && disruption.RecreatesNodes(), Refused: a.refusal,
 		})
 	})
 	return list

@@ -252,7 +252,8 @@ func (c *comparison) changes() []spec.Change {
 			From:           d.show(d.from),
 			To:             d.show(d.to),
 			Replaces:       d.replaces,
-			RecreatesNodes: d.is(recreates) && !d.replaces,
+			RecreatesNodes: c.disruption(d).RecreatesNodes() && !d.replaces,
+			Disruption:     c.disruption(d),
 		}
 		if d.is(secret) || partlySensitive(d.declared) {
 			change.From, change.To = hidden, hidden

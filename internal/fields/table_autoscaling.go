@@ -6,10 +6,10 @@ import "strings"
 // makes or is given look like by default.
 func autoscalingArguments() option {
 	return group{
-		toggle("vertical_pod_autoscaling", computed, update()),
-		arg("pod_autoscaling", computed, update(), arg("hpa_profile", required, blankIs("NONE"), oneOf("NONE", "PERFORMANCE"))),
+		toggle("vertical_pod_autoscaling", computed, undisruptive, update()),
+		arg("pod_autoscaling", computed, undisruptive, update(), arg("hpa_profile", required, blankIs("NONE"), oneOf("NONE", "PERFORMANCE"))),
 
-		arg("cluster_autoscaling", computed, at("autoscaling"), updateAs("desiredClusterAutoscaling"),
+		arg("cluster_autoscaling", computed, at("autoscaling"), undisruptive, updateAs("desiredClusterAutoscaling"),
 			arg("enabled", computed, standardOnly, at("enableNodeAutoprovisioning")),
 			arg("autoscaling_profile", autopilotDecides, byDefault("BALANCED"), blankIs("BALANCED"), oneOf("BALANCED", "OPTIMIZE_UTILIZATION")),
 			arg("auto_provisioning_locations", computed),
@@ -34,17 +34,19 @@ func autoscalingArguments() option {
 					blueGreenSettings()))),
 
 		arg("node_pool_auto_config", computed,
-			arg("network_tags", updateAs("desiredNodePoolAutoConfigNetworkTags"), arg("tags")),
-			arg("resource_manager_tags", at("resourceManagerTags.tags"), updateAs("desiredNodePoolAutoConfigResourceManagerTags.tags")),
-			arg("node_kubelet_config", computed, updateAs("desiredNodePoolAutoConfigKubeletConfig"), readOnlyPort()),
-			arg("linux_node_config", updateAs("desiredNodePoolAutoConfigLinuxNodeConfig"), cgroupMode(), kernelModuleLoading())),
+			arg("network_tags", undisruptive, updateAs("desiredNodePoolAutoConfigNetworkTags"), arg("tags")),
+			arg("resource_manager_tags", at("resourceManagerTags.tags"), undisruptive,
+				updateAs("desiredNodePoolAutoConfigResourceManagerTags.tags")),
+			arg("node_kubelet_config", computed, recreatesAutoprovisioned, updateAs("desiredNodePoolAutoConfigKubeletConfig"), readOnlyPort()),
+			arg("linux_node_config", unknownEffect, updateAs("desiredNodePoolAutoConfigLinuxNodeConfig"), cgroupMode(), kernelModuleLoading())),
 
 		arg("node_pool_defaults", computed,
 			arg("node_config_defaults",
-				containerdConfig(update()),
-				toggle("gcfs_config", computed, update()),
-				loggingVariant(updateAs("desiredNodePoolLoggingConfig.variantConfig.variant")),
-				readOnlyPort(at("nodeKubeletConfig.insecureKubeletReadonlyPortEnabled"),
+				containerdConfig(recreatesInWindow, update()),
+				toggle("gcfs_config", computed, recreatesInWindow, update()),
+				// These two reach only pools that are created later.
+				loggingVariant(undisruptive, updateAs("desiredNodePoolLoggingConfig.variantConfig.variant")),
+				readOnlyPort(undisruptive, at("nodeKubeletConfig.insecureKubeletReadonlyPortEnabled"),
 					updateAs("desiredNodeKubeletConfig.insecureKubeletReadonlyPortEnabled")))),
 	}
 }

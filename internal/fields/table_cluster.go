@@ -16,18 +16,19 @@ func clusterArguments() option {
 		arg("name", required, uncompared),
 		arg("description"),
 		arg("deletion_protection", local(aBool)),
-		arg("resource_labels", &route{elsewhere: true}),
+		arg("resource_labels", undisruptive, &route{elsewhere: true}),
 		arg("enable_autopilot", at("autopilot.enabled")),
 		arg("enable_kubernetes_alpha"),
 		arg("enable_tpu"),
 
-		arg("release_channel", computed, update(),
+		arg("release_channel", computed, undisruptive, update(),
 			arg("channel", required, oneOf("UNSPECIFIED", "RAPID", "REGULAR", "STABLE", "EXTENDED"))),
-		arg("gke_auto_upgrade_config", computed, updateAs("gkeAutoUpgradeConfig"),
+		arg("gke_auto_upgrade_config", computed, undisruptive, updateAs("gkeAutoUpgradeConfig"),
 			arg("patch_mode", required, oneOf("PATCH_MODE_UNSPECIFIED", "ACCELERATED"))),
-		arg("min_master_version", computed, always, at("initialClusterVersion"), equalIf(versionReached), viaUpdate(upgradeMaster)),
-		arg("enable_k8s_beta_apis", viaUpdate(addBetaAPIs), arg("enabled_apis", required, oneWay)),
-		arg("node_locations", formerly("additional_zones"), computed, always, at("locations"), viaUpdate(moveZones)),
+		arg("min_master_version", computed, always, at("initialClusterVersion"), equalIf(versionReached), restartsControlPlane,
+			viaUpdate(upgradeMaster)),
+		arg("enable_k8s_beta_apis", undisruptive, viaUpdate(addBetaAPIs), arg("enabled_apis", required, oneWay)),
+		arg("node_locations", formerly("additional_zones"), computed, always, at("locations"), resizes, viaUpdate(moveZones)),
 
 		// These describe pools, and are compared there.
 		arg("initial_node_count", uncompared, keepZero),
@@ -82,19 +83,19 @@ func addonArguments() option {
 		return arg(name, computed, group(options), arg("disabled", required))
 	}
 	return group{
-		arg("addons_config", computed, update(),
+		arg("addons_config", computed, undisruptive, update(),
 			optOut("horizontal_pod_autoscaling"),
 			optOut("http_load_balancing"),
 			optOut("network_policy_config", standardOnly),
 			optOut("cloudrun_config", arg("load_balancer_type", blankIs("LOAD_BALANCER_TYPE_EXTERNAL"),
 				oneOf("LOAD_BALANCER_TYPE_INTERNAL", "LOAD_BALANCER_TYPE_EXTERNAL"))),
 			toggle("config_connector_config", computed),
-			toggle("dns_cache_config", computed, standardOnly, recreates),
+			toggle("dns_cache_config", computed, standardOnly, recreatesInWindow),
 			toggle("gce_persistent_disk_csi_driver_config", computed),
 			toggle("gcp_filestore_csi_driver_config", computed),
 			toggle("gcs_fuse_csi_driver_config", computed),
 			toggle("gke_backup_agent_config", computed),
-			toggle("lustre_csi_driver_config", computed, arg("disable_multi_nic"), arg("enable_legacy_lustre_port")),
+			toggle("lustre_csi_driver_config", computed, recreatesInWindow, arg("disable_multi_nic"), arg("enable_legacy_lustre_port")),
 			toggle("parallelstore_csi_driver_config", computed),
 			toggle("pod_snapshot_config", computed),
 			toggle("ray_operator_config", computed,
@@ -107,7 +108,7 @@ func addonArguments() option {
 			retired("kubernetes_dashboard", "GKE no longer has the dashboard add-on: remove it.", whenDisabled)),
 
 		// Enforcement needs the add-on above, so it starts after it and stops before it.
-		arg("network_policy", atomic, standardOnly, recreates,
+		arg("network_policy", atomic, standardOnly, recreatesInWindow,
 			&route{cluster: setNetworkPolicy, rank: func(next *container.Cluster) int { return -early(value(next.NetworkPolicy).Enabled) }},
 			arg("enabled", required),
 			arg("provider", computed, oneOf("PROVIDER_UNSPECIFIED", "CALICO"))),

@@ -4,7 +4,7 @@ package fields
 func nodeSystem() option {
 	return group{
 		arg("image_type", computed, always, imageType(), recreates, update()),
-		toggle("gcfs_config", computed, recreates, update()),
+		toggle("gcfs_config", computed, recreatesBySurge, update()),
 		loggingVariant(recreates, updateAs("loggingConfig.variantConfig.variant")),
 		containerdConfig(recreates, update()),
 		kubeletConfig(),
@@ -24,8 +24,9 @@ func readOnlyPort(options ...option) option {
 }
 
 func kubeletConfig() option {
-	signals := []string{"imagefs_available", "imagefs_inodes_free", "memory_available", "nodefs_available", "nodefs_inodes_free", "pid_available"}
-	return arg("kubelet_config", computed, recreates, update(),
+	signals := []string{"imagefs_available", "imagefs_inodes_free", "memory_available", "nodefs_available", "nodefs_inodes_free",
+		"pid_available"}
+	return arg("kubelet_config", computed, recreatesBySurge, update(),
 		arg("cpu_manager_policy", blankIs("none"), oneOf("none", "static")),
 		arg("cpu_cfs_quota", computed, byDefault("true")),
 		each([]string{"cpu_cfs_quota_period", "image_maximum_gc_age", "image_minimum_gc_age"}, equalIf(sameDuration)),
@@ -43,7 +44,8 @@ func kubeletConfig() option {
 }
 
 func cgroupMode() option {
-	return arg("cgroup_mode", computed, blankIs("CGROUP_MODE_UNSPECIFIED"), oneOf("CGROUP_MODE_UNSPECIFIED", "CGROUP_MODE_V1", "CGROUP_MODE_V2"))
+	return arg("cgroup_mode", computed, blankIs("CGROUP_MODE_UNSPECIFIED"),
+		oneOf("CGROUP_MODE_UNSPECIFIED", "CGROUP_MODE_V1", "CGROUP_MODE_V2"))
 }
 
 func kernelModuleLoading() option {
@@ -56,7 +58,7 @@ func linuxNodeConfig() option {
 	swapSize := func() option {
 		return group{arg("swap_size_gib", omitZero, excludes("swap_size_percent")), arg("swap_size_percent", omitZero)}
 	}
-	return arg("linux_node_config", computed, recreates, update(),
+	return arg("linux_node_config", computed, recreatesBySurge, update(),
 		arg("sysctls"),
 		cgroupMode(),
 		kernelModuleLoading(),

@@ -11,4 +11,7 @@ type Change struct {
 	Replaces bool `json:"forces_replacement,omitempty"`
 	// RecreatesNodes is true if GKE makes it by replacing the nodes.
 	RecreatesNodes bool `json:"recreates_nodes,omitempty"`
+	// Disruption is what making it in place does to the running cluster. It
+	// means nothing if Replaces is true.
+	Disruption Disruption `json:"-"`
 }
