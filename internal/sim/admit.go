@@ -50,7 +50,7 @@ func (w *world) admit(record, before *cluster, pool string) (*Outcome, error) {
 		return doomed, nil
 	}
 	for _, pool := range a.pools {
-		if doomed := cmp.Or(a.locations(pool), a.vms(pool), a.registration(pool)); doomed != nil {
+		if doomed := cmp.Or(a.locations(pool), a.vms(pool), a.stock(pool), a.registration(pool)); doomed != nil {
 			doomed.Pools = func(other *container.NodePool) bool { return other.Name == pool.Name }
 			return doomed, nil
 		}
@@ -147,7 +147,7 @@ func (a admission) agents() *Outcome {
 	case !p.holds(p.GKEAgent(), ServiceAgentRole, "roles/owner"):
 		return early("Google Compute Engine: Required 'compute.regions.get' permission for 'projects/%s/regions/%s'.", p.ID, regionOf(a.cluster.Location))
 	case !p.holds(p.APIsAgent(), "roles/editor", "roles/owner", "roles/compute.instanceGroupManagerServiceAgent"):
-		return &Outcome{Takes: vmFailureTime, VMError: &VMError{"PERMISSIONS_ERROR", "Required 'compute.instances.create' permission for 'projects/{project}/zones/{zone}/instances/{instance}'"}}
+		return &Outcome{Takes: vmFailureTime, VMError: vmError("PERMISSIONS_ERROR", "Required 'compute.instances.create' permission for 'projects/{project}/zones/{zone}/instances/{instance}'")}
 	}
 	return nil
 }
@@ -228,7 +228,7 @@ func (a admission) locations(pool *container.NodePool) *Outcome {
 func (a admission) vms(pool *container.NodePool) *Outcome {
 	p := a.project
 	violated := func(constraint, advice string) *Outcome {
-		return &Outcome{Takes: vmFailureTime, VMError: &VMError{"CONDITION_NOT_MET", fmt.Sprintf("Constraint constraints/%s violated for project %d. %s", constraint, p.Number, advice)}}
+		return &Outcome{Takes: vmFailureTime, VMError: vmError("CONDITION_NOT_MET", fmt.Sprintf("Constraint constraints/%s violated for project %d. %s", constraint, p.Number, advice))}
 	}
 	const instance = "projects/{project}/zones/{zone}/instances/{instance}"
 	switch {

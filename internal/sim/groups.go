@@ -68,7 +68,7 @@ func (g groupRef) describe(e *VMError, i int64) string {
 
 // errorAt returns the error that the group shows at now, or nil.
 func (g groupRef) errorAt(now time.Time) *VMError {
-	if n := g.nodes(); !now.Before(n.ErrorFrom) {
+	if n := g.nodes(); n.Error != nil && n.Error.showsIn(g.zone) && !now.Before(n.ErrorFrom) {
 		return n.Error
 	}
 	return nil

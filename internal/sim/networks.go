@@ -180,7 +180,7 @@ func (c *Cloud) firewalls(call *call) (all []*compute.Firewall) {
 	for _, name := range call.project.networkNames() {
 		all = append(all, call.project.firewallsOf(name)...)
 	}
-	return append(all, globalResources[compute.Firewall](call.project.Project, "firewalls")...)
+	return append(all, resourcesIn[compute.Firewall](call.project.Project, "global", "firewalls")...)
 }
 
 func (c *Cloud) getEffectiveFirewalls(call *call) (any, error) {
@@ -216,7 +216,7 @@ func (c *Cloud) addresses(call *call) (all []*compute.Address) {
 			})
 		}
 	}
-	return append(all, globalResources[compute.Address](p.Project, "addresses")...)
+	return append(all, resourcesIn[compute.Address](p.Project, "global", "addresses")...)
 }
 
 func (c *Cloud) routers(call *call) (all []*compute.Router) {
@@ -230,5 +230,5 @@ func (c *Cloud) routers(call *call) (all []*compute.Router) {
 			})
 		}
 	}
-	return all
+	return append(all, resourcesIn[compute.Router](p.Project, "regions/"+region, "routers")...)
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,21 +67,30 @@ type VMError struct {
 	Code string `json:"code"`
 	// Message may hold {project}, {region}, {zone} and {instance}.
 	Message string `json:"message"`
+	// Zones are those whose instance groups report it. With none, all do.
+	Zones []string `json:"zones,omitempty"`
+}
+
+func vmError(code, message string) *VMError { return &VMError{Code: code, Message: message} }
+
+// showsIn reports whether the instance group of a zone reports the error.
+func (e *VMError) showsIn(zone string) bool {
+	return len(e.Zones) == 0 || slices.Contains(e.Zones, zone)
 }
 
 // Stockout is the error of a zone that has run out of a machine type.
 func Stockout() *VMError {
-	return &VMError{"ZONE_RESOURCE_POOL_EXHAUSTED", "The zone 'projects/{project}/zones/{zone}' does not have enough resources available to fulfill the request. Try a different zone, or try again later."}
+	return vmError("ZONE_RESOURCE_POOL_EXHAUSTED", "The zone 'projects/{project}/zones/{zone}' does not have enough resources available to fulfill the request. Try a different zone, or try again later.")
 }
 
 // QuotaExceeded is the error of a VM that would pass a regional quota.
 func QuotaExceeded(metric string, limit float64) *VMError {
-	return &VMError{"QUOTA_EXCEEDED", fmt.Sprintf("Quota '%s' exceeded.  Limit: %.1f in region {region}.", metric, limit)}
+	return vmError("QUOTA_EXCEEDED", fmt.Sprintf("Quota '%s' exceeded.  Limit: %.1f in region {region}.", metric, limit))
 }
 
 // RangeExhausted is the error of a VM for which a subnet's range has no room.
 func RangeExhausted(subnetwork string) *VMError {
-	return &VMError{"IP_SPACE_EXHAUSTED", fmt.Sprintf("IP space of '%s' is exhausted.", subnetwork)}
+	return vmError("IP_SPACE_EXHAUSTED", fmt.Sprintf("IP space of '%s' is exhausted.", subnetwork))
 }
 
 // Unhealthy is the complaint that GKE has ended creates with even though they worked.
@@ -130,7 +140,7 @@ func (o Outcome) conditions() []*container.StatusCondition {
 // vmFailure words the failure of a create whose pools got no VMs.
 func (c *cluster) vmFailure(pools []string, o Outcome) string {
 	for ref := range c.groups() {
-		if len(pools) > 0 && ref.pool == pools[0] {
+		if len(pools) > 0 && ref.pool == pools[0] && o.VMError.showsIn(ref.zone) {
 			size := max(ref.size(), 1)
 			return fmt.Sprintf("Google Compute Engine: Not all instances running in IGM after %s. Expected %d, running 0, transitioning %[2]d. Current errors: [%s]: %s",
 				cmp.Or(o.Takes, createPoolTime), size, cmp.Or(o.code().condition, o.VMError.Code), ref.describe(o.VMError, 0))

@@ -48,6 +48,8 @@ type Project struct {
 	Resources Resources `json:"resources,omitempty"`
 	// Unoffered withdraws machine and accelerator types, as ZONE/TYPE.
 	Unoffered []string `json:"unoffered,omitempty"`
+	// OutOfStock lists the machine types of which a zone has run out, as ZONE/TYPE, or as ZONE for all.
+	OutOfStock []string `json:"outOfStock,omitempty"`
 	// Versions is GKE's server config in every location.
 	Versions *container.ServerConfig `json:"versions"`
 

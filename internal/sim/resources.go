@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// Resources are the Compute Engine resources that the simulator keeps as they are
-// given: disks and the parts of load balancers. A key is the path below the project,
+// Resources are those that the simulator keeps as they are given: disks, the parts of
+// load balancers, routers and keys. A key is the path below the project,
 // such as "zones/us-central1-a/disks/data" or "global/firewalls/web".
 type Resources map[string]json.RawMessage
 
@@ -41,10 +41,10 @@ func (r Resources) pathsIn(place, collection string) []string {
 	return paths
 }
 
-// globalResources returns the resources of a global collection in the API's own type.
-func globalResources[T any](p *Project, collection string) []*T {
+// resourcesIn returns the resources of a collection in one place, in the API's own type.
+func resourcesIn[T any](p *Project, place, collection string) []*T {
 	var all []*T
-	for _, at := range p.Resources.pathsIn("global", collection) {
+	for _, at := range p.Resources.pathsIn(place, collection) {
 		all = append(all, convert[*T](p.Resources[at]))
 	}
 	return all

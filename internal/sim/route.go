@@ -39,6 +39,8 @@ var routes = sync.OnceValue(func() map[string][]*route {
 		networkRoutes(),
 		networkWriteRoutes(),
 		resourceRoutes(),
+		routerWriteRoutes(),
+		kmsRoutes(),
 		projectRoutes(),
 		identityRoutes(),
 		hostingRoutes(),

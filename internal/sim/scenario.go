@@ -27,7 +27,7 @@ type Scenario struct {
 
 // Scenarios returns every scenario.
 func Scenarios() []Scenario {
-	return slices.Concat(reportedScenarios(), hostingScenarios(), faultScenarios(), projectScenarios(), leftoverScenarios())
+	return slices.Concat(reportedScenarios(), hostingScenarios(), faultScenarios(), projectScenarios(), stockScenarios(), leftoverScenarios())
 }
 
 const (
