@@ -88,7 +88,7 @@ func (a *app) propose(ctx context.Context, dir string, flags planFlags) (*propos
 	case err != nil:
 		return nil, unobserved{err}
 	case flags.destroy:
-		p.Plan = plan.Destroy(p.loaded.Stack, world)
+		p.Plan = plan.Destroy(p.loaded.Stack, world, flags.named)
 	default:
 		p.Plan = plan.Apply(p.loaded.Stack, world, flags.named)
 	}

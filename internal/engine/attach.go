@@ -14,7 +14,7 @@ import (
 )
 
 // attach waits for the work that was under way when the plan was made.
-func (j *job) attach(ctx context.Context, step plan.Step, timeouts spec.Timeouts) error {
+func (j *job) attach(ctx context.Context, step plan.Decision, timeouts spec.Timeouts) error {
 	w := write{id: step.ID, limit: timeouts.Update}
 	if step.Unsettled {
 		w.limit = timeouts.Create
@@ -33,7 +33,7 @@ func (j *job) attach(ctx context.Context, step plan.Step, timeouts spec.Timeouts
 }
 
 // broken reports a resource that is in trouble and may not be deleted.
-func (j *job) broken(ctx context.Context, step plan.Step, condition health.Health) error {
+func (j *job) broken(ctx context.Context, step plan.Decision, condition health.Health) error {
 	gatherer := probe.NewGatherer(j.Client, step.ID, time.Time{})
 	gatherer.Gather(ctx, j.have)
 	complaint := condition.Message

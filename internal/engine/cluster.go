@@ -36,14 +36,14 @@ func (j *job) bringUp(ctx context.Context) error {
 	condition := health.OfCluster(j.have)
 	switch {
 	case j.Action == plan.Broken:
-		return j.broken(ctx, j.Step, condition)
+		return j.broken(ctx, j.Decision, condition)
 	case j.Action.Builds():
-		if err := j.clearWay(ctx, j.Step, condition, j.timeouts()); err != nil {
+		if err := j.clearWay(ctx, j.Decision, condition, j.timeouts()); err != nil {
 			return err
 		}
 		return j.step(ctx, j.ID, creating, func() error { return j.create(ctx) })
 	case j.Action == plan.Attach || condition.InFlux() || health.Unfinished(j.Seen.Operations, "") != nil:
-		return j.attach(ctx, j.Step, j.timeouts())
+		return j.attach(ctx, j.Decision, j.timeouts())
 	}
 	return nil
 }
@@ -90,7 +90,7 @@ func (j *job) updateCluster(ctx context.Context) error {
 		was := owner.Read(have.ResourceLabels).Was("")
 		return remainder{fields.ClusterCalls(j.Want, have, was), fields.DiffCluster(j.Want, have, was)}
 	}
-	u := update{step: j.Step, all: j.changed || j.Unsettled, limit: j.timeouts().Update, pending: func(ctx context.Context) (remainder, error) {
+	u := update{step: j.Decision, all: j.changed || j.Unsettled, limit: j.timeouts().Update, pending: func(ctx context.Context) (remainder, error) {
 		have, err := j.own(ctx)
 		if err != nil || have == nil {
 			return remainder{}, cmp.Or(err, errGone)
@@ -122,7 +122,7 @@ func (j *job) preparePools(ctx context.Context, cluster update) error {
 		if pool.Action != plan.Update || have == nil || len(fields.CatchUp(*next, j.have, pool.Want, have)) == 0 {
 			return
 		}
-		u := update{step: pool.Step, all: true, limit: pool.Want.Timeouts.Update, pending: func(ctx context.Context) (remainder, error) {
+		u := update{step: pool.Decision, all: true, limit: pool.Want.Timeouts.Update, pending: func(ctx context.Context) (remainder, error) {
 			cluster, have, err := j.ownPool(ctx, pool.ID)
 			if err != nil || have == nil {
 				return remainder{}, cmp.Or(err, errGone)

@@ -17,7 +17,7 @@ func (j *job) converge(ctx context.Context) {
 	}
 	j.order.done(j.Address, true)
 
-	if i := slices.IndexFunc(j.Pools, func(pool *plan.Pool) bool { return pool.GoesFirst }); i >= 0 {
+	if i := slices.IndexFunc(j.Pools, func(pool *plan.Pool) bool { return j.GoesFirst(pool) }); i >= 0 {
 		if j.retire(ctx, j.Pools[i].ID, j.Pools[i]); j.troubled() {
 			return
 		}
@@ -52,7 +52,7 @@ func (j *job) eachPool(work func(*plan.Pool)) {
 // retirePools deletes the pools that were named for it, and the temporary one.
 func (j *job) retirePools(ctx context.Context) {
 	retiring := func(pool *plan.Pool) bool {
-		return pool.Action == plan.Delete && !pool.GoesWithCluster() && !pool.GoesFirst || len(pool.Supersedes) > 0
+		return pool.Action == plan.Delete && !pool.GoesWithCluster && !j.GoesFirst(pool) || len(pool.Supersedes) > 0
 	}
 	safe := !j.troubled()
 	if safe && slices.ContainsFunc(j.Pools, retiring) {
@@ -64,7 +64,7 @@ func (j *job) retirePools(ctx context.Context) {
 	}
 	j.eachPool(func(pool *plan.Pool) {
 		names := pool.Supersedes
-		if pool.Temporary && !pool.GoesFirst || retiring(pool) && len(names) == 0 {
+		if pool.Temporary && !j.GoesFirst(pool) || retiring(pool) && len(names) == 0 {
 			names = []string{pool.ID.Pool}
 		}
 		for _, name := range names {

@@ -19,10 +19,6 @@ import (
 // in one request each, then the instance groups whose size matters. It fails
 // rather than take a cluster that it cannot read for absent.
 func Observe(ctx context.Context, connector *gcp.Connector, stack *spec.Stack) (plan.World, error) {
-	type scope struct {
-		project string
-		access  *spec.Access
-	}
 	scopes, declaring := map[scope][]*spec.Cluster{}, map[string]bool{}
 	for _, want := range stack.Clusters {
 		key := scope{want.ID.Project, want.Access}
@@ -52,9 +48,15 @@ func Observe(ctx context.Context, connector *gcp.Connector, stack *spec.Stack) (
 	return o.world, err
 }
 
+type scope struct {
+	project string
+	access  *spec.Access
+}
+
 type observer struct {
-	mu    sync.Mutex
-	world plan.World
+	lenient bool
+	mu      sync.Mutex
+	world   plan.World
 }
 
 func (o *observer) project(ctx context.Context, client *gcp.Client, project string, access *spec.Access, wanted []*spec.Cluster) error {
@@ -73,6 +75,9 @@ func (o *observer) project(ctx context.Context, client *gcp.Client, project stri
 			if seen[i].Cluster, err = lookUp(lookupCtx, client, want.ID); err == nil {
 				seen[i].VMs = failedPoolVMs(lookupCtx, client, want.ID, seen[i].Cluster)
 			}
+			if err != nil && o.lenient {
+				seen[i].Unread, err = gcp.Message(err), nil
+			}
 			return err
 		})
 	}
@@ -81,6 +86,10 @@ func (o *observer) project(ctx context.Context, client *gcp.Client, project stri
 	}
 	var groups []gcp.Group
 	for i, want := range wanted {
+		if o.lenient && seen[i].Cluster != nil {
+			groups = append(groups, gcp.GroupsOf(seen[i].Cluster.NodePools...)...)
+			continue
+		}
 		for pool, existing := range plan.Match(want, seen[i].Cluster) {
 			if plan.Sized(pool) {
 				groups = append(groups, gcp.GroupsOf(existing...)...)

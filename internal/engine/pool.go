@@ -31,7 +31,7 @@ func (j *job) convergePool(ctx context.Context, pool *plan.Pool) error {
 	}
 	u := update{
 		// A change to the cluster, such as of its zones, can move its pools too.
-		step: pool.Step, all: pool.Action.Builds() || pool.Unsettled || j.changed, limit: pool.Want.Timeouts.Update,
+		step: pool.Decision, all: pool.Action.Builds() || pool.Unsettled || j.changed, limit: pool.Want.Timeouts.Update,
 		pending: func(ctx context.Context) (remainder, error) {
 			cluster, have, err := j.ownPool(ctx, pool.ID)
 			if err != nil || have == nil {
@@ -51,9 +51,9 @@ func (j *job) bringUpPool(ctx context.Context, pool *plan.Pool) (have *container
 	have, condition := gcp.PoolOf(j.have, pool.ID.Pool), health.OfPool(pool.Have)
 	switch {
 	case pool.Action == plan.Broken:
-		return nil, j.broken(ctx, pool.Step, condition)
+		return nil, j.broken(ctx, pool.Decision, condition)
 	case pool.Action.Builds():
-		if err := j.clearWay(ctx, pool.Step, condition, pool.Want.Timeouts); err != nil {
+		if err := j.clearWay(ctx, pool.Decision, condition, pool.Want.Timeouts); err != nil {
 			return nil, err
 		}
 		err = j.step(ctx, pool.ID, creating, func() (err error) {
@@ -66,7 +66,7 @@ func (j *job) bringUpPool(ctx context.Context, pool *plan.Pool) (have *container
 	case pool.Unsettled && j.Unsettled && health.OfPool(have).Status == health.Running:
 		// It came up with the cluster that we have just waited for.
 	case pool.Action == plan.Attach || pool.Unsettled || condition.InFlux() || health.Unfinished(j.Seen.Operations, pool.ID.Pool) != nil:
-		return nil, j.attach(ctx, pool.Step, pool.Want.Timeouts)
+		return nil, j.attach(ctx, pool.Decision, pool.Want.Timeouts)
 	}
 	return have, nil
 }
@@ -101,7 +101,7 @@ func (j *job) createPool(ctx context.Context, pool *plan.Pool, seen *container.N
 func poolToCreate(pool *plan.Pool) *container.NodePool {
 	request := *pool.Want.API
 	request.Name = pool.ID.Pool
-	if pool.Stepwise {
+	if pool.AutoscaleLater {
 		request.Autoscaling = nil
 	}
 	return &request

@@ -65,7 +65,7 @@ func (j *job) target(ctx context.Context, id spec.ID) (*container.Cluster, healt
 // clearWay frees the name of a cluster or pool that is to be built. If what
 // holds the name has recovered or been rebuilt meanwhile, it stays, and the
 // create attaches to it.
-func (j *job) clearWay(ctx context.Context, step plan.Step, condition health.Health, timeouts spec.Timeouts) error {
+func (j *job) clearWay(ctx context.Context, step plan.Decision, condition health.Health, timeouts spec.Timeouts) error {
 	id, may := step.ID, consent(never)
 	switch {
 	case !condition.Exists:
@@ -84,7 +84,7 @@ func (j *job) clearWay(ctx context.Context, step plan.Step, condition health.Hea
 	if err == nil && id.Pool == "" {
 		j.have = nil
 		for _, pool := range j.Pools {
-			if pool.GoesWithCluster() {
+			if pool.GoesWithCluster {
 				j.outcome(pool.ID).State = Deleted
 			}
 		}

@@ -45,7 +45,7 @@ func Status(ctx context.Context, connector *gcp.Connector, p *plan.Plan) []Row {
 	}
 	toCount := map[*spec.Access][]counted{}
 	for _, c := range p.Clusters {
-		row := newRow(c.Step, c.Seen, health.OfCluster(c.Seen.Cluster))
+		row := newRow(c.Decision, c.Seen, health.OfCluster(c.Seen.Cluster))
 		if have := c.Seen.Cluster; have != nil {
 			row.Version = text.Line(have.CurrentMasterVersion)
 			if err := c.Owned(p.Stack, have); err != nil {
@@ -55,7 +55,7 @@ func Status(ctx context.Context, connector *gcp.Connector, p *plan.Plan) []Row {
 		rows = append(rows, row)
 		for _, pool := range c.Pools {
 			have := gcp.PoolOf(c.Seen.Cluster, pool.ID.Pool)
-			row := newRow(pool.Step, c.Seen, health.OfPool(have))
+			row := newRow(pool.Decision, c.Seen, health.OfPool(have))
 			if have != nil {
 				row.Version = text.Line(have.Version)
 				toCount[c.Seen.Access] = append(toCount[c.Seen.Access], counted{len(rows), have})
@@ -88,7 +88,7 @@ func Status(ctx context.Context, connector *gcp.Connector, p *plan.Plan) []Row {
 	return rows
 }
 
-func newRow(step plan.Step, seen plan.Observed, condition health.Health) Row {
+func newRow(step plan.Decision, seen plan.Observed, condition health.Health) Row {
 	row := Row{ID: step.ID, Address: step.Address, Action: step.Action, Status: cmp.Or(text.Line(condition.Status), "UNKNOWN")}
 	if !condition.Exists {
 		row.Status = "ABSENT"

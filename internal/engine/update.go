@@ -25,7 +25,7 @@ type remainder struct {
 
 // update is the in-place changes to one cluster or pool.
 type update struct {
-	step plan.Step
+	step plan.Decision
 	// all allows any change, and not only those that the plan showed.
 	all   bool
 	limit time.Duration

@@ -101,7 +101,7 @@ func (e *Export) checkOwners(clusters []*Cluster, receipt Receipt) error {
 // something, and notes what else is not yet as they say.
 func (e *Export) checkDifferences(p *plan.Plan) error {
 	var errs []error
-	check := func(step plan.Step) {
+	check := func(step plan.Decision) {
 		var arguments, forcing []string
 		for _, change := range step.Changes {
 			if arguments = append(arguments, change.Argument); change.Replaces {
@@ -119,10 +119,10 @@ func (e *Export) checkDifferences(p *plan.Plan) error {
 		}
 	}
 	for _, c := range p.Clusters {
-		check(c.Step)
+		check(c.Decision)
 		for _, pool := range c.Pools {
 			if pool.Want != nil && c.Action != plan.Create {
-				check(pool.Step)
+				check(pool.Decision)
 				e.checkVersion(pool)
 			}
 		}

@@ -1,10 +1,10 @@
 package plan
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
+
+	"google.golang.org/api/container/v1"
 
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
@@ -14,91 +14,98 @@ import (
 	"slipway/internal/spec"
 )
 
-// planner holds what every step of one plan is decided from.
+// planner holds what every decision of one plan is made from.
 type planner struct {
 	*Plan
-	world World
 	named Named
+	// preview is true for a plan that is only looked at, and refuses nothing.
+	preview bool
 	// addresses collects all that --replace could name.
 	addresses []string
 }
 
 func newPlanner(stack *spec.Stack, world World, named Named) *planner {
-	return &planner{Plan: &Plan{Stack: stack.Name, Clusters: []*Cluster{}, Undeclared: []spec.ID{}}, world: world, named: named}
-}
-
-func (p *planner) add(want *spec.Cluster) *Cluster {
-	c := &Cluster{Step: Step{ID: want.ID, Address: want.Address, Action: Keep}, Want: want, Seen: p.world.Clusters[want.ID]}
-	if want.External {
-		c.Address = ""
-	}
-	p.Clusters = append(p.Clusters, c)
-	return c
+	return &planner{Plan: &Plan{Stack: stack.Name, Clusters: []*Cluster{}, Undeclared: []spec.ID{}, World: world}, named: named}
 }
 
 // Apply plans the way from world to what stack declares.
 func Apply(stack *spec.Stack, world World, named Named) *Plan {
 	p := newPlanner(stack, world, named)
 	for _, want := range stack.Clusters {
-		c := p.add(want)
-		p.addresses = append(p.addresses, c.Address)
-		for _, pool := range want.Pools {
-			p.addresses = append(p.addresses, PoolAddress(pool))
-		}
-		if !p.mayTouch(c) {
-			continue
-		}
-		if !want.External {
-			p.planCluster(c)
-		}
-		switch {
-		case c.Action.Builds():
-			p.planNewPools(c)
-		case c.Action != Broken && c.Action != Refused:
-			p.planPools(c)
-		}
-		orderDefaultPool(c)
-		if !want.External && c.Action != Broken && c.Action != Refused {
-			p.planLabels(c)
-		}
+		p.decideAll(p.add(want))
 	}
 	p.checkReplace()
 	p.planPrune()
+	p.order()
+	p.markRefused()
 	return p.Plan
 }
 
-// planCluster decides the step for the cluster itself.
-func (p *planner) planCluster(c *Cluster) {
-	have, condition := c.Seen.Cluster, health.OfCluster(c.Seen.Cluster)
+func (p *planner) add(want *spec.Cluster) *Cluster {
+	c := &Cluster{Decision: Decision{ID: want.ID, Action: Keep}, Want: want, Seen: p.World.Clusters[want.ID]}
+	if !want.External {
+		c.Address = want.Address
+	}
+	p.Clusters = append(p.Clusters, c)
+	return c
+}
+
+// decideAll decides what becomes of a declared cluster, its pools and its labels.
+func (p *planner) decideAll(c *Cluster) {
+	p.addresses = append(p.addresses, c.Address)
+	for _, pool := range c.Want.Pools {
+		p.addresses = append(p.addresses, PoolAddress(pool))
+	}
+	if !p.preview && !p.mayTouch(c) {
+		return
+	}
+	if !c.Want.External {
+		p.decideCluster(c)
+	}
+	switch {
+	case c.Action == Broken:
+		return
+	case c.Action.Builds():
+		p.decideNewPools(c)
+	default:
+		p.decidePools(c)
+	}
+	if !c.Want.External && !c.refused {
+		p.decideLabels(c)
+	}
+}
+
+// decideCluster decides what becomes of the cluster itself.
+func (p *planner) decideCluster(c *Cluster) {
+	have := c.Seen.Cluster
+	condition := health.OfCluster(have)
 	if !condition.Exists {
 		c.Action = Create
 		return
 	}
 	if condition.Status == health.Stopping {
-		c.Action, c.Reason = Create, "once GKE has finished deleting the old one"
+		c.Action, c.Reason = Create, onceDeleted
 		return
 	}
 	c.Changes = fields.DiffCluster(c.Want, have, owner.Read(have.ResourceLabels).Was(""))
 	p.noteUnseen(c.ID, c.Want.Source, condition, fields.Unseen(c.Want, have))
-	p.decide(&c.Step, c.Seen, condition, health.FailedCreate(c.Seen.Operations, "", condition), c.Want.PreventDestroy)
-	switch c.Action {
-	case Rebuild:
-		p.checkDeletable(c, false)
-	case Replace:
-		p.checkDeletable(c, true)
-	case Refused:
-		p.refuseReplacement(c.Step, c.Want.Source, "")
+	p.decide(&c.Decision, c.Seen, condition, health.FailedCreate(c.Seen.Operations, "", condition), c.Want.PreventDestroy)
+	switch {
+	case c.Unconsented:
+		p.refuseReplacement(&c.Decision, c.Want.Source, "")
+	case c.Action.Builds():
+		p.checkDeletable(c, c.Action == Replace)
 	}
 }
 
+const onceDeleted = "once GKE has finished deleting the old one"
+
 // decide picks the action for a cluster or pool that exists, from its Changes.
 // failure is why its create failed, if that allows rebuilding it.
-func (p *planner) decide(step *Step, seen Observed, condition health.Health, failure string, protected bool) {
-	named := slices.Contains(p.named.Replace, step.Address)
-	forced := slices.ContainsFunc(step.Changes, forces)
-	running := health.Unfinished(seen.Operations, step.ID.Pool)
-	last := health.Latest(seen.Operations, step.ID.Pool)
-	settling := last != nil && health.Outcome(health.Present, last, condition, p.world.Clock.Modelled(p.world.At.Sub(gcp.Time(last.EndTime)))).State == health.Settling
+func (p *planner) decide(d *Decision, seen Observed, condition health.Health, failure string, protected bool) {
+	named := slices.Contains(p.named.Replace, d.Address)
+	forced := slices.ContainsFunc(d.Changes, forces)
+	settling := p.settling(seen, d.ID.Pool, condition)
 	if settling && protected {
 		failure = "" // It may not be rebuilt, but it can still be waited for.
 	}
@@ -107,36 +114,53 @@ func (p *planner) decide(step *Step, seen Observed, condition health.Health, fai
 	case condition.Status == health.Provisioning && (!named || !forced):
 		// If it was named, this is the replacement that an earlier run began.
 		// What is still coming up may lack what it will have.
-		step.Action, step.Reason, step.Unsettled = Attach, "it is still being created", true
-		step.Changes = slices.DeleteFunc(step.Changes, forces)
+		d.Action, d.Reason, d.Unsettled = Attach, "it is still being created", true
+		d.Changes = slices.DeleteFunc(d.Changes, forces)
 	case failure != "" && settling:
-		step.Action, step.Reason, step.Changes = Rebuild, "only if it has not recovered 5 minutes after GKE reported: "+probe.Brief(failure), nil
+		d.Action, d.Reason, d.Changes = Rebuild, "only if it has not recovered 5 minutes after GKE reported: "+probe.Brief(failure), nil
 	case failure != "":
-		step.Action, step.Reason, step.Changes = Rebuild, "its create failed: "+probe.Brief(failure), nil
+		d.Action, d.Reason, d.Changes = Rebuild, "its create failed: "+probe.Brief(failure), nil
 	case named:
-		step.Action, step.Reason = Replace, "as requested"
+		d.Action, d.Reason = Replace, "as requested"
 	case forced:
-		step.Action = Refused
-	case condition.Status == health.Error && step.ID.Pool == "" && !settling:
-		step.Action, step.Reason, step.Changes = Broken, probe.Brief(condition.Message), nil
+		d.Action, d.Unconsented = Replace, true
+	case condition.Status == health.Error && d.ID.Pool == "" && !settling:
+		d.Action, d.Reason, d.Changes = Broken, probe.Brief(condition.Message), nil
 	case settling:
-		step.Action, step.Reason = Attach, "GKE called it unhealthy, and it may yet recover"
-	case running != nil || condition.InFlux():
-		step.Action, step.Reason = Attach, routine
-	case condition.Troubled() && len(step.Changes) == 0:
-		step.Action, step.Reason = Broken, probe.Brief(condition.Message)
-		if step.ID.Pool == "" {
+		d.Action, d.Reason = Attach, "GKE called it unhealthy, and it may yet recover"
+	case p.running(seen, d.ID.Pool, condition) != nil || condition.InFlux():
+		d.Action, d.Reason, d.routine = Attach, "GKE is working on it", true
+	case condition.Troubled() && len(d.Changes) == 0:
+		d.Action, d.Reason = Broken, probe.Brief(condition.Message)
+		if d.ID.Pool == "" {
 			// A degraded cluster's pools can still be worked on; verifying reports it.
-			step.Action = Keep
+			d.Action = Keep
 		}
 	}
-	if len(step.Changes) > 0 && (step.Action == Keep || step.Action == Attach) {
-		step.Action = Update
+	if len(d.Changes) > 0 && (d.Action == Keep || d.Action == Attach) {
+		d.Action = Update
 	}
 }
 
-// routine is the Reason for waiting on work that asks nothing of us, such as an auto-upgrade.
-const routine = "GKE is working on it"
+// settling reports whether GKE has just called the cluster, or the named pool,
+// unhealthy, so that it may yet recover.
+func (p *planner) settling(seen Observed, pool string, condition health.Health) bool {
+	last := health.Latest(seen.Operations, pool)
+	if last == nil {
+		return false
+	}
+	sinceEnd := p.World.Clock.Modelled(p.World.At.Sub(gcp.Time(last.EndTime)))
+	return health.Outcome(health.Present, last, condition, sinceEnd).State == health.Settling
+}
+
+// running returns the operation that is worth waiting for on the cluster or the named pool, or nil.
+func (p *planner) running(seen Observed, pool string, condition health.Health) *container.Operation {
+	op := health.Unfinished(seen.Operations, pool)
+	if health.Stuck(op, condition, p.World.At, p.World.Clock) {
+		return nil
+	}
+	return op
+}
 
 // noteUnseen says what could not be compared, so that "no change" does not pass for "as declared".
 func (p *planner) noteUnseen(id spec.ID, source spec.Source, condition health.Health, arguments []string) {
@@ -148,20 +172,23 @@ func (p *planner) noteUnseen(id spec.ID, source spec.Source, condition health.He
 
 func forces(change spec.Change) bool { return change.Replaces }
 
-// planLabels notes whether our own labels need writing.
-func (p *planner) planLabels(c *Cluster) {
-	have := c.Seen.Cluster
-	if c.Action.Builds() {
-		have = nil
-	}
-	// What is on record for a pool that is kept, though undeclared, is not worth a write to forget.
-	labels, dropped := labels(p.Stack, c.Want, have, c.Idle() && p.keepsUndeclaredPool(c))
-	if dropped > 0 {
-		p.note(c.Want.Range, fmt.Sprintf("Cluster %s declares more than its labels can record", c.ID.Cluster),
-			fmt.Sprintf("Removing one of the last %d optional arguments or map keys of its pools will leave the setting as it is. Set it to its default instead.", dropped))
-	}
-	p.checkLabels(c)
-	if c.Relabel = have != nil && !maps.Equal(labels, have.ResourceLabels); c.Relabel && (c.Action == Keep || c.Action == Attach) {
-		c.Action, c.Reason = Update, "only slipway's labels, which record what is declared"
+func troubled(pool *container.NodePool) bool { return health.OfPool(pool).Troubled() }
+
+// markRefused shows as Refused what an error forbids. Its steps stay.
+func (p *planner) markRefused() {
+	for _, c := range p.Clusters {
+		if c.refused {
+			c.Action, c.Pools = Refused, nil
+		}
+		for _, pool := range c.Pools {
+			if !pool.refused {
+				continue
+			}
+			if pool.Have == nil && len(pool.Supersedes) > 0 {
+				pool.ID.Pool = pool.Supersedes[len(pool.Supersedes)-1]
+				pool.Have = gcp.PoolOf(c.Seen.Cluster, pool.ID.Pool)
+			}
+			pool.Action, pool.Supersedes, pool.Bridge = Refused, nil, ""
+		}
 	}
 }

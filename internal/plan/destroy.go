@@ -8,29 +8,34 @@ import (
 )
 
 // Destroy plans the deletion of what stack declares, and of nothing else.
-func Destroy(stack *spec.Stack, world World) *Plan {
-	p := newPlanner(stack, world, Named{})
+func Destroy(stack *spec.Stack, world World, named Named) *Plan {
+	p := newPlanner(stack, world, named)
 	p.Destroy = true
 	for _, want := range stack.Clusters {
-		c := p.add(want)
-		switch {
-		case c.Seen.Cluster == nil || !p.mayTouch(c):
-		case want.External:
-			p.destroyPools(c)
-		case want.Abandon:
-			p.note(want.Where("deletion_policy"), "Cluster "+c.ID.Cluster+" is left as it is", `Its deletion_policy is "ABANDON".`)
-		default:
-			c.Action = Delete
-			if health.OfCluster(c.Seen.Cluster).Status != health.Stopping {
-				p.checkDeletable(c, true)
-			}
-			if c.Action == Delete {
-				p.listPoolsThatGo(c, false)
-			}
-		}
+		p.decideDestroy(p.add(want))
 	}
 	p.listUndeclaredClusters()
+	p.order()
+	p.markRefused()
 	return p.Plan
+}
+
+const abandoned = `Its deletion_policy is "ABANDON".`
+
+func (p *planner) decideDestroy(c *Cluster) {
+	switch {
+	case c.Seen.Cluster == nil || !p.mayTouch(c):
+	case c.Want.External:
+		p.destroyPools(c)
+	case c.Want.Abandon:
+		p.note(c.Want.Where("deletion_policy"), "Cluster "+c.ID.Cluster+" is left as it is", abandoned)
+	default:
+		c.Action = Delete
+		if c.Seen.Cluster.Status != health.Stopping {
+			p.checkDeletable(c, true)
+		}
+		listPoolsThatGo(c)
+	}
 }
 
 // destroyPools plans the deletion of pools whose cluster is declared elsewhere.
@@ -39,25 +44,21 @@ func (p *planner) destroyPools(c *Cluster) {
 	for _, want := range c.Want.Pools {
 		for _, have := range matched[want] {
 			if want.Abandon {
-				p.note(want.Where("deletion_policy"), "Pool "+have.Name+" is left as it is", `Its deletion_policy is "ABANDON".`)
+				p.note(want.Where("deletion_policy"), "Pool "+have.Name+" is left as it is", abandoned)
 				continue
 			}
 			pool := c.addPool(want, have.Name, Delete)
-			pool.Have = have
+			pool.Have, pool.removal = have, Destroying
 			p.checkPoolDeletable(pool)
 		}
 	}
 }
 
-// withCluster is the Reason of a pool that needs no call of its own to go.
-const withCluster = "with its cluster"
-
-// GoesWithCluster reports whether the pool is listed only because its cluster is deleted.
-func (p *Pool) GoesWithCluster() bool { return p.Action == Delete && p.Reason == withCluster }
-
-// listPoolsThatGo shows the pools that are lost with a cluster: all of them,
-// or only those that will not be built again.
-func (p *planner) listPoolsThatGo(c *Cluster, onlyUndeclared bool) {
+// listPoolsThatGo adds the pools that are lost with a cluster and are not built again.
+func listPoolsThatGo(c *Cluster) {
+	if c.Seen.Cluster == nil || spec.Autopilot(c.Seen.Cluster) {
+		return
+	}
 	declared := map[string]*spec.Pool{}
 	if c.Want != nil {
 		for want, existing := range Match(c.Want, c.Seen.Cluster) {
@@ -66,14 +67,15 @@ func (p *planner) listPoolsThatGo(c *Cluster, onlyUndeclared bool) {
 			}
 		}
 	}
-	if spec.Autopilot(c.Seen.Cluster) {
-		return
-	}
 	for _, have := range c.Seen.Cluster.NodePools {
-		again := slices.IndexFunc(c.Pools, func(pool *Pool) bool { return pool.Want != nil && pool.Want == declared[have.Name] })
-		if onlyUndeclared && again >= 0 {
-			continue
+		want := declared[have.Name]
+		builtAgain := want != nil && slices.ContainsFunc(c.Pools, func(pool *Pool) bool { return pool.Want == want && pool.Action == Create })
+		if !builtAgain {
+			goWithCluster(c.addPool(want, have.Name, Delete))
 		}
-		c.addPool(declared[have.Name], have.Name, Delete).Reason = withCluster
 	}
+}
+
+func goWithCluster(pool *Pool) {
+	pool.Action, pool.Reason, pool.GoesWithCluster = Delete, "with its cluster", true
 }

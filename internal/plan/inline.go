@@ -1,113 +1,135 @@
 package plan
 
 import (
+	"cmp"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/spec"
 )
 
-// planNewPools plans the pools of a cluster that is to be built, and picks
-// those that come in its create call.
-func (p *planner) planNewPools(c *Cluster) {
+// This file picks the pools that come in the call that creates their cluster.
+
+// An obstacle is a reason not to create a pool with its cluster. One missing VM
+// fails a whole create, so what is scarce must not be part of it. Nor is what
+// GKE is not known to accept there.
+type obstacle string
+
+const (
+	noObstacle      obstacle = ""
+	hasAccelerators obstacle = "accelerators can be out of stock"
+	hasReservation  obstacle = "its reservation can be used up"
+	isSoleTenant    obstacle = "its sole-tenant nodes can be full"
+	isQueued        obstacle = "its VMs are queued for"
+	needsLinuxPool  obstacle = "GKE needs an ordinary Linux pool first"
+	hasPodRange     obstacle = "it has a pod range of its own"
+	hasOwnSubnet    obstacle = "its subnet is attached after the cluster is created"
+	isSpot          obstacle = "Spot VMs can be out of stock"
+)
+
+// decideNewPools plans the pools of a cluster that is to be built.
+func (p *planner) decideNewPools(c *Cluster) {
 	for _, want := range c.Want.Pools {
 		pool := c.addPool(want, nextName(c.Want, want, nil), Create)
-		pool.Reason = separateBecause(want.API)
-		pool.Inline = pool.Reason == ""
+		obstacle := obstacleOf(c.Want, want.API)
+		pool.Inline, pool.Reason = obstacle == noObstacle, string(obstacle)
 	}
 	if !spec.Autopilot(c.Want.API) && !slices.ContainsFunc(c.Pools, func(pool *Pool) bool { return pool.Inline }) {
-		first := firstPool(c)
-		first.Inline, first.Reason = true, ""
-		if first.Temporary {
-			first.Reason = "GKE creates no cluster without a pool; this one is deleted again"
-		}
+		chooseFirstPool(c)
 	}
 	for _, pool := range c.Pools {
-		pool.Stepwise = c.Action != Replace && stepwise(c.Seen.Operations, pool)
+		pool.AutoscaleLater = c.Action != Replace && autoscaleLater(c.Seen.Operations, pool)
 	}
 	if c.Action == Replace {
-		p.listPoolsThatGo(c, true)
+		listPoolsThatGo(c)
 	}
 }
 
-const spotReason = "Spot VMs can be out of stock"
-
-// separateBecause says why a pool is not created with its cluster, or "". One
-// missing VM fails a whole create, so what is scarce must not be part of it;
-// nor is what GKE is not known to accept there.
-func separateBecause(pool *container.NodePool) string {
-	config := pool.Config
-	if config == nil {
-		config = &container.NodeConfig{}
-	}
-	reservation := config.ReservationAffinity
+func obstacleOf(cluster *spec.Cluster, pool *container.NodePool) obstacle {
+	config := cmp.Or(pool.Config, &container.NodeConfig{})
+	network := cmp.Or(pool.NetworkConfig, &container.NodeNetworkConfig{})
+	queued := pool.QueuedProvisioning != nil && pool.QueuedProvisioning.Enabled
 	switch {
 	case accelerated(config):
-		return "accelerators can be out of stock"
-	case reservation != nil && reservation.ConsumeReservationType == "SPECIFIC_RESERVATION":
-		return "its reservation can be used up"
+		return hasAccelerators
+	case config.ReservationAffinity != nil && config.ReservationAffinity.ConsumeReservationType == "SPECIFIC_RESERVATION":
+		return hasReservation
 	case config.SoleTenantConfig != nil && len(config.SoleTenantConfig.NodeAffinities) > 0:
-		return "its sole-tenant nodes can be full"
-	case config.FlexStart || pool.QueuedProvisioning != nil && pool.QueuedProvisioning.Enabled:
-		return "its VMs are queued for"
-	case strings.HasPrefix(strings.ToUpper(config.ImageType), "WINDOWS") || config.SandboxConfig != nil && config.SandboxConfig.Type != "":
-		return "GKE needs an ordinary Linux pool first"
-	case pool.NetworkConfig != nil && (pool.NetworkConfig.CreatePodRange || pool.NetworkConfig.PodRange != ""):
-		return "it has a pod range of its own"
+		return isSoleTenant
+	case config.FlexStart || queued:
+		return isQueued
+	case strings.HasPrefix(strings.ToUpper(config.ImageType), "WINDOWS") || sandboxed(config):
+		return needsLinuxPool
+	case network.CreatePodRange || network.PodRange != "":
+		return hasPodRange
+	case network.Subnetwork != "" && path.Base(network.Subnetwork) != path.Base(cluster.API.Subnetwork):
+		return hasOwnSubnet
 	case config.Spot || config.Preemptible:
-		return spotReason
+		return isSpot
 	}
-	return ""
+	return noObstacle
 }
 
-// accelerated reports whether nodes have GPUs or TPUs, attached or as part of
-// their machine family. config may be nil.
+// acceleratorFamily matches the machine types that come with GPUs or TPUs.
+var acceleratorFamily = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(ct|tpu|[ag]\d)`) })
+
+// accelerated reports whether nodes have GPUs or TPUs. config may be nil.
 func accelerated(config *container.NodeConfig) bool {
-	if config == nil {
-		return false
-	}
-	family, _, _ := strings.Cut(strings.ToLower(config.MachineType), "-")
-	return len(config.Accelerators) > 0 || strings.HasPrefix(family, "ct") || strings.HasPrefix(family, "tpu") ||
-		len(family) >= 2 && (family[0] == 'a' || family[0] == 'g') && '0' <= family[1] && family[1] <= '9'
+	return config != nil && (len(config.Accelerators) > 0 || acceleratorFamily().MatchString(config.MachineType))
 }
 
-// firstPool picks the pool to create a cluster with when none is ordinary. An
-// empty cluster has nothing to lose to a Spot pool; the others are too scarce,
+func sandboxed(config *container.NodeConfig) bool {
+	return config.SandboxConfig != nil && config.SandboxConfig.Type != ""
+}
+
+// chooseFirstPool picks the pool to create a cluster with when none is ordinary.
+// An empty cluster has nothing to lose to a Spot pool. The others are too scarce,
 // or are accepted only beside a pool such as the default one.
-func firstPool(c *Cluster) *Pool {
-	for _, pool := range c.Pools {
-		if pool.Reason == spotReason || pool.ID.Pool == spec.DefaultPoolName {
-			return pool
-		}
+func chooseFirstPool(c *Cluster) {
+	first := slices.IndexFunc(c.Pools, func(pool *Pool) bool {
+		return obstacleOf(c.Want, pool.Want.API) == isSpot || pool.ID.Pool == spec.DefaultPoolName
+	})
+	switch {
+	case first >= 0:
+		c.Pools[first].Inline, c.Pools[first].Reason = true, ""
+	case c.Want.Throwaway != nil:
+		smallest, request := *c.Want.Throwaway, *c.Want.Throwaway.API
+		request.InitialNodeCount = 1
+		smallest.API = &request
+		addTemporaryPool(c, &smallest)
+	case len(c.Pools) > 0:
+		c.Pools[0].Inline, c.Pools[0].Reason = true, ""
 	}
-	if c.Want.Throwaway == nil && len(c.Pools) > 0 {
-		return c.Pools[0]
-	}
-	smallest := *c.Want.Throwaway
-	api := *smallest.API
-	api.InitialNodeCount, smallest.API = 1, &api
-	pool := c.addPool(&smallest, spec.DefaultPoolName, Create)
-	pool.Temporary = true
-	return pool
 }
 
-// orderDefaultPool has a new cluster's default pool go first if all its other
-// pools have accelerators. GKE taints those that are added beside an ordinary
-// pool, which would leave the system's pods no node once that one is gone.
-func orderDefaultPool(c *Cluster) {
+func addTemporaryPool(c *Cluster, want *spec.Pool) {
+	pool := c.addPool(want, spec.DefaultPoolName, Create)
+	pool.Inline, pool.Temporary = true, true
+	pool.Reason = "GKE creates no cluster without a pool; this one is deleted again"
+}
+
+// defaultPoolThatGoesFirst returns a new cluster's default pool if it is to be
+// deleted before the declared pools are created, or else nil. That is so when
+// all of those have accelerators. GKE taints such a pool if it is added beside an
+// ordinary one, which would leave the system's pods no node once that one is gone.
+func defaultPoolThatGoesFirst(c *Cluster) *Pool {
 	var leaving *Pool
 	for _, pool := range c.Pools {
 		switch {
-		case pool.GoesWithCluster():
-		case pool.Temporary || c.Unsettled && pool.Action == Delete:
+		case pool.GoesWithCluster:
+		case pool.Temporary || pool.removal == TemporaryDefault:
 			leaving = pool
-		case pool.Action != Create || !accelerated(pool.Want.API.Config) || pool.Want.API.Config.SandboxConfig != nil:
-			return
+		case pool.Action != Create || !accelerated(pool.Want.API.Config) || sandboxed(pool.Want.API.Config):
+			return nil
 		}
 	}
-	if leaving != nil {
-		leaving.GoesFirst = true
-	}
+	return leaving
 }
+
+// GoesFirst reports whether pool is deleted before the declared pools are created.
+func (c *Cluster) GoesFirst(pool *Pool) bool { return defaultPoolThatGoesFirst(c) == pool }

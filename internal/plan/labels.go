@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"fmt"
+	"maps"
+
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/fields"
@@ -42,4 +45,23 @@ func PoolKey(pool *spec.Pool) string {
 		return PoolAddress(pool)
 	}
 	return pool.API.Name
+}
+
+// decideLabels notes whether our own labels need writing.
+func (p *planner) decideLabels(c *Cluster) {
+	have := c.Seen.Cluster
+	if c.Action.Builds() {
+		have = nil
+	}
+	// What is on record for a pool that is kept, though undeclared, is not worth a write to forget.
+	labels, dropped := labels(p.Stack, c.Want, have, c.Idle() && p.keepsUndeclaredPool(c))
+	if dropped > 0 {
+		p.note(c.Want.Range, fmt.Sprintf("Cluster %s declares more than its labels can record", c.ID.Cluster),
+			fmt.Sprintf("Removing one of the last %d optional arguments or map keys of its pools will leave the setting as it is. Set it to its default instead.", dropped))
+	}
+	p.checkLabels(c)
+	c.Relabel = have != nil && !maps.Equal(labels, have.ResourceLabels)
+	if c.Relabel && (c.Action == Keep || c.Action == Attach) {
+		c.Action, c.Reason = Update, "only slipway's labels, which record what is declared"
+	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func (c *Cluster) addPool(want *spec.Pool, name string, action Action) *Pool {
-	pool := &Pool{Step: Step{ID: c.ID.WithPool(name), Action: action}, Want: want}
+	pool := &Pool{Decision: Decision{ID: c.ID.WithPool(name), Action: action}, Want: want}
 	if want != nil {
 		pool.Address = PoolAddress(want)
 	}
@@ -21,14 +21,20 @@ func (c *Cluster) addPool(want *spec.Pool, name string, action Action) *Pool {
 	return pool
 }
 
-// planPools decides the steps for the pools of a cluster that stays.
-func (p *planner) planPools(c *Cluster) {
+// decidePools decides the steps for the pools of a cluster that stays.
+func (p *planner) decidePools(c *Cluster) {
+	if c.Seen.Cluster == nil {
+		for _, want := range c.Want.Pools {
+			c.addPool(want, nextName(c.Want, want, nil), Create)
+		}
+		return
+	}
 	matched := Match(c.Want, c.Seen.Cluster)
 	record := owner.Read(c.Seen.Cluster.ResourceLabels)
 	accounted := map[string]bool{"": true}
 	for _, want := range c.Want.Pools {
-		pool := p.planPool(c, want, matched[want], record)
-		pool.Stepwise = pool.Action.Builds() && stepwise(c.Seen.Operations, pool)
+		pool := p.decidePool(c, want, matched[want], record)
+		pool.AutoscaleLater = pool.Action.Builds() && autoscaleLater(c.Seen.Operations, pool)
 		accounted[pool.ID.Pool] = true
 		for _, name := range pool.Supersedes {
 			accounted[name] = true
@@ -39,27 +45,28 @@ func (p *planner) planPools(c *Cluster) {
 	}
 	if c.Unsettled && c.Want.Throwaway != nil && len(c.Seen.Cluster.NodePools) == 0 && !accounted[spec.DefaultPoolName] {
 		// It shows no pool yet, but no cluster is created without one.
-		c.addPool(nil, spec.DefaultPoolName, Delete).Reason = "if it comes up with one: remove_default_node_pool is set"
+		pool := c.addPool(nil, spec.DefaultPoolName, Delete)
+		pool.Reason, pool.removal = "if it comes up with one: "+removeDefault, TemporaryDefault
 	}
 	for _, have := range c.Seen.Cluster.NodePools {
 		switch {
 		case accounted[have.Name] || have.Autoscaling != nil && have.Autoscaling.Autoprovisioned:
 		case have.Name == spec.DefaultPoolName && c.Want.Throwaway != nil:
 			pool := c.addPool(nil, have.Name, Delete)
-			pool.Have, pool.Reason = have, "remove_default_node_pool is set"
+			pool.Have, pool.Reason, pool.removal = have, removeDefault, RemovingDefault
+			if c.Unsettled {
+				pool.removal = TemporaryDefault
+			}
 		default:
 			p.Undeclared = append(p.Undeclared, c.ID.WithPool(have.Name))
 		}
 	}
 }
 
-// Sized reports whether a pool's number of nodes is slipway's to keep.
-func Sized(pool *spec.Pool) bool {
-	return pool.NodeCount != nil && (pool.API.Autoscaling == nil || !pool.API.Autoscaling.Enabled)
-}
+const removeDefault = "remove_default_node_pool is set"
 
-// planPool decides the step for one declared pool, given those that are its.
-func (p *planner) planPool(c *Cluster, want *spec.Pool, existing []*container.NodePool, record owner.Record) *Pool {
+// decidePool decides the step for one declared pool, given those that are its.
+func (p *planner) decidePool(c *Cluster, want *spec.Pool, existing []*container.NodePool, record owner.Record) *Pool {
 	if len(existing) == 0 {
 		return c.addPool(want, nextName(c.Want, want, nil), Create)
 	}
@@ -73,24 +80,25 @@ func (p *planner) planPool(c *Cluster, want *spec.Pool, existing []*container.No
 		if c.Unsettled && !condition.Troubled() {
 			condition.Status = health.Provisioning
 		}
-		size := p.world.Managers.NodesPerZone(have)
+		size := p.World.Managers.NodesPerZone(have)
 		if size == nil && Sized(want) && condition.Status == health.Running {
 			p.note(want.Where("node_count"), "The size of pool "+pool.ID.Name()+" was not compared", "Its instance groups could not be read (compute.instanceGroupManagers.get).")
 		}
 		pool.Changes = fields.DiffPool(want, have, size, record.Was(PoolKey(want)))
 		p.noteUnseen(pool.ID, want.Source, condition, fields.PoolUnseen(want, have))
-		p.decide(&pool.Step, c.Seen, condition, Rebuildable(c.Seen, have), want.PreventDestroy)
+		p.decide(&pool.Decision, c.Seen, condition, Rebuildable(c.Seen, have), want.PreventDestroy)
 	}
 
-	switch {
-	case pool.Action == Refused:
-		p.refuseReplacement(pool.Step, want.Source, c.Address)
-	case want.Generated && slices.Contains(p.named.Replace, pool.Address):
-		p.planSuccession(c, pool, existing)
-	case pool.Action == Replace && want.Lifecycle.CreateBeforeDestroy:
-		pool.Reason += "; the old pool must go first, since the new one has its name (name_prefix avoids that)"
+	if pool.Unconsented {
+		p.refuseReplacement(&pool.Decision, want.Source, c.Address)
 	}
-	if pool.Action == Replace || pool.Action == Rebuild || len(pool.Supersedes) > 0 {
+	switch {
+	case want.Generated && (pool.Unconsented || slices.Contains(p.named.Replace, pool.Address)):
+		p.planSuccession(c, pool, existing)
+	case pool.Action == Replace && p.rolls(c, have):
+		pool.Bridge = BridgeName(have.Name)
+	}
+	if !pool.refused && (pool.Action == Replace || pool.Action == Rebuild || len(pool.Supersedes) > 0) {
 		p.checkPoolDeletable(pool)
 	}
 	return pool
@@ -123,10 +131,10 @@ func Rebuildable(seen Observed, pool *container.NodePool) string {
 	return health.FailedCreate(seen.Operations, pool.Name, health.OfPool(pool))
 }
 
-// stepwise reports whether a pool's last create went the way that autoscaled
+// autoscaleLater reports whether a pool's last create went the way that autoscaled
 // pools' creates are known to go, and that a create without autoscaling avoids.
 // The deletion counts too, so that a rebuild that was cut short goes on alike.
-func stepwise(ops []*container.Operation, pool *Pool) bool {
+func autoscaleLater(ops []*container.Operation, pool *Pool) bool {
 	scaling := pool.Want.API.Autoscaling
 	birth, last := health.Birth(ops, pool.ID.Pool), health.Latest(ops, pool.ID.Pool)
 	return scaling != nil && scaling.Enabled && health.MaySettle(gcp.Complaint(birth)) &&

@@ -20,7 +20,7 @@ func (p *planner) listUndeclaredClusters() {
 	for _, c := range p.Clusters {
 		declared[c.ID] = true
 	}
-	for id, seen := range p.world.Clusters {
+	for id, seen := range p.World.Clusters {
 		if !declared[id] && seen.Cluster != nil && owner.Read(seen.Cluster.ResourceLabels).Stack == p.Stack {
 			p.Undeclared = append(p.Undeclared, id)
 		}
@@ -84,21 +84,21 @@ func (p *planner) planPrune() {
 
 func (p *planner) prune(id spec.ID) {
 	const reason = "no longer declared, and named by --prune"
-	seen := p.world.Clusters[id.WithPool("")]
+	seen := p.World.Clusters[id.WithPool("")]
 	if id.Pool != "" {
 		c := p.Clusters[slices.IndexFunc(p.Clusters, func(c *Cluster) bool { return c.ID == id.WithPool("") })]
 		pool := c.addPool(nil, id.Pool, Delete)
-		pool.Have, pool.Reason = gcp.PoolOf(seen.Cluster, id.Pool), reason
+		pool.Have, pool.Reason, pool.removal = gcp.PoolOf(seen.Cluster, id.Pool), reason, Pruning
 		return
 	}
-	c := &Cluster{Step: Step{ID: id, Action: Delete, Reason: reason}, Seen: seen}
+	c := &Cluster{Decision: Decision{ID: id, Action: Delete, Reason: reason}, Seen: seen}
 	p.Clusters = append(p.Clusters, c)
 	if err := c.Owned(p.Stack, seen.Cluster); err != nil {
 		c.Action = Refused
 		p.refuse(hcl.Range{}, fmt.Sprintf("Cluster %s cannot be pruned", id.Cluster), text.Sentence(err.Error()))
 		return
 	}
-	p.listPoolsThatGo(c, false)
+	listPoolsThatGo(c)
 }
 
 // explainUnprunable refuses a name of something that exists. One that is gone
@@ -113,7 +113,7 @@ func (p *planner) explainUnprunable(name string) {
 		p.refuse(hcl.Range{}, fmt.Sprintf("Pool %s cannot be pruned", name), "It is still declared. Remove it from the files first.")
 		return
 	}
-	for id, seen := range p.world.Clusters {
+	for id, seen := range p.World.Clusters {
 		if seen.Cluster == nil {
 			continue
 		}
@@ -129,7 +129,7 @@ func (p *planner) explainUnprunable(name string) {
 			return
 		}
 	}
-	if p.world.Partial {
+	if p.World.Partial {
 		p.refuse(hcl.Range{}, fmt.Sprintf("--prune %s cannot be found", name), "GKE did not list every cluster, so it may still exist. Try again later.")
 		return
 	}

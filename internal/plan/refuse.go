@@ -92,13 +92,13 @@ func (p *planner) checkDeletable(c *Cluster, hasRun bool) {
 		}
 	}
 	if len(p.Problems) > before {
-		c.Action = Refused
+		c.refused = true
 	}
 }
 
 func (p *planner) checkPoolDeletable(pool *Pool) {
 	if pool.Want.PreventDestroy || pool.Want.Abandon || pool.Want.Lifecycle.PreventDestroy {
-		pool.Action = Refused
+		pool.refused = true
 		p.refuse(pool.Want.Range, fmt.Sprintf("Pool %s is protected from deletion", pool.ID.Name()),
 			"It has lifecycle.prevent_destroy or a deletion_policy that keeps it. Remove that to let it be deleted.")
 	}
@@ -106,7 +106,8 @@ func (p *planner) checkPoolDeletable(pool *Pool) {
 
 // refuseReplacement says which arguments cannot change in place. cluster is
 // the address of a pool's cluster.
-func (p *planner) refuseReplacement(step Step, source spec.Source, cluster string) {
+func (p *planner) refuseReplacement(step *Decision, source spec.Source, cluster string) {
+	step.refused = true
 	var arguments []string
 	for _, change := range step.Changes {
 		if change.Replaces {

@@ -15,3 +15,8 @@ func IsGKE(resourceType string) bool { return resourceType == ClusterType || res
 func Autopilot(cluster *container.Cluster) bool {
 	return cluster != nil && cluster.Autopilot != nil && cluster.Autopilot.Enabled
 }
+
+// Autoscaled reports whether the cluster autoscaler decides the size of a pool, which may be nil.
+func Autoscaled(pool *container.NodePool) bool {
+	return pool != nil && pool.Autoscaling != nil && pool.Autoscaling.Enabled
+}

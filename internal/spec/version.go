@@ -1,26 +1,54 @@
 package spec
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
-// VersionNumbers returns the numbers of a GKE version, such as "1.34.2-gke.100"
-// or "1.34", and none for an alias such as "latest".
-func VersionNumbers(version string) []int {
+// Version is a GKE version as it is written or reported: "1.34", "1.34.2",
+// "1.34.2-gke.100", or an alias such as "latest".
+type Version string
+
+var versionForm = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\d{1,4}\.\d{1,4}(\.\d{1,4}(-.*)?)?$`)
+})
+
+// Valid reports whether v is 1.X, 1.X.Y or 1.X.Y-gke.N. An alias is not.
+func (v Version) Valid() bool { return versionForm().MatchString(string(v)) }
+
+// Minor returns the X of 1.X, or 0 for an alias.
+func (v Version) Minor() int {
+	if numbers := v.numbers(); len(numbers) >= 2 {
+		return numbers[1]
+	}
+	return 0
+}
+
+// MinorVersion returns the version 1.minor, which stands for each of its patches.
+func MinorVersion(minor int) Version { return Version("1." + strconv.Itoa(minor)) }
+
+// Compare orders two versions as far as both go, so that "1.34" and "latest"
+// equal all that they stand for.
+func (v Version) Compare(other Version) int {
+	first, second := v.numbers(), other.numbers()
+	shared := min(len(first), len(second))
+	return slices.Compare(first[:shared], second[:shared])
+}
+
+func (v Version) numbers() []int {
 	var numbers []int
-	for word := range strings.FieldsFuncSeq(version, func(r rune) bool { return r < '0' || r > '9' }) {
-		n, _ := strconv.Atoi(word)
-		numbers = append(numbers, n)
+	for digits := range strings.FieldsFuncSeq(string(v), func(r rune) bool { return r < '0' || r > '9' }) {
+		number, _ := strconv.Atoi(digits) // Too many digits give the largest int.
+		numbers = append(numbers, number)
 	}
 	return numbers
 }
 
-// CompareVersions orders two versions as far as both go, so that an alias
-// equals all that it stands for.
-func CompareVersions(a, b string) int {
-	first, second := VersionNumbers(a), VersionNumbers(b)
-	n := min(len(first), len(second))
-	return slices.Compare(first[:n], second[:n])
-}
+// VersionNumbers returns the numbers of a GKE version, and none for an alias.
+func VersionNumbers(version string) []int { return Version(version).numbers() }
+
+// CompareVersions is Version.Compare.
+func CompareVersions(a, b string) int { return Version(a).Compare(Version(b)) }

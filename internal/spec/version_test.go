@@ -4,7 +4,7 @@ import "testing"
 
 func TestVersionsCompareAsFarAsBothGo(t *testing.T) {
 	for _, c := range []struct {
-		a, b string
+		a, b Version
 		want int
 	}{
 		{"1.9.1", "1.10.0", -1},
@@ -13,7 +13,7 @@ func TestVersionsCompareAsFarAsBothGo(t *testing.T) {
 		{"1.35", "1.34.2-gke.100", 1},
 		{"latest", "1.34", 0},
 	} {
-		if got := CompareVersions(c.a, c.b); got != c.want {
+		if got := c.a.Compare(c.b); got != c.want {
 			t.Errorf("%+v: got %d", c, got)
 		}
 	}

@@ -33,7 +33,7 @@ func Adoption(w io.Writer, style Style, a *handover.Adoption) {
 	} else {
 		fmt.Fprintln(w, "\nThe clusters differ from the configuration. Adopting leaves that for the next apply:")
 	}
-	replace := func(step plan.Step) plan.Step {
+	replace := func(step plan.Decision) plan.Decision {
 		if step.Action == plan.Refused {
 			step.Action, step.Reason = plan.Replace, "only with --replace; without it apply stops, so change the files to match"
 		}
@@ -41,11 +41,11 @@ func Adoption(w io.Writer, style Style, a *handover.Adoption) {
 	}
 	for _, c := range a.Differences.Clusters {
 		if c.Action != plan.Keep {
-			planHeading(w, style, replace(c.Step), "")
+			planHeading(w, style, replace(c.Decision), "")
 		}
 		for _, pool := range c.Pools {
 			if pool.Action != plan.Keep && c.Action != plan.Create {
-				planHeading(w, style, replace(pool.Step), "")
+				planHeading(w, style, replace(pool.Decision), "")
 			}
 		}
 	}

@@ -57,7 +57,7 @@ func Subject(id spec.ID) string {
 
 func planCluster(w io.Writer, style Style, c *plan.Cluster) {
 	if c.Action != plan.Keep {
-		planHeading(w, style, c.Step, "")
+		planHeading(w, style, c.Decision, "")
 		if c.Action == plan.Create {
 			arguments(w, style, c.Want.Args, 6)
 		}
@@ -66,16 +66,16 @@ func planCluster(w io.Writer, style Style, c *plan.Cluster) {
 		switch {
 		case pool.Action == plan.Keep:
 		case pool.Action == plan.Create && pool.Inline:
-			planHeading(w, style, pool.Step, " in the same call as its cluster")
+			planHeading(w, style, pool.Decision, " in the same call as its cluster")
 		case pool.Action == plan.Create && c.Action.Builds():
-			planHeading(w, style, pool.Step, " after its cluster")
+			planHeading(w, style, pool.Decision, " after its cluster")
 		default:
-			planHeading(w, style, pool.Step, "")
+			planHeading(w, style, pool.Decision, "")
 		}
 		if pool.Action == plan.Create && !pool.Temporary && (pool.Want.Kind == spec.Separate || c.Action != plan.Create) {
 			arguments(w, style, pool.Want.Args, 6)
 		}
-		if pool.Stepwise {
+		if pool.AutoscaleLater {
 			fmt.Fprintln(w, style.Dim("      # created without autoscaling, which is then turned on in place"))
 		}
 		for _, name := range pool.Supersedes {
@@ -84,7 +84,7 @@ func planCluster(w io.Writer, style Style, c *plan.Cluster) {
 	}
 }
 
-func planHeading(w io.Writer, style Style, step plan.Step, when string) {
+func planHeading(w io.Writer, style Style, step plan.Decision, when string) {
 	sign, verb := style.Yellow("~"), "will be updated in-place"
 	switch step.Action {
 	case plan.Create:

@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"time"
+
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/base/clock"
+	"slipway/internal/gcp"
+	"slipway/internal/spec"
+)
+
+// World is what was observed. The zero World is that of an offline run.
+type World struct {
+	// Clusters has an entry for every cluster of the stack, and for every
+	// other cluster in their projects.
+	Clusters map[spec.ID]Observed
+	// Partial is true if undeclared clusters may be missing from Clusters.
+	Partial bool
+	// Managers holds the instance groups that were read, which give pools' sizes.
+	Managers gcp.Managers
+	At       time.Time
+	Clock    clock.Clock
+}
+
+// Observed is one cluster as it was seen.
+type Observed struct {
+	// Cluster is nil if it does not exist, or if Unread is set.
+	Cluster *container.Cluster
+	// Unread says why it is not known whether the cluster exists. Only a plan
+	// that will not be run is made from such a cluster, and takes it for new.
+	Unread string
+	// Operations are those on the cluster and its pools, oldest first.
+	Operations []*container.Operation
+	// VMs counts the machines of each pool in ERROR, where that could be done.
+	VMs map[string]gcp.VMs
+	// Unreachable says why the Kubernetes API cannot be used for a drain. It is ""
+	// if it can be, or was not asked.
+	Unreachable string
+	Access      *spec.Access
+}
+
+// Nodes returns how many nodes a live pool has or is making, in all its zones,
+// and whether that was read. pool may be nil.
+func (w World) Nodes(pool *container.NodePool) (nodes int64, counted bool) {
+	if pool == nil {
+		return 0, false
+	}
+	for _, group := range gcp.GroupsOf(pool) {
+		manager, read := w.Managers[group]
+		if !read {
+			return 0, false
+		}
+		if manager != nil {
+			nodes += manager.TargetSize
+			counted = true
+		}
+	}
+	return nodes, counted
+}
+
+// Named is what the user has consented to on the command line.
+type Named struct {
+	// Replace holds addresses, each with or without @ID.
+	Replace []string
+	// Prune holds the names of clusters and pools that are no longer declared.
+	Prune []string
+	// NoRoll accepts an outage: pools are deleted with their pods still on them.
+	NoRoll bool
+}
