@@ -23,7 +23,7 @@ func Error(at hcl.Range, summary, detail string) *hcl.Diagnostic {
 	return New(hcl.DiagError, at, summary, detail)
 }
 
-// Warning returns one that does not.
+// Warning returns a problem that does not stop the run.
 func Warning(at hcl.Range, summary, detail string) *hcl.Diagnostic {
 	return New(hcl.DiagWarning, at, summary, detail)
 }
@@ -49,8 +49,10 @@ func Tidy(diags hcl.Diagnostics) hcl.Diagnostics {
 	seen := map[identity]bool{}
 	var kept hcl.Diagnostics
 	for _, d := range diags {
-		if id := (identity{Range(d), d.Summary, d.Detail}); !seen[id] {
-			seen[id], kept = true, append(kept, d)
+		id := identity{Range(d), d.Summary, d.Detail}
+		if !seen[id] {
+			seen[id] = true
+			kept = append(kept, d)
 		}
 	}
 	slices.SortStableFunc(kept, func(a, b *hcl.Diagnostic) int {

@@ -17,7 +17,8 @@ func Get(entries []string, name string) string {
 // get with anyCase finds Windows's "Path" under PATH.
 func get(entries []string, name string, anyCase bool) string {
 	for _, entry := range slices.Backward(entries) {
-		if key, value, _ := strings.Cut(entry, "="); key == name || anyCase && strings.EqualFold(key, name) {
+		key, value, _ := strings.Cut(entry, "=")
+		if key == name || (anyCase && strings.EqualFold(key, name)) {
 			return value
 		}
 	}

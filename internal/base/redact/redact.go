@@ -1,5 +1,8 @@
-// Package redact takes secrets out of free text, such as a log or a server's
-// message, before it is shown.
+// Package redact keeps secrets out of what is shown. It has three tools:
+//
+//   - String hides what looks like a secret in a server's message.
+//   - Quote shows only what is known to be safe of text from a user's log.
+//   - Mask and Writer hide values that are known to be secret.
 package redact
 
 import (
@@ -12,103 +15,161 @@ import (
 // Mark stands where a secret was.
 const Mark = "[redacted]"
 
-// A secret is known by its own shape or by what introduces it. Each pattern's
-// first group is kept and the rest of its match is replaced.
-var patterns = sync.OnceValue(func() []*regexp.Regexp {
-	const (
-		name = `(?:pass(?:word|wd|phrase)|secret|token|credentials|assertion|signature|key[_-]?data|(?:private|client|api|access|secret|encryption|encrypted|account|raw|ssh)[_-]?key(?:[_-]?(?:id|data))?)`
-		// Python, cty and JSON put these before a string.
-		opening = `(?:[ub]|\[\s*|cty\.StringVal\()?`
-		// Quotes may be escaped, once or more, by the log that holds them.
-		quote  = `\\*["']`
-		quoted = `\\+"(?:[^\\]|\\+[^"\\])*(?:\\+")?|"(?:[^"\\]|\\.)*"?|'[^']*'?`
-	)
-	var all []*regexp.Regexp
-	for _, pattern := range []string{
+// Parts of the patterns below.
+const (
+	// secretName ends the name of a setting that holds a secret.
+	secretName = `(?:pass(?:word|wd|phrase)|secret|token|credentials|assertion|signature|key[_-]?data|` +
+		`(?:private|client|api|access|secret|encryption|encrypted|account|raw|ssh)[_-]?key(?:[_-]?(?:id|data))?)`
+	// secretWord may be anywhere in the name of a variable, between underscores.
+	secretWord = `(?:\w+_)?(?:[a-z]*pass(?:word|wd|phrase)|(?:db|ssh)?pass|pwd|pw|secrets?|token|creds?|api_?key)(?:_\w+)?`
+	// A quote may be escaped, once or more, by the log that holds it.
+	quoteMark = `\\*["']`
+	// quotedValue may lack its closing quote, if the log was cut.
+	quotedValue = `(?:\\+"(?:[^\\]|\\+[^"\\])*(?:\\+")?|"(?:[^"\\]|\\.)*"?|'[^']*'?)`
+	bareValue   = `[^\s&"'\\\[][^\s&"'\\]*`
+	anyValue    = `(?:` + quotedValue + `|` + bareValue + `)`
+	// stringPrefix is what Python, JSON and cty put before a string.
+	stringPrefix = `(?:[ub]|\[\s*|cty\.StringVal\()?`
+	lineBreak    = `(?:\s|\\+[nr])`
+	base64Char   = `[A-Za-z0-9+/=]`
+	tokenChar    = `[\w.~+/=-]`
+)
+
+// secretPatterns match a secret by its own shape or by what introduces it. The
+// first group is kept, as is a group named "after". The rest is hidden.
+var secretPatterns = sync.OnceValue(func() []*regexp.Regexp {
+	sources := []string{
+		// A PEM block: whole, without its end, and without its start.
 		`(?s)()-----BEGIN [A-Z0-9 ]+-----.*?-----END [A-Z0-9 ]+-----`,
-		`()-----BEGIN [A-Z0-9 ]+-----(?:\s|\\+[nr])*[A-Za-z0-9+/=]*(?:(?:\s|\\+[nr])+[A-Za-z0-9+/=]{16,})*`,
-		`()(?:[A-Za-z0-9+/=]{16,}(?:\s|\\+[nr])*)+(?:[A-Za-z0-9+/=]+(?:\s|\\+[nr])*)?-----END [A-Z0-9 ]+-----`,
-		`(?i)(\b(?:authorization|cookie)(?:` + quote + `)?\s*[:=]\s*\[?(?:` + quote + `)?(?:(?:bearer|basic|token|negotiate)\s+)?)[\w.~+/=%-]{8,}`,
-		`(?i)(\bbearer\s+)(?:[\w.~+/=-]*[0-9._][\w.~+/=-]{6,}|[\w.~+/=-]{10,})`,
-		`(?i)(` + name + `(?:` + quote + `)?\s*(?:=>|[:=])\s*)` + opening + `(?:` + quoted + `)(?:\s*[-=]>\s*(?:` + quoted + `))?`,
-		`(?i)(` + name + `(?:=|%3D)|;\s*pwd=|[?&](?:key|sig)=|(?:pass(?:word|wd|phrase)|[a-z][_-](?:token|secret)|(?:access|refresh)token|(?:private|api)[_-]?key(?:[_-]?id)?)\s*[:=]\s*|--[a-z-]*(?:password|token|secret)\s+)[^\s&"'\\\[][^\s&"'\\]*`,
-		// After a colon, prose is as likely as a value: "fetching token: Post ...".
-		`(?i)(` + name + `\s*[:=]\s*)(?:[\w.~+/=-]{4,}[0-9][\w.~+/=-]{3,}|[\w.~+/=-]*[0-9][\w.~+/=-]{7,}|[\w+/=-]{24,})`,
-		`(?i)(<` + name + `>)[^<]+`,
+		`()-----BEGIN [A-Z0-9 ]+-----` + lineBreak + `*` + base64Char + `*(?:` + lineBreak + `+` + base64Char + `{16,})*`,
+		`()(?:` + base64Char + `{16,}` + lineBreak + `*)+(?:` + base64Char + `+` + lineBreak + `*)?-----END [A-Z0-9 ]+-----`,
+
+		// HTTP headers.
+		`(?i)(\b(?:authorization|cookie)(?:` + quoteMark + `)?\s*[:=]\s*\[?(?:` + quoteMark + `)?` +
+			`(?:(?:bearer|basic|token|negotiate)\s+)?)[\w.~+/=%-]{8,}`,
+		`(?i)(\bbearer\s+)(?:` + tokenChar + `*[0-9._]` + tokenChar + `{6,}|` + tokenChar + `{10,})`,
+
+		// A quoted setting, and its new value if a plan shows one.
+		`(?i)(` + secretName + `(?:` + quoteMark + `)?\s*(?:=>|[:=])\s*)` + stringPrefix + quotedValue + `(?:\s*[-=]>\s*` + quotedValue + `)?`,
+		// A parameter of a URL or of a connection string.
+		`(?i)(` + secretName + `(?:=|%3D)|[?&](?:key|sig)=)` + bareValue,
+		// A setting whose name is not also a word of ordinary errors.
+		`(?i)((?:pass(?:word|wd|phrase)|[a-z][_-](?:token|secret)|(?:access|refresh)token|(?:private|api)[_-]?key(?:[_-]?id)?)` +
+			`\s*[:=]\s*)` + bareValue,
+		// Any other name needs a value that is not a word, since prose may follow it: "fetching token: Post ...".
+		`(?i)(` + secretName + `\s*[:=]\s*)(?:` + tokenChar + `{4,}[0-9]` + tokenChar + `{3,}|` +
+			tokenChar + `*[0-9]` + tokenChar + `{7,}|[\w+/=-]{24,})`,
+		`(?i)(<` + secretName + `>)[^<]+`,
+
+		// The variables and flags of a command line.
+		`(?i)(\b(?:` + secretWord + `|TF_VAR_\w+)=)` + anyValue,
+		`(?i)(--(?:[a-z-]*(?:pass(?:word|wd|phrase)|token|secret|(?:api|access|secret|private|license)-?key)|(?:[a-z-]+-)?pass)[\s=]+)` +
+			anyValue,
+		`(\b(?:login|sshpass|mysql\w*)\s(?:[^|;&\n]{0,200}\s)?-p[\s=]*)` + anyValue,
 		`(\s(?:-u|--user)[ =][\w.@-]+:)[^\s"']+`,
+
+		// The password in a URL.
 		`(://[^/\s:@]*:)[^/\s]+(?P<after>@)`,
+		// Google's tokens and keys, a JSON web token, and a PEM block in base64.
 		`()(?:ya29\.[\w.-]+|\b1//[\w-]{20,}|AIza[\w-]{30,}|GOCSPX-[\w-]+|\beyJ[\w-]{8,}(?:\.[\w-]*){0,2}|LS0tLS1CRUdJTi[\w+/=]*)`,
-		`()\b(?:gh[pousr]_\w{20,}|github_pat_\w+|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|hvs\.[\w-]{20,}|sk-[\w-]{32,}|pul-[0-9a-f]{40}|\w+\.atlasv1\.[\w-]+)`,
-	} {
-		all = append(all, regexp.MustCompile(pattern))
+		// The tokens of other services that CI jobs use.
+		`()\b(?:gh[pousr]_\w{20,}|github_pat_\w+|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|` +
+			`hvs\.[\w-]{20,}|sk-[\w-]{32,}|pul-[0-9a-f]{40}|\w+\.atlasv1\.[\w-]+)`,
 	}
-	return all
+	patterns := make([]*regexp.Regexp, len(sources))
+	for i, source := range sources {
+		patterns[i] = regexp.MustCompile(source)
+	}
+	return patterns
 })
 
-var base64Run = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/_-]{40,}={0,2}`) })
+// lazyPattern compiles a regular expression when it is first used, which keeps start-up fast.
+func lazyPattern(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
+var base64Run = lazyPattern(`[A-Za-z0-9+/_-]{40,}={0,2}`)
 
 // String returns s with tokens, keys, PEM blocks and passwords replaced by
 // Mark. Strip terminal escapes first, and shorten afterwards.
 func String(s string) string {
-	for _, pattern := range patterns() {
-		s = replace(pattern, s)
+	for _, pattern := range secretPatterns() {
+		s = hideMatches(pattern, s)
 	}
 	s = base64Run().ReplaceAllStringFunc(s, func(run string) string {
-		if random(run) {
+		if looksRandom(run) {
 			return Mark
 		}
 		return run
 	})
 	parts := strings.Split(s, Mark)
 	for i := 1; i < len(parts); i++ {
-		parts[i] = withoutRemainder(parts[i])
+		parts[i] = dropWrappedRemainder(parts[i])
 	}
 	return strings.Join(parts, Mark)
 }
 
-var reference = sync.OnceValue(func() *regexp.Regexp {
-	const start = `(?:(?:var|local|data|module|each)\.[a-z_]|file\()`
-	// A string counts only if it is one interpolation and nothing else.
-	return regexp.MustCompile(`^(?: ` + start + `|.?"\$\{` + start + `(?:[^{}]|\{[^{}]*\})*\}")`)
-})
-
-// replace hides what a pattern matches, unless that is a Terraform expression,
-// which only says where the secret is.
-func replace(pattern *regexp.Regexp, s string) string {
+// hideMatches hides what one of secretPatterns matches.
+func hideMatches(pattern *regexp.Regexp, s string) string {
 	var out []byte
-	done := 0
-	for _, at := range pattern.FindAllStringSubmatchIndex(s, -1) {
-		// The byte before the value tells HCL's "name = var.x" from a flag's or YAML's value.
-		if !strings.HasSuffix(strings.TrimRight(s[:at[3]], " "), "=") || !reference().MatchString(s[at[3]-1:]) {
-			out = pattern.ExpandString(append(out, s[done:at[0]]...), "${1}"+Mark+"${after}", s, at)
-			done = at[1]
+	copied := 0
+	for _, match := range pattern.FindAllStringSubmatchIndex(s, -1) {
+		start, end, valueStart := match[0], match[1], match[3]
+		if isTerraformReference(s, valueStart) {
+			continue
 		}
+		out = append(out, s[copied:start]...)
+		out = pattern.ExpandString(out, "${1}"+Mark+"${after}", s, match)
+		copied = end
 	}
-	return string(out) + s[done:]
+	return string(out) + s[copied:]
 }
 
-var nextWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s+([\w.+/=-]{4,})`) })
+const referenceStart = `(?:(?:var|local|data|module|each)\.[a-z_]|file\()`
 
-// withoutRemainder takes from the text after a secret what is left of it
-// when a terminal has wrapped it.
-func withoutRemainder(after string) string {
+// reference matches ` var.x`, or a string that is one interpolation and nothing else.
+var reference = lazyPattern(`^(?: ` + referenceStart + `|.?"\$\{` + referenceStart + `(?:[^{}]|\{[^{}]*\})*\}")`)
+
+// isTerraformReference reports whether the value at an index of s is an
+// expression such as var.password, which only says where the secret is.
+func isTerraformReference(s string, value int) bool {
+	assigned := strings.HasSuffix(strings.TrimRight(s[:value], " "), "=")
+	// The space before the value tells HCL's "name = var.x" from a flag's "name=var.x".
+	return assigned && reference().MatchString(s[value-1:])
+}
+
+var nextWord = lazyPattern(`^\s+([\w.+/=-]{4,})`)
+
+// dropWrappedRemainder takes the text after a secret, and removes the rest of
+// that secret if a terminal has wrapped it onto further lines.
+func dropWrappedRemainder(after string) string {
 	for {
-		m := nextWord().FindStringSubmatch(after)
-		if m == nil || !random(m[1]) || m[1][1:] == strings.ToLower(m[1][1:]) {
+		match := nextWord().FindStringSubmatch(after)
+		if match == nil {
 			return after
 		}
-		after = after[len(m[0]):]
+		word := match[1]
+		hasInnerCapital := word[1:] != strings.ToLower(word[1:])
+		if !hasInnerCapital || !looksRandom(word) {
+			return after
+		}
+		after = after[len(match[0]):]
 	}
 }
 
-// random tells key material, such as one line of a PEM block, from a resource
-// path or an identifier: it changes case far more often than words do.
-func random(run string) bool {
+// looksRandom tells key material, such as one line of a PEM block, from a
+// resource path or an identifier: it changes case far more often than words do.
+func looksRandom(run string) bool {
 	changes := 0
 	for i := 1; i < len(run); i++ {
-		if unicode.IsUpper(rune(run[i])) != unicode.IsUpper(rune(run[i-1])) && run[i] != '_' && run[i-1] != '_' {
+		besideUnderscore := run[i] == '_' || run[i-1] == '_'
+		if !besideUnderscore && unicode.IsUpper(rune(run[i])) != unicode.IsUpper(rune(run[i-1])) {
 			changes++
 		}
 	}
-	return changes*4 >= len(run) && (strings.ContainsAny(run, "0123456789+") || changes*5 >= len(run)*2)
+	rate := float64(changes) / float64(len(run))
+	if strings.ContainsAny(run, "0123456789+") {
+		return rate >= 0.25
+	}
+	return rate >= 0.4
 }

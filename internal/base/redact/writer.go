@@ -1,37 +1,63 @@
 package redact
 
 import (
-	"cmp"
+	"encoding/json"
 	"io"
 	"slices"
 	"strings"
 )
 
-// shortest is the length below which a value would match too much else to be masked.
-const shortest = 4
-
-// Writer masks known values in whatever is written to it. A value must come
-// within one Write.
+// Writer hides known values in whatever is written to it. A value, and a JSON
+// document, must come within one Write. JSON stays valid.
 type Writer struct {
 	// Out is the underlying writer.
-	Out      io.Writer
-	replacer *strings.Replacer
+	Out  io.Writer
+	mask *Mask
 }
 
-// NewWriter returns a Writer that masks values on their way to out.
+// NewWriter returns a Writer that hides values on their way to out.
 func NewWriter(out io.Writer, values []string) *Writer {
-	var pairs []string
-	for _, value := range slices.SortedFunc(slices.Values(values), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-		if len(value) >= shortest {
-			pairs = append(pairs, value, "(sensitive)")
-		}
-	}
-	return &Writer{Out: out, replacer: strings.NewReplacer(pairs...)}
+	return &Writer{Out: out, mask: NewMask(values, "(sensitive)")}
 }
 
 func (w *Writer) Write(p []byte) (int, error) {
-	if _, err := io.WriteString(w.Out, w.replacer.Replace(string(p))); err != nil {
+	replace := w.mask.Replace
+	if isJSONDocument(p) {
+		replace = w.mask.replaceInJSON
+	}
+	if _, err := io.WriteString(w.Out, replace(string(p))); err != nil {
 		return 0, err
 	}
 	return len(p), nil
+}
+
+func isJSONDocument(p []byte) bool { return json.Valid(p) && (p[0] == '{' || p[0] == '[') }
+
+var jsonString = lazyPattern(`"(?:[^"\\]|\\.)*"`)
+
+// userKeys are the keys whose values a user chose. Under another key, a word
+// such as "error" is slipway's own even if a secret is spelled the same.
+var userKeys = []string{"name", "project", "location", "cluster", "pool", "value"}
+
+// replaceInJSON hides the values within a document's strings, and keeps its layout.
+func (m *Mask) replaceInJSON(document string) string {
+	var out strings.Builder
+	copied, key := 0, ""
+	for _, at := range jsonString().FindAllStringIndex(document, -1) {
+		start, end := at[0], at[1]
+		var text string
+		_ = json.Unmarshal([]byte(document[start:end]), &text) // The document is valid.
+		masked := m.Replace(text)
+		if strings.HasPrefix(document[end:], ":") {
+			key = text
+		} else if slices.Contains(userKeys, key) && m.isSecret(text) {
+			masked = m.mark
+		}
+		if masked != text {
+			encoded, _ := json.Marshal(masked) // Any string can be encoded.
+			out.WriteString(document[copied:start] + string(encoded))
+			copied = end
+		}
+	}
+	return out.String() + document[copied:]
 }

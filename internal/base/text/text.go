@@ -16,32 +16,47 @@ import (
 // Clean removes terminal escapes and control characters, but for newlines and tabs.
 func Clean(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if isHarmful(r) {
 			return -1
 		}
 		return r
 	}, ansi.Strip(s))
 }
 
+// isHarmful reports whether a character could move a terminal's cursor or reorder what it shows.
+func isHarmful(r rune) bool {
+	if r == '\n' || r == '\t' {
+		return false
+	}
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+}
+
 // Line returns s cleaned and on one line.
 func Line(s string) string { return strings.Join(strings.Fields(Clean(s)), " ") }
 
-// Command returns a command line that is safe to paste into a POSIX shell.
+// Command returns a command line that is safe to paste into a POSIX shell. It
+// is one line: were a word to break it, the rest could pass for a command of its own.
 func Command(words ...string) string {
 	clean := make([]string, len(words))
 	for i, word := range words {
-		clean[i] = Clean(word)
+		clean[i] = strings.ReplaceAll(Clean(word), "\n", " ")
 	}
 	return shellescape.QuoteCommand(clean)
 }
 
 // Nearest returns the candidate that word is most likely a misspelling of, or "".
 func Nearest(word string, candidates []string) string {
-	best, limit := "", max(2, min(4, len(word)/3))+1
+	// A third of the letters may be wrong: at least two, and at most four.
+	mostEdits := max(2, min(4, len(word)/3))
+	best, bestDistance := "", mostEdits+1
 	for _, candidate := range candidates {
-		d := levenshtein.Distance(strings.ToLower(word), strings.ToLower(candidate), nil)
-		if d < limit || d == limit && best != "" && candidate < best {
-			best, limit = candidate, d
+		if len(word) > len(candidate)+mostEdits*utf8.UTFMax {
+			continue // This spares comparing a huge word letter by letter.
+		}
+		distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(candidate), nil)
+		winsTie := distance == bestDistance && candidate < best
+		if distance < bestDistance || winsTie {
+			best, bestDistance = candidate, distance
 		}
 	}
 	return best

@@ -1,0 +1,43 @@
+package redact
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestQuoteLeavesOutWhatIsNotKnownToBeSafe(t *testing.T) {
+	named := []string{
+		`db=%`, `db="%"`, `db = "%"`, `db = %`, `X='a %'`, `tool -k % next`, `tool --anything % next`, `tool --anything=% next`, `tool -x "a %"`,
+		`the value "%" is wrong`, `["%", "other"]`, `{"db": "%"}`, `password % was refused`, `postgres://me:%@db/x`, `https://hooks.example/T0/%`,
+		`-var db=%`, `["tool", "-k", "%"]`,
+	}
+	bare := []string{`refused % today`, `echo % | tool`, `-p%`}
+	for _, secret := range []string{"swordfish", "SECRET", "hunter2", "Zq7xK2mP", "correct-horse-staple", "p@ss=w0rd!", "31415926", "TOP_SECRET"} {
+		forms := named
+		if secret != "swordfish" { // In a sentence, nothing tells this from any other word.
+			forms = append(forms, bare...)
+		}
+		for _, form := range forms {
+			if got := Quote(strings.ReplaceAll(form, "%", secret)); strings.Contains(got, secret) {
+				t.Errorf("%s shows %s", form, got)
+			}
+		}
+	}
+}
+
+func TestQuoteKeepsGooglesWords(t *testing.T) {
+	for _, line := range []string{
+		`Error: googleapi: Error 403: Insufficient regional quota to satisfy request: resource "N2D_CPUS": request requires '12.0', forbidden`,
+		`ERROR: (gcloud.container.clusters.create) ResponseError: code=400, message=Network "shared-1" does not exist.`,
+		`Not all instances running in IGM after 35m2.5s. Current errors: [GCE_STOCKOUT]: Instance 'gke-a-1' creation failed in us-east1-b`,
+		`Required 'compute.subnetworks.use' permission for 'projects/host-1/regions/us-east1/subnetworks/s'`,
+		`Node version "1.33.1-gke.1" doesn't suit e2-standard-4 or 10.0.0.0/28., badRequest`,
+		`Get "http://localhost/api/v1/namespaces/x": dial tcp [::1]:80: connect: connection refused`,
+		`rpc error: code = NotFound desc = Cluster not found`,
+		`one of --zone or --region must be given for node_config.0.disk_type`,
+	} {
+		if got := Quote(line); got != line {
+			t.Errorf("got  %s\nwant %s", got, line)
+		}
+	}
+}
