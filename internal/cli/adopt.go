@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -83,7 +82,7 @@ func (a *app) beginHandover(ctx context.Context, dir string, flags handoverFlags
 		return h, err
 	}
 	options := a.stackOptions(dir, flags.folderFlags, fields.Strict, h.connector)
-	kind.Released, options.Handover = h.receipt.RandomsOf(cmp.Or(flags.stack, load.DefaultName)), &kind
+	kind.Released, options.Handover = h.receipt.RandomsOf, &kind
 	if h.loaded, err = a.loadStack(ctx, options); err != nil {
 		return h, err
 	}

@@ -33,7 +33,8 @@ func (f *folderFlags) register(cmd *cobra.Command) {
 		f.vars = append(f.vars, eval.Var{File: file})
 		return nil
 	})
-	flags.Func("stack", "the `NAME` that marks clusters as this folder's (default \"default\")", func(name string) error {
+	const stackUsage = "the `NAME` that marks clusters as this folder's (default: SLIPWAY_STACK, slipway.hcl, or the folder itself)"
+	flags.Func("stack", stackUsage, func(name string) error {
 		f.stack = name
 		return owner.CheckStack(name)
 	})

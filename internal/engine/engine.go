@@ -29,7 +29,7 @@ func Run(ctx context.Context, p *plan.Plan, options Options) Result {
 	jobs := make([]*job, len(p.Clusters))
 	var running sync.WaitGroup
 	for i, c := range p.Clusters {
-		j := newJob(c, p.Stack, order, options)
+		j := newJob(c, p.Owner, order, options)
 		jobs[i] = j
 		client, err := options.Connector.Client(ctx, c.Seen.Access)
 		if err != nil {

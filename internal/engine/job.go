@@ -13,6 +13,7 @@ import (
 	"slipway/internal/gcp"
 	"slipway/internal/health"
 	"slipway/internal/health/probe"
+	"slipway/internal/owner"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
 	"slipway/internal/track"
@@ -23,7 +24,7 @@ import (
 type job struct {
 	*plan.Cluster
 	*track.Watcher
-	stack string
+	stack owner.Owner
 	order *order
 	emit  event.Sink
 	wait  track.Wait
@@ -42,7 +43,7 @@ type job struct {
 	open map[spec.ID]bool
 }
 
-func newJob(c *plan.Cluster, stack string, order *order, options Options) *job {
+func newJob(c *plan.Cluster, stack owner.Owner, order *order, options Options) *job {
 	j := &job{Cluster: c, stack: stack, order: order, emit: options.Emit, wait: options.Wait, have: c.Seen.Cluster, open: map[spec.ID]bool{}}
 	j.outcomes = []*Outcome{{ID: c.ID, Address: c.Address, Action: c.Action}}
 	for _, pool := range c.Pools {

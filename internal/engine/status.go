@@ -48,7 +48,7 @@ func Status(ctx context.Context, connector *gcp.Connector, p *plan.Plan) []Row {
 		row := newRow(c.Decision, c.Seen, health.OfCluster(c.Seen.Cluster))
 		if have := c.Seen.Cluster; have != nil {
 			row.Version = text.Line(have.CurrentMasterVersion)
-			if err := c.Owned(p.Stack, have); err != nil {
+			if err := c.Owned(p.Owner, have); err != nil {
 				row.Message = "not ours: " + err.Error()
 			}
 		}

@@ -13,6 +13,7 @@ import (
 
 	"slipway/internal/gcp"
 	"slipway/internal/load"
+	"slipway/internal/owner"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
 	"slipway/internal/tf/state"
@@ -21,7 +22,7 @@ import (
 
 // Adoption is what adopt is about to do, and what it leaves to the user.
 type Adoption struct {
-	Stack string
+	Owner owner.Owner
 	// Clusters are those whose labels are to be written.
 	Clusters []*Cluster
 	// Differences is what an apply would do afterwards.
@@ -47,7 +48,7 @@ type Leftover struct {
 
 // PlanAdoption works out the adoption of a stack's clusters. It writes nothing.
 func PlanAdoption(loaded *load.Loaded, world plan.World) (*Adoption, error) {
-	a := &Adoption{Stack: loaded.Name, Unseen: loaded.LocalState == "" && loaded.State == nil}
+	a := &Adoption{Owner: loaded.Owner, Unseen: loaded.LocalState == "" && loaded.State == nil}
 	if _, err := os.Stat(loaded.LocalState); err != nil {
 		a.Foreign = loaded.Backend == nil
 	}
@@ -72,10 +73,10 @@ func PlanAdoption(loaded *load.Loaded, world plan.World) (*Adoption, error) {
 	}
 	for _, c := range clusters {
 		switch {
-		case c.Want.External && c.Owner.Stack != a.Stack:
+		case c.Want.External && c.Owner.RelationTo(a.Owner) != owner.Ours:
 			return nil, fmt.Errorf("%s is a pool of cluster %s, which these files do not declare; pools carry no labels, "+
 				"so they are adopted only with their cluster", c.Want.Address, c.Want.ID.Cluster)
-		case !c.Want.External && !maps.Equal(claimed(a.Stack, c.Want, c.Have), c.Have.ResourceLabels):
+		case !c.Want.External && !maps.Equal(claimed(a.Owner, c.Want, c.Have), c.Have.ResourceLabels):
 			a.Clusters = append(a.Clusters, c)
 		}
 	}
@@ -154,6 +155,6 @@ func identify(instance state.Instance) (spec.ID, bool) {
 // Run writes the labels. It can be repeated after any failure.
 func (a *Adoption) Run(ctx context.Context, connector *gcp.Connector, sink event.Sink) error {
 	return relabel(ctx, connector, sink, a.Clusters, "adopted", func(c *Cluster, fresh *container.Cluster) map[string]string {
-		return claimed(a.Stack, c.Want, fresh)
+		return claimed(a.Owner, c.Want, fresh)
 	})
 }

@@ -23,7 +23,7 @@ import (
 
 // Export is what export is about to do.
 type Export struct {
-	Stack   string
+	Owner   owner.Owner
 	Imports []Import
 	// Files are those that are to be written or changed.
 	Files []File
@@ -41,7 +41,7 @@ type Export struct {
 // PlanExport works out the hand-over of a stack to Terraform. receipt is the
 // folder's. It writes nothing.
 func PlanExport(loaded *load.Loaded, world plan.World, receipt Receipt) (*Export, error) {
-	if receipt.Stack != "" && receipt.Stack != loaded.Name {
+	if receipt.Stack != "" && !receipt.isOf(loaded.Owner) {
 		return nil, fmt.Errorf("%s is from the export of stack %q, and one folder can import only one stack at a time: "+
 			"add %s to finish that export, or remove the file once Terraform has applied it",
 			receipt.Path(), receipt.Stack, text.Command("--stack", receipt.Stack))
@@ -53,7 +53,7 @@ func PlanExport(loaded *load.Loaded, world plan.World, receipt Receipt) (*Export
 	if len(clusters) == 0 {
 		return nil, errors.New("there is nothing to export: " + absent(loaded))
 	}
-	e := &Export{Stack: loaded.Name, loaded: loaded, overrides: overrides{}, declared: map[string]bool{}}
+	e := &Export{Owner: loaded.Owner, loaded: loaded, overrides: overrides{}, declared: map[string]bool{}}
 	for _, extra := range loaded.Extras {
 		if extra.Kind == "import" && extra.Range.Filename != receipt.Path() {
 			e.declared[extra.Address] = true
@@ -85,7 +85,7 @@ func (e *Export) checkOwners(clusters []*Cluster, receipt Receipt) error {
 		released[path] = true
 	}
 	for _, c := range clusters {
-		err := (&plan.Cluster{Want: c.Want}).Owned(e.Stack, c.Have)
+		err := (&plan.Cluster{Want: c.Want}).Owned(e.Owner, c.Have)
 		switch {
 		case c.Want.External || c.Owner.Stack == "" && released[c.Want.ID.Path()]:
 		case err != nil:
@@ -201,7 +201,7 @@ func (e *Export) makeFiles(receipt Receipt, unimportable map[string]bool) (err e
 	if e.Files, err = e.overrides.files(); err != nil {
 		return err
 	}
-	receipt.Stack, receipt.Randoms = e.Stack, map[string]string{}
+	receipt.Stack, receipt.Randoms = e.Owner.Stack, map[string]string{}
 	var seeds []load.Random
 	for _, r := range e.loaded.Randoms {
 		if r.Keep {

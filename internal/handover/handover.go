@@ -64,8 +64,8 @@ func absent(loaded *load.Loaded) string {
 
 // claimed returns a cluster's labels with ours as an apply would write them.
 // The user's own stay as they are, even where the files differ.
-func claimed(stack string, want *spec.Cluster, have *container.Cluster) map[string]string {
-	ours := owner.Read(have.ResourceLabels).Stack == stack
+func claimed(stack owner.Owner, want *spec.Cluster, have *container.Cluster) map[string]string {
+	ours := owner.Read(have.ResourceLabels).RelationTo(stack) == owner.Ours
 	theirs := owner.Release(have.ResourceLabels)
 	if !ours {
 		unclaimed := *have
@@ -84,7 +84,7 @@ func differences(stack *spec.Stack, world plan.World, clusters []*Cluster) *plan
 	for _, c := range clusters {
 		if !c.Want.External {
 			seen, adopted := world.Clusters[c.Want.ID], *c.Have
-			adopted.ResourceLabels = claimed(stack.Name, c.Want, c.Have)
+			adopted.ResourceLabels = claimed(stack.Owner, c.Want, c.Have)
 			seen.Cluster = &adopted
 			world.Clusters[c.Want.ID] = seen
 		}

@@ -111,7 +111,7 @@ func TestAdoptShowsAsksAndWritesOnlyItsOwnLabels(t *testing.T) {
 		}
 	}
 	labels := e.Cloud.Cluster("shop1-abcd").ResourceLabels
-	if !owner.Read(labels).Is("shop", "google_container_cluster.main[1]") || !maps.Equal(owner.Release(labels), map[string]string{"tier": "old", "theirs": "kept"}) {
+	if owner.Read(labels).RelationTo(owner.Named("shop"), "google_container_cluster.main[1]") != owner.Ours || !maps.Equal(owner.Release(labels), map[string]string{"tier": "old", "theirs": "kept"}) {
 		t.Errorf("the labels are %v", labels)
 	}
 
@@ -144,7 +144,7 @@ func TestAdoptLeavesAClusterThatChangedHandsMeanwhile(t *testing.T) {
 	e := start(t)
 	e.Cloud.Inject(sim.Before(func(sim.Request) {
 		e.Cloud.EditCluster("shop0-abcd", func(c *container.Cluster) {
-			c.ResourceLabels, _ = owner.Stamp(nil, owner.Claim{Stack: "rival", Address: "x"})
+			c.ResourceLabels, _ = owner.Stamp(nil, owner.Claim{Owner: owner.Named("rival"), Address: "x"})
 		})
 	}).On("clusters.get").Named("shop0-abcd").Times(1))
 	dir := testenv.Dir(t, map[string]string{"main.tf": suffixed, "terraform.tfstate": state})

@@ -7,6 +7,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+
+	"slipway/internal/owner"
 )
 
 const (
@@ -53,9 +55,15 @@ func ReadReceipt(dir string) (Receipt, error) {
 // Path returns the name of the imports file.
 func (r Receipt) Path() string { return r.file.Path }
 
+// isOf reports whether the receipt is from an export of that stack. Release
+// 0.1.0 wrote "default" for a folder that named none.
+func (r Receipt) isOf(stack owner.Owner) bool {
+	return r.Stack == stack.Stack || (r.Stack == owner.SharedStack && !stack.Named)
+}
+
 // RandomsOf returns the random values that the receipt keeps for a stack.
-func (r Receipt) RandomsOf(stack string) map[string]string {
-	if r.Stack != stack {
+func (r Receipt) RandomsOf(stack owner.Owner) map[string]string {
+	if !r.isOf(stack) {
 		return nil
 	}
 	return r.Randoms

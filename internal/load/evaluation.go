@@ -36,7 +36,7 @@ type evaluation struct {
 
 func (l *loader) newEvaluation() *evaluation {
 	return &evaluation{
-		loader: l, stack: &spec.Stack{Name: l.name(), Terraform: l.terraform},
+		loader: l, stack: &spec.Stack{Owner: l.owner, Terraform: l.terraform},
 		fleet: newFleet(), instances: map[string]*model.Instance{},
 	}
 }

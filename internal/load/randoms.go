@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"slipway/internal/base/diag"
+	"slipway/internal/owner"
 	"slipway/internal/spec"
 	"slipway/internal/tf/eval"
 	"slipway/internal/tf/model"
@@ -40,7 +41,16 @@ const (
 
 // derives reports whether random values are slipway's to supply.
 func (l *loader) derives() bool {
-	return l.strict() || !l.terraform && (l.options.Name != "" || l.options.Simulated)
+	return l.strict() || !l.terraform && (l.owner.Named || l.options.Simulated)
+}
+
+// derivationStack returns the stack that values are derived from. Only the
+// simulator derives them for a folder that names none, wherever that folder is.
+func (l *loader) derivationStack() string {
+	if l.owner.Named {
+		return l.owner.Stack
+	}
+	return owner.SharedStack
 }
 
 // findUsers evaluates the folder with its random values unknown, to learn
@@ -144,7 +154,7 @@ func (e *evaluation) draw(parsed *random.Resource) (r Random, why string) {
 	case len(users) == 0:
 		// It could be meant as a secret, and there is no cluster to keep it with.
 		return r, r.Address + " is part of no cluster or pool, so slipway does not derive it"
-	case e.options.Name == "" && !e.options.Simulated:
+	case !e.owner.Named && !e.options.Simulated:
 		e.refuse(diag.Error(r.Range, "A random value needs --stack",
 			"slipway keeps no state, so it derives random values from the project and the stack's name. Under the default "+
 				"name, two teams with these files would derive the same cluster. Choose a name and pass it to every command: --stack NAME."))
@@ -189,14 +199,14 @@ func (e *evaluation) recall(r *Random, users []*spec.Cluster) (err error) {
 			err = cmp.Or(err, records.err)
 		}
 	}
-	if h := e.options.Handover; h != nil {
-		if value, ok := h.Released[r.Key(r.Address)]; ok {
+	if h := e.options.Handover; h != nil && h.Released != nil {
+		if value, ok := h.Released(e.owner)[r.Key(r.Address)]; ok {
 			r.Value, r.Origin, r.Keep = value, FromLabels, true
 			return err
 		}
 	}
 	home = cmp.Or(home, users[0])
-	r.Value, r.Origin = r.Derive(home.ID.Project, e.name(), addresses[len(addresses)-1]), Derived
+	r.Value, r.Origin = r.Derive(home.ID.Project, e.derivationStack(), addresses[len(addresses)-1]), Derived
 	r.Keep = len(addresses) > 1 || users[0].ID.Project != users[len(users)-1].ID.Project
 	return err
 }

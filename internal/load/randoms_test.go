@@ -29,7 +29,7 @@ func named(options load.Options, name string) load.Options {
 
 // built returns c as apply or adopt would leave it.
 func built(c *spec.Cluster, stackName string) *container.Cluster {
-	labels, _ := owner.Stamp(nil, owner.Claim{Stack: stackName, Address: c.Address, Randoms: c.Randoms})
+	labels, _ := owner.Stamp(nil, owner.Claim{Owner: owner.Named(stackName), Address: c.Address, Randoms: c.Randoms})
 	return &container.Cluster{Name: c.ID.Cluster, Location: c.ID.Location, ResourceLabels: labels}
 }
 

@@ -35,14 +35,13 @@ type records struct {
 // has reports whether the stack has a cluster at c's address.
 func (r *records) has(c *spec.Cluster) bool {
 	return slices.ContainsFunc(append([]string{c.Address}, c.MovedFrom...), func(address string) bool {
-		labels, _ := owner.Stamp(nil, owner.Claim{Address: address})
-		return r.addresses[owner.Read(labels).Address]
+		return r.addresses[owner.AddressValue(address)]
 	})
 }
 
-func (r *records) add(stack string, labels ...map[string]string) {
+func (r *records) add(stack owner.Owner, labels ...map[string]string) {
 	for _, labels := range labels {
-		if record := owner.Read(labels); record.Stack == stack {
+		if record := owner.Read(labels); record.RelationTo(stack) == owner.Ours {
 			r.addresses[record.Address] = true
 			maps.Copy(r.merged, labels)
 		}
@@ -84,7 +83,7 @@ func (l *loader) list(r *records, key recordsKey) (err error) {
 			r.bare = append(r.bare, id)
 		}
 	}
-	r.add(l.name(), listed...)
+	r.add(l.owner, listed...)
 	if !listing.Complete {
 		return fmt.Errorf("GKE could not list all the clusters of project %s, and one of them may keep this value in its labels; try again later", key.project)
 	}
@@ -104,7 +103,7 @@ func (l *loader) readBare(r *records) error {
 		})
 	}
 	err := reads.Wait()
-	r.add(l.name(), labels...)
+	r.add(l.owner, labels...)
 	r.bare = nil
 	return err
 }

@@ -13,20 +13,18 @@ import (
 	"slipway/internal/base/diag"
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
+	"slipway/internal/owner"
 	"slipway/internal/spec"
 	"slipway/internal/tf/eval"
 	"slipway/internal/tf/state"
 )
-
-// DefaultName is the name of a stack that is given none.
-const DefaultName = "default"
 
 // Options say what to load, and what for.
 type Options struct {
 	Dir     string
 	Vars    []eval.Var
 	Environ []string
-	// Name is the stack as the user gave it, or "" if they did not.
+	// Name is the stack as --stack gives it, or "".
 	Name string
 	// Mode is Strict if slipway is to do the building: whatever it cannot build
 	// or does not know is then an error. Lenient reads anybody's folder.
@@ -48,9 +46,9 @@ type Handover struct {
 	// the folder's local state, if it has one.
 	Adopt     bool
 	StateFile string
-	// Released holds values, as in spec.Cluster.Randoms, that were in labels
-	// until an export removed them.
-	Released map[string]string
+	// Released returns values, as in spec.Cluster.Randoms, that were in labels
+	// until an export removed them. It is asked once the stack is known.
+	Released func(owner.Owner) map[string]string
 }
 
 // Loaded is a stack, with what it was made from.
@@ -81,6 +79,7 @@ type Loaded struct {
 type loader struct {
 	ctx       context.Context
 	options   Options
+	owner     owner.Owner
 	root      *eval.Root
 	terraform bool
 	providers *providers
@@ -108,8 +107,6 @@ func newLoader(ctx context.Context, options Options) *loader {
 
 func (l *loader) strict() bool { return l.options.Mode == fields.Strict }
 
-func (l *loader) name() string { return cmp.Or(l.options.Name, DefaultName) }
-
 func (l *loader) client(access *spec.Access) (*gcp.Client, error) {
 	if l.options.Connector == nil {
 		return nil, errOffline
@@ -122,13 +119,17 @@ func (l *loader) client(access *spec.Access) (*gcp.Client, error) {
 // but after an error it must not be built.
 func Load(ctx context.Context, options Options) (*Loaded, hcl.Diagnostics) {
 	l := newLoader(ctx, options)
-	loaded := &Loaded{Stack: &spec.Stack{Name: l.name()}, loader: l}
+	loaded := &Loaded{Stack: &spec.Stack{}, loader: l}
 	root, diags := eval.Load(options.Dir, eval.Options{Vars: options.Vars, Environ: options.Environ, Lenient: !l.strict(), Needed: spec.IsGKE})
 	l.root, loaded.Files, loaded.Blocks, loaded.Backend = root, root.Files, root.Blocks, root.Backend
 	loaded.Extras, loaded.LocalState = root.Extras, localStatePath(root)
 
 	if len(root.Modules) == 0 {
 		return loaded, diags // There is no folder to read.
+	}
+	var unowned hcl.Diagnostics
+	if l.owner, unowned = findOwner(options, root.Workspace); unowned.HasErrors() {
+		return loaded, append(diags, unowned...)
 	}
 	refusals := foreign(root, options.Handover != nil)
 	if l.strict() && len(refusals) > 0 {

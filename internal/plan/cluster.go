@@ -25,7 +25,7 @@ type planner struct {
 }
 
 func newPlanner(stack *spec.Stack, world World, named Named) *planner {
-	return &planner{Plan: &Plan{Stack: stack.Name, Clusters: []*Cluster{}, Undeclared: []spec.ID{}, World: world}, named: named}
+	return &planner{Plan: &Plan{Stack: stack.Owner.Stack, Owner: stack.Owner, Clusters: []*Cluster{}, Undeclared: []spec.ID{}, World: world}, named: named}
 }
 
 // Apply plans the way from world to what stack declares.

@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/fields"
 	"slipway/internal/owner"
 	"slipway/internal/spec"
@@ -14,15 +15,15 @@ import (
 // Labels returns all the labels that a cluster should have: the user's, other
 // tools' and ours. have is nil for a new cluster. unfinished keeps on record
 // the arguments whose removal may not have been carried out.
-func Labels(stack string, want *spec.Cluster, have *container.Cluster, unfinished bool) map[string]string {
+func Labels(stack owner.Owner, want *spec.Cluster, have *container.Cluster, unfinished bool) map[string]string {
 	all, _ := labels(stack, want, have, unfinished)
 	return all
 }
 
-func labels(stack string, want *spec.Cluster, have *container.Cluster, unfinished bool) (all map[string]string, dropped int) {
+func labels(stack owner.Owner, want *spec.Cluster, have *container.Cluster, unfinished bool) (all map[string]string, err error) {
 	claim := owner.Claim{
-		Stack: stack, Address: want.Address, Randoms: want.Randoms, Unfinished: unfinished,
-		Protected: want.DeletionProtection || want.PreventDestroy || want.Abandon,
+		Owner: stack, Address: want.Address, Randoms: want.Randoms, Unfinished: unfinished,
+		Protection: owner.ProtectionOf(want.DeletionProtection, want.PreventDestroy || want.Abandon),
 	}
 	for _, name := range fields.Keys(want) {
 		claim.Keys = append(claim.Keys, owner.Key{Name: name})
@@ -54,10 +55,9 @@ func (p *planner) decideLabels(c *Cluster) {
 		have = nil
 	}
 	// What is on record for a pool that is kept, though undeclared, is not worth a write to forget.
-	labels, dropped := labels(p.Stack, c.Want, have, c.Idle() && p.keepsUndeclaredPool(c))
-	if dropped > 0 {
-		p.note(c.Want.Range, fmt.Sprintf("Cluster %s declares more than its labels can record", c.ID.Cluster),
-			fmt.Sprintf("Removing one of the last %d optional arguments or map keys of its pools will leave the setting as it is. Set it to its default instead.", dropped))
+	labels, err := labels(p.Owner, c.Want, have, c.Idle() && p.keepsUndeclaredPool(c))
+	if err != nil {
+		p.refuse(c.Want.Where("resource_labels"), fmt.Sprintf("The labels of cluster %s do not fit", c.ID.Cluster), text.Sentence(err.Error()))
 	}
 	p.checkLabels(c)
 	c.Relabel = have != nil && !maps.Equal(labels, have.ResourceLabels)

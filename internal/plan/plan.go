@@ -15,14 +15,16 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/owner"
 	"slipway/internal/spec"
 )
 
 // Plan is all that a run will do.
 type Plan struct {
-	Stack    string     `json:"stack"`
-	Destroy  bool       `json:"destroy,omitempty"`
-	Clusters []*Cluster `json:"clusters"`
+	Stack    string      `json:"stack"`
+	Owner    owner.Owner `json:"-"`
+	Destroy  bool        `json:"destroy,omitempty"`
+	Clusters []*Cluster  `json:"clusters"`
 	// Undeclared lists what the stack has and no longer declares. It is kept.
 	Undeclared []spec.ID `json:"undeclared"`
 	// Problems holds notes, and the errors that forbid carrying the plan out.

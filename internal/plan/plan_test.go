@@ -24,7 +24,7 @@ func loadStack(t *testing.T, pools ...string) *spec.Stack {
 		}
 		file += fmt.Sprintf("resource \"google_container_node_pool\" \"p%d\" {\ncluster = google_container_cluster.c.id\n%s\n}\n", i, pool)
 	}
-	loaded, diags := load.Load(t.Context(), load.Options{Dir: testenv.Dir(t, map[string]string{"main.tf": file})})
+	loaded, diags := load.Load(t.Context(), load.Options{Name: "shop", Dir: testenv.Dir(t, map[string]string{"main.tf": file})})
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
@@ -35,7 +35,7 @@ func loadStack(t *testing.T, pools ...string) *spec.Stack {
 func asBuilt(s *spec.Stack) *plan.Observed {
 	want := s.Clusters[0]
 	cluster := *want.API
-	cluster.Status, cluster.Endpoint, cluster.ResourceLabels = "RUNNING", "192.0.2.1", plan.Labels(s.Name, want, nil, false)
+	cluster.Status, cluster.Endpoint, cluster.ResourceLabels = "RUNNING", "192.0.2.1", plan.Labels(s.Owner, want, nil, false)
 	for _, declared := range want.Pools {
 		pool := *declared.API
 		pool.Name, pool.Status = plan.PoolName(want, declared, nil), "RUNNING"

@@ -21,7 +21,7 @@ func (p *planner) listUndeclaredClusters() {
 		declared[c.ID] = true
 	}
 	for id, seen := range p.World.Clusters {
-		if !declared[id] && seen.Cluster != nil && owner.Read(seen.Cluster.ResourceLabels).Stack == p.Stack {
+		if !declared[id] && seen.Cluster != nil && owner.Read(seen.Cluster.ResourceLabels).OnlyOf(p.Owner) {
 			p.Undeclared = append(p.Undeclared, id)
 		}
 	}
@@ -93,7 +93,7 @@ func (p *planner) prune(id spec.ID) {
 	}
 	c := &Cluster{Decision: Decision{ID: id, Action: Delete, Reason: reason}, Seen: seen}
 	p.Clusters = append(p.Clusters, c)
-	if err := c.Owned(p.Stack, seen.Cluster); err != nil {
+	if err := c.Owned(p.Owner, seen.Cluster); err != nil {
 		c.Action = Refused
 		p.refuse(hcl.Range{}, fmt.Sprintf("Cluster %s cannot be pruned", id.Cluster), text.Sentence(err.Error()))
 		return
@@ -122,7 +122,7 @@ func (p *planner) explainUnprunable(name string) {
 			ids = append(ids, id.WithPool(pool.Name))
 		}
 		// A bare pool name may well recur in clusters that have nothing to do with us.
-		if answersTo(id, name) || owner.Read(seen.Cluster.ResourceLabels).Stack == p.Stack && strings.Contains(name, "/") &&
+		if answersTo(id, name) || owner.Read(seen.Cluster.ResourceLabels).OnlyOf(p.Owner) && strings.Contains(name, "/") &&
 			slices.ContainsFunc(ids, func(id spec.ID) bool { return answersTo(id, name) }) {
 			p.refuse(hcl.Range{}, fmt.Sprintf("%s cannot be pruned", name),
 				fmt.Sprintf("--prune takes only what belongs to stack %q and is no longer declared.", p.Stack))

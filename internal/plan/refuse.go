@@ -29,19 +29,17 @@ func (p *planner) note(where hcl.Range, summary, detail string) {
 
 // Owned returns why the step may not touch the cluster as read, or nil. The
 // engine asks again, on a fresh read, before it writes or deletes.
-func (c *Cluster) Owned(stack string, have *container.Cluster) error {
+func (c *Cluster) Owned(stack owner.Owner, have *container.Cluster) error {
 	record := owner.Read(have.ResourceLabels)
-	switch err := record.Readable(); {
-	case err != nil:
-		return err
-	case record.Stack == "":
-		return errors.New("slipway did not create it")
-	case record.Stack != stack:
-		return fmt.Errorf("it belongs to stack %q, and this run is stack %q (see --stack)", record.Stack, stack)
-	case c.Want == nil && record.Protected:
+	var addresses []string
+	if c.Want != nil && !c.Want.External {
+		addresses = c.Want.Addresses()
+	}
+	if relation := record.RelationTo(stack, addresses...); relation != owner.Ours {
+		return errors.New(record.Explain(relation, stack))
+	}
+	if c.Want == nil && record.Protection != owner.Unprotected {
 		return errors.New("it was protected from deletion when it was last declared: declare it again with deletion_protection = false, apply, and then remove it")
-	case c.Want != nil && !c.Want.External && !record.Is(stack, c.Want.Addresses()...):
-		return fmt.Errorf("it belongs to another resource of stack %q (%s); if you renamed that one, add a moved block", stack, record.Address)
 	}
 	return nil
 }
@@ -56,7 +54,7 @@ func (p *planner) mayTouch(c *Cluster) bool {
 		}
 		return !c.Want.External
 	}
-	err := c.Owned(p.Stack, c.Seen.Cluster)
+	err := c.Owned(p.Owner, c.Seen.Cluster)
 	if err == nil {
 		return true
 	}

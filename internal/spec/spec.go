@@ -8,13 +8,14 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/owner"
 	"slipway/internal/tf/model"
 )
 
 // Stack is everything wanted by one folder or plan.
 type Stack struct {
-	// Name is the owner written into cluster labels.
-	Name     string
+	// Owner is who the run acts as. Its Stack is written into cluster labels.
+	Owner    owner.Owner
 	Clusters []*Cluster
 	// Projects holds the providers' default projects, where clusters of the
 	// stack may be although none is declared there any more.

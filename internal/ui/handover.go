@@ -8,19 +8,20 @@ import (
 
 	"slipway/internal/base/text"
 	"slipway/internal/handover"
+	"slipway/internal/owner"
 	"slipway/internal/plan"
 )
 
 // Adoption shows what adopt would take over, and how that differs from the files.
 func Adoption(w io.Writer, style Style, a *handover.Adoption) {
 	if len(a.Clusters) == 0 {
-		fmt.Fprintf(w, "The clusters that exist already belong to stack %q.\n", a.Stack)
+		fmt.Fprintf(w, "The clusters that exist already belong to stack %q.\n", a.Owner.Stack)
 	} else {
-		fmt.Fprintf(w, "slipway will give these clusters the labels of stack %q, and change nothing else:\n\n", a.Stack)
+		fmt.Fprintf(w, "slipway will give these clusters the labels of stack %q, and change nothing else:\n\n", a.Owner.Stack)
 	}
 	for _, c := range a.Clusters {
 		fmt.Fprintf(w, "  %s %s as %s\n", style.Yellow("~"), Subject(c.Want.ID), style.Bold(text.Line(c.Want.Address)))
-		if c.Owner.Stack != "" && !c.Owner.Is(a.Stack, c.Want.Address) {
+		if c.Owner.Stack != "" && c.Owner.RelationTo(a.Owner, c.Want.Address) != owner.Ours {
 			fmt.Fprintln(w, "    "+style.Red(text.Line(fmt.Sprintf("# taken from stack %q, where it is %s", c.Owner.Stack, c.Owner.Address))))
 		}
 	}
@@ -94,7 +95,7 @@ func Export(w io.Writer, style Style, e *handover.Export) {
 		fmt.Fprintf(w, "  %s %s  %s\n", sign, text.Line(file.Path), style.Dim("# "+text.Line(file.Purpose)))
 	}
 	if len(e.Clusters) > 0 {
-		fmt.Fprintf(w, "%sslipway will remove the labels of stack %q from these clusters, and change nothing else:\n\n", strings.Repeat("\n", min(1, len(e.Files))), e.Stack)
+		fmt.Fprintf(w, "%sslipway will remove the labels of stack %q from these clusters, and change nothing else:\n\n", strings.Repeat("\n", min(1, len(e.Files))), e.Owner.Stack)
 	}
 	for _, c := range e.Clusters {
 		fmt.Fprintf(w, "  %s %s\n", style.Yellow("~"), Subject(c.Want.ID))
