@@ -18,8 +18,10 @@ import (
 )
 
 // Watcher watches through one client. Share it between concurrent work, which
-// it paces as a whole. It emits Progress, Note and Evidence events; opening and
-// closing a subject's work is the caller's.
+// it paces as a whole.
+//
+// Follow and Verify report progress inside work that the caller has opened.
+// Show and ShowVerify open and close the work themselves.
 type Watcher struct {
 	Client *gcp.Client
 	Emit   event.Sink
@@ -47,6 +49,21 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Complaint }
 
+// IsFailure reports whether err says that work went wrong, as opposed to that it could not be watched.
+func IsFailure(err error) bool {
+	_, failed := errors.AsType[*Failure](err)
+	return failed
+}
+
+// Detached reports whether err means that we stopped waiting, so that the work
+// may well go on, rather than that it failed.
+func Detached(ctx context.Context, err error) bool {
+	if err == nil || IsFailure(err) {
+		return false
+	}
+	return ctx.Err() != nil || errors.Is(err, gcp.ErrLostContact)
+}
+
 // Err returns a *Failure if the work failed.
 func (r Result) Err() error {
 	if r.State != health.Failed {
@@ -55,68 +72,120 @@ func (r Result) Err() error {
 	return &Failure{Complaint: r.Complaint, Evidence: r.Evidence}
 }
 
-// blindReads is how often a resource that shows no status is read again.
-const blindReads = 4
-
-// trailingPolls is how often new work's resource may be missing, since a read
-// can trail a write.
-const trailingPolls = 2
+const (
+	// statusRereads is how often a resource that shows no status is read again.
+	statusRereads = 4
+	// trailingPolls is how often a new resource may be missing, since a read can trail a write.
+	trailingPolls = 2
+)
 
 // Follow waits for op, then for the resource to come to rest or settle, and
 // judges the two together. With a nil op it attaches to whatever is running on
 // the resource, if anything. An error means that we stopped looking, not that
 // the work failed. The pools named in with come up as part of a cluster's
 // work, and get Progress events of their own.
-func (w *Watcher) Follow(ctx context.Context, id spec.ID, goal health.Goal, op *container.Operation, with ...string) (result Result, err error) {
+func (w *Watcher) Follow(ctx context.Context, id spec.ID, goal health.Goal, op *container.Operation, with ...string) (Result, error) {
 	w.following.Add(1)
 	defer w.following.Add(-1)
-	if op == nil || op.Name == "" && op.SelfLink == "" && !gcp.Done(op) {
-		op = health.Unfinished(w.history(ctx, id), id.Pool)
+	if !followable(op) {
+		op = w.running(ctx, id)
 	}
-	look := w.newLookout(ctx, id, goal, op, with)
-	defer func() { result.Evidence = look.close(result.State == health.Failed) }()
+	f := &follower{Watcher: w, id: id, goal: goal, hadOperation: op != nil, monitor: w.startMonitor(ctx, id, goal, op, with)}
+	var err error
+	f.result.Op, err = w.Client.Await(ctx, id, op, f.monitor.showOperation)
+	if err == nil {
+		err = w.Client.Poll(ctx, func() (bool, error) { return f.judge(ctx) })
+	}
+	f.result.Evidence = f.monitor.stop(ctx, f.result.State == health.Failed)
+	return f.result, err
+}
 
-	if result.Op, err = w.Client.Await(ctx, id, op, look.operation); err != nil {
-		return result, err
+// followable reports whether op has ended, or can be asked for again.
+func followable(op *container.Operation) bool {
+	return op != nil && (op.Name != "" || op.SelfLink != "" || gcp.Done(op))
+}
+
+// running returns the operation under way on id, or nil. One that is stuck open does not count.
+func (w *Watcher) running(ctx context.Context, id spec.ID) *container.Operation {
+	op := health.Unfinished(w.history(ctx, id), id.Pool)
+	if !health.Stuck(op, health.Health{Status: health.Running}, time.Now(), w.Client.Clock) {
+		return op
 	}
-	var ended time.Time
-	missing, recalled := 0, false
-	err = w.Client.Poll(ctx, func() (bool, error) {
-		condition, err := w.read(ctx, id, &result)
-		for blind := 0; err == nil && condition.Exists && condition.Status == "" && blind < blindReads; blind++ {
-			condition, err = w.read(ctx, id, &result)
+	if condition, err := w.read(ctx, id, &Result{}); err == nil && condition.Status == health.Running {
+		return nil
+	}
+	return op
+}
+
+// A follower reads one resource, after its operation has ended, until there is a verdict.
+type follower struct {
+	*Watcher
+	id           spec.ID
+	goal         health.Goal
+	hadOperation bool
+	monitor      *monitor
+
+	result Result
+	// ended is when the work ended. It is zero until that is known.
+	ended time.Time
+	// missed counts the reads that did not show a resource that was just created.
+	missed int
+	// recalled is true once the record of operations has been asked for a complaint.
+	recalled bool
+}
+
+// judge reads the resource once, and reports whether the verdict is final.
+func (f *follower) judge(ctx context.Context) (final bool, err error) {
+	condition, err := f.readStatus(ctx)
+	if err != nil {
+		return false, err
+	}
+	justCreated := f.goal == health.Present && f.hadOperation && gcp.Complaint(f.result.Op) == ""
+	if justCreated && !condition.Exists && f.missed < trailingPolls {
+		f.missed++
+		return false, nil
+	}
+	if f.goal == health.Present && (condition.Troubled() || !condition.Exists) {
+		f.recallComplaint(ctx)
+	}
+	if f.ended.IsZero() && (f.result.Op != nil || !condition.InFlux()) {
+		f.ended = endOf(f.result.Op)
+	}
+	f.result.Verdict = health.Outcome(f.goal, f.result.Op, condition, f.Client.Clock.Since(f.ended))
+	f.monitor.showResource(condition, f.result.Verdict)
+	return f.result.State == health.Succeeded || f.result.State == health.Failed, nil
+}
+
+// readStatus reads the resource, a few times if the reply leaves its status out.
+func (f *follower) readStatus(ctx context.Context) (health.Health, error) {
+	for reread := 0; ; reread++ {
+		condition, err := f.read(ctx, f.id, &f.result)
+		if err != nil || !condition.Exists || condition.Status != "" || reread == statusRereads {
+			return condition, err
 		}
-		if err != nil {
-			return false, err
-		}
-		if goal == health.Present && !condition.Exists && op != nil && gcp.Complaint(result.Op) == "" && missing < trailingPolls {
-			missing++
-			return false, nil
-		}
-		if result.Op == nil && goal == health.Present && (condition.Troubled() || !condition.Exists) && !recalled {
-			// Why it is so, and since when, is in the last operation, if GKE still has it.
-			recalled = true
-			if last := health.Latest(w.history(ctx, id), id.Pool); gcp.Complaint(last) != "" {
-				result.Op = last
-			}
-		}
-		if ended.IsZero() && (result.Op != nil || !condition.InFlux()) {
-			ended = endOf(result.Op)
-		}
-		result.Verdict = health.Outcome(goal, result.Op, condition, w.Client.Clock.Since(ended))
-		look.resource(condition, result.Verdict)
-		return result.State == health.Succeeded || result.State == health.Failed, nil
-	})
-	return result, err
+	}
+}
+
+// recallComplaint takes the last failed operation for the one that was followed,
+// if there was none. It says why the resource is in trouble, and since when.
+func (f *follower) recallComplaint(ctx context.Context) {
+	if f.result.Op != nil || f.recalled {
+		return
+	}
+	f.recalled = true
+	if last := health.Latest(f.history(ctx, f.id), f.id.Pool); gcp.Complaint(last) != "" {
+		f.result.Op = last
+	}
 }
 
 // endOf returns when op ended, or now if that is unknown or lies ahead.
 func endOf(op *container.Operation) time.Time {
 	now := time.Now()
-	if op != nil {
-		if end := gcp.Time(op.EndTime); !end.IsZero() && end.Before(now) {
-			return end
-		}
+	if op == nil {
+		return now
+	}
+	if end := gcp.Time(op.EndTime); !end.IsZero() && end.Before(now) {
+		return end
 	}
 	return now
 }
@@ -128,6 +197,7 @@ func (w *Watcher) history(ctx context.Context, id spec.ID) []*container.Operatio
 	return history.Of(id)
 }
 
+// read reads the cluster or pool into a result, and returns its health.
 func (w *Watcher) read(ctx context.Context, id spec.ID, into *Result) (health.Health, error) {
 	var err error
 	if id.Pool != "" {
@@ -136,11 +206,4 @@ func (w *Watcher) read(ctx context.Context, id spec.ID, into *Result) (health.He
 	}
 	into.Cluster, err = w.Client.Cluster(ctx, id)
 	return health.OfCluster(into.Cluster), err
-}
-
-// Detached reports whether err means that we stopped waiting, so that the work
-// may well go on, rather than that it failed.
-func Detached(ctx context.Context, err error) bool {
-	_, failed := errors.AsType[*Failure](err)
-	return err != nil && !failed && (ctx.Err() != nil || errors.Is(err, gcp.ErrLostContact))
 }

@@ -26,12 +26,21 @@ const (
 	Detached Kind = "detached"
 )
 
+// The actions that events name.
+const (
+	Creating  = "creating"
+	Updating  = "updating"
+	Deleting  = "deleting"
+	Draining  = "draining"
+	Waiting   = "waiting"
+	Verifying = "verifying"
+)
+
 // Event is one thing that happened to a cluster or pool.
 type Event struct {
 	Kind    Kind    `json:"event"`
 	Subject spec.ID `json:"subject"`
-	// Action is the work under way: "creating", "updating", "deleting",
-	// "verifying" or "waiting".
+	// Action is the work under way, such as Creating.
 	Action string `json:"action,omitempty"`
 	// Stage is where that work stands, such as "deploying".
 	Stage string `json:"stage,omitempty"`
@@ -56,3 +65,33 @@ type Tally struct {
 // Sink receives events. It is safe for concurrent use, and drops a Progress
 // event that repeats the last.
 type Sink func(Event)
+
+// Start opens work on subject.
+func (emit Sink) Start(subject spec.ID, action string) {
+	emit(Event{Kind: Started, Subject: subject, Action: action})
+}
+
+// Stage says where the open work on subject stands.
+func (emit Sink) Stage(subject spec.ID, stage string) {
+	emit(Event{Kind: Progress, Subject: subject, Stage: stage})
+}
+
+// Note tells something about subject that needs no action.
+func (emit Sink) Note(subject spec.ID, message string) {
+	emit(Event{Kind: Note, Subject: subject, Message: message})
+}
+
+// Finish closes work on subject that went well. message may be "".
+func (emit Sink) Finish(subject spec.ID, message string) {
+	emit(Event{Kind: Finished, Subject: subject, Message: message})
+}
+
+// Fail closes work on subject that went wrong.
+func (emit Sink) Fail(subject spec.ID, message string) {
+	emit(Event{Kind: Failed, Subject: subject, Message: message})
+}
+
+// Detach closes work on subject that goes on unwatched. message may be "".
+func (emit Sink) Detach(subject spec.ID, message string) {
+	emit(Event{Kind: Detached, Subject: subject, Message: message})
+}
