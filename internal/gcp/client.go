@@ -36,16 +36,19 @@ type Connector struct {
 	Options
 	clients memo[*spec.Access, *Client]
 	quota   quota
+	// replacedNetwork is the Transport that the caller gave, or nil.
+	replacedNetwork http.RoundTripper
 }
 
 // NewConnector returns a Connector. It loads and contacts nothing.
 func NewConnector(options Options) *Connector {
+	replacedNetwork := options.Transport
 	if options.Transport == nil {
 		network := http.DefaultTransport.(*http.Transport).Clone()
 		network.MaxIdleConns, network.MaxIdleConnsPerHost = maxInFlight, maxInFlight
 		options.Transport = network
 	}
-	return &Connector{Options: options}
+	return &Connector{Options: options, replacedNetwork: replacedNetwork}
 }
 
 // Client is an authenticated way to Google. It is safe for concurrent use.
@@ -60,7 +63,12 @@ type Client struct {
 	listings   memo[string, *Listing]
 	operations memo[string, *History]
 	waiting    sync.Map // project → *atomic.Int64, the operations being awaited
+
+	replacedNetwork http.RoundTripper
 }
+
+// ReplacedNetwork returns what a test has put in place of the network, or nil.
+func (c *Client) ReplacedNetwork() http.RoundTripper { return c.replacedNetwork }
 
 // Client returns the client for access, loading its credentials on first use.
 // If they cannot be used, the error is access.Problem or a *CredentialsError.
@@ -86,7 +94,7 @@ func (c *Connector) connect(ctx context.Context, access *spec.Access) (*Client, 
 	if err != nil {
 		return nil, err
 	}
-	client := &Client{Clock: c.Clock}
+	client := &Client{Clock: c.Clock, replacedNetwork: c.replacedNetwork}
 	if client.tokens, err = newTokens(access, router, func(t *tokens) *http.Client { return c.httpClient(t, access, router) }); err != nil {
 		return nil, err
 	}

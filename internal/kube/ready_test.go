@@ -245,9 +245,16 @@ func TestASilentEndpointIsGivenUpOn(t *testing.T) {
 	wantNotVerified(t, err, "did not answer in time")
 }
 
+// namedClusters is a world in which each cluster's Config Connector account is its key.
+type namedClusters struct{ kubeapi.World }
+
+func (namedClusters) Use(key string, fn func(*kubeapi.Cluster)) bool {
+	fn(&kubeapi.Cluster{ConfigConnector: key})
+	return true
+}
+
 func TestEachSimulatedClusterHasItsOwnEndpoint(t *testing.T) {
-	lookup := func(key string) (kubeapi.Cluster, bool) { return kubeapi.Cluster{ConfigConnector: key}, true }
-	server := kubeapi.New(t.TempDir(), lookup)
+	server := kubeapi.New(t.TempDir(), namedClusters{})
 	ca, _ := server.CA()
 	defer server.Close()
 	for _, key := range []string{"a", "b"} {

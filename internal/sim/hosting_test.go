@@ -48,7 +48,7 @@ func TestAHostIsCreatedWithTwelveOfFifteenWorkloadsUp(t *testing.T) {
 		}{{9 * time.Minute, "CREATING", 0, true}, {12 * time.Minute, "RUNNING", 12, true}, {3 * time.Minute, "RUNNING", 15, false}} {
 			time.Sleep(step.after)
 			_, h := askHosting(c, "GET", "us-east4/krmApiHosts/kcc", "")
-			state, _ := c.kubernetesOf("p/us-east4/krmapihost-kcc")
+			state := c.Kubernetes("p/us-east4/krmapihost-kcc")
 			up := len(slices.DeleteFunc(state.Workloads, func(w kubeapi.Workload) bool { return !w.Ready }))
 			if h.text("state") != step.state || up != step.up || state.Nodes[0].Taint != "" != step.tainted {
 				t.Errorf("want %+v, got %s with %d up and nodes %v", step, h.text("state"), up, state.Nodes)

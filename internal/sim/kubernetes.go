@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,7 +24,7 @@ func (c *Cloud) serveKubernetes() error {
 	if err != nil {
 		return err
 	}
-	server := kubeapi.New(secret, c.kubernetesOf)
+	server := kubeapi.New(secret, kubernetesWorld{c})
 	c.closers = append(c.closers, func() error {
 		server.Close()
 		return nil
@@ -52,6 +53,40 @@ func (c *Cloud) serveKubernetes() error {
 	return err
 }
 
+// TransportWithKubernetes is Transport that also reaches each cluster's
+// Kubernetes API without a socket. Call it before any cluster is read, and keep the result.
+func (c *Cloud) TransportWithKubernetes() http.RoundTripper {
+	server := kubeapi.New("", kubernetesWorld{c})
+	c.endpoints = func(record *cluster) endpoints {
+		at := closedEndpoints(record)
+		if ca, err := server.CA(); err == nil {
+			at.Public, at.CA = server.EndpointWithoutSocket(record.Project+"/"+record.key()), ca
+		}
+		return at
+	}
+	return splitTransport{google: c.Transport(), kubernetes: server}
+}
+
+// splitTransport tells a cluster's endpoint from Google's by HTTPS on loopback.
+type splitTransport struct{ google, kubernetes http.RoundTripper }
+
+func (t splitTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Scheme == "https" && r.URL.Hostname() == "127.0.0.1" {
+		return t.kubernetes.RoundTrip(r)
+	}
+	return t.google.RoundTrip(r)
+}
+
+// UseKubernetesAt makes a real API server the endpoint of every cluster. Call
+// it before any cluster is read. ca is the base64 of its authority's PEM.
+func (c *Cloud) UseKubernetesAt(address, ca string) {
+	c.endpoints = func(record *cluster) endpoints {
+		at := closedEndpoints(record)
+		at.Public, at.CA = address, ca
+		return at
+	}
+}
+
 func kubernetesSecret(dir string) (string, error) {
 	if dir == "" {
 		return rand.Text(), nil
@@ -63,64 +98,4 @@ func kubernetesSecret(dir string) (string, error) {
 		err = maybe.WriteFile(path, secret, 0o600)
 	}
 	return string(secret), err
-}
-
-// kubernetesOf returns what the cluster PROJECT/LOCATION/NAME shows now.
-func (c *Cloud) kubernetesOf(key string) (state kubeapi.Cluster, serving bool) {
-	project, key, _ := strings.Cut(key, "/")
-	err := c.transact(func(now time.Time) error {
-		record := c.world.project(project).clusters[key]
-		if serving = record != nil && record.Resource.Status != provisioning; !serving {
-			return nil
-		}
-		state = record.kubernetes(now)
-		if name, hosts := strings.CutPrefix(record.Name, hostClusterPrefix); hosts {
-			if h := c.world.host(hostID{record.Project, record.Location, name}, now); h != nil {
-				h.install(&state, c.world.project(project).Number, now)
-			}
-		}
-		return nil
-	})
-	return state, serving && err == nil
-}
-
-// kubernetes returns a node for each VM that has registered, and system
-// workloads that come up one by one after the first of them. The last is up
-// only after the create has ended.
-func (c *cluster) kubernetes(now time.Time) kubeapi.Cluster {
-	state := kubeapi.Cluster{Version: c.Resource.CurrentMasterVersion}
-	state.Created, _ = time.Parse(time.RFC3339Nano, c.Resource.CreateTime)
-	var first *nodes
-	for group := range c.groups() {
-		n := group.nodes()
-		if !n.runningAt(now) || n.Unregistered != "" {
-			continue
-		}
-		for i := range group.size() {
-			state.Nodes = append(state.Nodes, kubeapi.Node{
-				Name: group.instance(i), Pool: group.pool, Zone: group.zone, Version: c.pool(group.pool).Version,
-				Ready: n.settled(now, 0.25),
-			})
-		}
-		if (group.size() > 0 || c.autopilot()) && (first == nil || n.Up.Before(first.Up)) {
-			first = n
-		}
-	}
-	state.Workloads = []kubeapi.Workload{
-		{Kind: kubeapi.DaemonSet, Name: "pdcsi-node"},
-		{Kind: kubeapi.Deployment, Name: "konnectivity-agent"},
-		{Kind: kubeapi.Deployment, Name: "kube-dns"},
-		{Kind: kubeapi.Deployment, Name: "l7-default-backend"},
-		{Kind: kubeapi.Deployment, Name: "metrics-server"},
-	}
-	for i := range state.Workloads {
-		w := &state.Workloads[i]
-		w.Namespace, w.Ready = "kube-system", first != nil && first.settled(now, 0.5+0.1*float64(i))
-	}
-	return state
-}
-
-// settled reports whether the VMs have been up for a share of the time that they took to come up.
-func (n *nodes) settled(now time.Time, share float64) bool {
-	return !now.Before(n.Up.Add(time.Duration(share * float64(max(n.Up.Sub(n.Created), 0)))))
 }

@@ -103,6 +103,7 @@ func (p *project) checkIdle(record *cluster, pool string) error {
 
 // start begins op on a private copy of its cluster, and puts both in the world.
 func (c *Cloud) start(op *operation, record *cluster, usual time.Duration, now time.Time) *operation {
+	c.advanceKubernetes(record.clusterID, now)
 	serial := c.world.nextSerial()
 	op.clusterID = record.clusterID
 	op.ID = fmt.Sprintf("operation-%d-%s", now.UnixMilli(), uuid(fmt.Sprintf("%08x", serial)+digest(24, serial, op.path())))
@@ -164,6 +165,7 @@ func (c *Cloud) advance(now time.Time) {
 
 // step ends an operation, or carries out its aftermath.
 func (c *Cloud) step(previous *operation, now time.Time) {
+	c.advanceKubernetes(previous.clusterID, now)
 	op := clone(previous)
 	op.Done, op.Aftermath, op.Body = true, time.Time{}, nil
 	op.Expired = op.Expired || op.Outcome.Expires

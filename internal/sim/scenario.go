@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"google.golang.org/api/container/v1"
+
+	"slipway/internal/sim/kubeapi"
 )
 
 // Scenario is a named way for the cloud to misbehave. What it does to projects
@@ -20,6 +22,8 @@ type Scenario struct {
 
 	project func(*Project)
 	faults  []Fault
+	// apps are deployed on each cluster.
+	apps []kubeapi.App
 	// storedName is the name under which kept worlds count the scenario's spent
 	// faults, where that is not Name. It is part of the world's format.
 	storedName string
@@ -27,7 +31,7 @@ type Scenario struct {
 
 // Scenarios returns every scenario.
 func Scenarios() []Scenario {
-	return slices.Concat(reportedScenarios(), hostingScenarios(), faultScenarios(), projectScenarios(), stockScenarios(), leftoverScenarios())
+	return slices.Concat(reportedScenarios(), hostingScenarios(), faultScenarios(), projectScenarios(), stockScenarios(), leftoverScenarios(), workloadScenarios())
 }
 
 const (

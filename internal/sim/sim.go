@@ -49,9 +49,11 @@ type Cloud struct {
 	endpoints func(*cluster) endpoints
 	closers   []func() error
 
-	mu    sync.Mutex // guards world and store
+	mu    sync.Mutex // guards world, store and kubernetesChanged
 	world *world
 	store *store // nil when the world lives in memory
+	// kubernetesChanged wakes the watches of every cluster. It is nil while none waits.
+	kubernetesChanged chan struct{}
 
 	faults faultSet
 

@@ -1,135 +1,174 @@
 package kubeapi
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	fieldselectors "k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// ServeHTTP answers as the cluster's API server, to any bearer token.
-func (c Cluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch {
-	case !strings.HasPrefix(r.Header.Get("Authorization"), "Bearer "):
-		fail(w, http.StatusUnauthorized, "Unauthorized")
-		return
-	case r.Method != http.MethodGet || r.URL.Query().Get("watch") == "true":
-		fail(w, http.StatusMethodNotAllowed, "a simulated cluster can only be listed and read")
-		return
-	}
-	if document := c.discovery(r.URL.Path); document != nil {
-		reply(w, http.StatusOK, document)
-		return
+// maxBody is the largest request that is read.
+const maxBody = 1 << 20
+
+// request is an HTTP request with its body read and its path understood.
+type request struct {
+	*http.Request
+	body []byte
+	// resource has no plural if the path names none that is served.
+	resource                     resource
+	namespace, name, subresource string
+}
+
+func parseRequest(r *http.Request) request {
+	parsed := request{Request: r}
+	if r.Body != nil {
+		// A body that is cut short is refused when it is decoded.
+		parsed.body, _ = io.ReadAll(io.LimitReader(r.Body, maxBody))
 	}
 	for _, res := range resources() {
-		rest, ok := strings.CutPrefix(r.URL.Path, res.root()+"/")
-		if !ok {
-			continue
-		}
+		rest, inGroup := strings.CutPrefix(r.URL.Path, res.root()+"/")
 		steps, namespace := strings.Split(rest, "/"), ""
-		if res.namespaced && len(steps) > 2 && steps[0] == "namespaces" {
+		if len(steps) > 2 && steps[0] == "namespaces" {
 			namespace, steps = steps[1], steps[2:]
 		}
-		if steps[0] != res.plural || len(steps) > 2 {
-			continue
+		if inGroup && steps[0] == res.plural {
+			steps = append(steps, "", "")
+			parsed.resource, parsed.namespace, parsed.name, parsed.subresource = res, namespace, steps[1], steps[2]
 		}
-		objects := slices.DeleteFunc(res.list(c), func(o object) bool { return namespace != "" && o.namespace != namespace })
-		if len(steps) == 2 {
-			c.get(w, r, res, objects, steps[1])
-		} else {
-			c.list(w, r, res, objects)
-		}
+	}
+	return parsed
+}
+
+func (r request) isSignedIn() bool {
+	return strings.HasPrefix(r.Header.Get("Authorization"), "Bearer ")
+}
+
+func (r request) isWatch() bool {
+	asked, _ := strconv.ParseBool(r.URL.Query().Get("watch"))
+	return asked && r.Method == http.MethodGet && r.resource.plural != ""
+}
+
+func (r request) wantsTable() bool { return strings.Contains(r.Header.Get("Accept"), "as=Table") }
+
+// reply is a status code with a JSON object, or with plain text if body is nil.
+type reply struct {
+	code int
+	body fields
+	text string
+}
+
+func success(body fields) reply { return reply{code: http.StatusOK, body: body} }
+
+func failure(code int, message string) reply {
+	reason := strings.ReplaceAll(http.StatusText(code), " ", "")
+	status := fields{"kind": "Status", "apiVersion": "v1", "status": "Failure", "message": message, "reason": reason, "code": code}
+	return reply{code: code, body: status}
+}
+
+func notFound(r request) reply {
+	return failure(http.StatusNotFound, fmt.Sprintf("%s %q not found", r.resource.plural, r.name))
+}
+
+// writeTo sends the reply. A client that has left needs none, so errors are dropped.
+func (r reply) writeTo(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", either(r.body == nil, "text/plain", "application/json"))
+	w.WriteHeader(r.code)
+	if r.body == nil {
+		_, _ = io.WriteString(w, r.text)
 		return
 	}
-	fail(w, http.StatusNotFound, "the server could not find the requested resource")
+	_ = json.NewEncoder(w).Encode(r.body)
 }
 
-func (res resource) root() string {
-	return either(res.groupVersion == "v1", "/api/", "/apis/") + res.groupVersion
+// ServeHTTP answers as an API server whose cluster stands still. It serves no watch.
+func (c Cluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	c.answer(parseRequest(r)).writeTo(w)
 }
 
-// discovery returns the document at path that tells clients what is served, or nil.
-func (c Cluster) discovery(path string) fields {
-	var groups, served []fields
-	var groupVersion, previous string
-	for _, res := range resources() {
-		if group, version, ok := strings.Cut(res.groupVersion, "/"); ok && res.groupVersion != previous {
-			only := fields{"groupVersion": res.groupVersion, "version": version}
-			groups = append(groups, fields{"name": group, "versions": []fields{only}, "preferredVersion": only})
-		}
-		previous = res.groupVersion
-		if path == res.root() {
-			groupVersion = res.groupVersion
-			served = append(served, fields{
-				"name": res.plural, "singularName": strings.ToLower(res.kind), "kind": res.kind,
-				"namespaced": res.namespaced, "shortNames": []string{res.short}, "verbs": []string{"get", "list"},
-			})
-		}
-	}
+// answer carries out any request but a watch, for any bearer token.
+func (c *Cluster) answer(r request) reply {
 	switch {
-	case path == "/version":
-		parts := append(strings.Split(c.Version, "."), "")
-		return fields{"major": parts[0], "minor": parts[1], "gitVersion": "v" + c.Version}
-	case path == "/api":
-		return fields{"kind": "APIVersions", "versions": []string{"v1"}}
-	case path == "/apis":
-		return fields{"kind": "APIGroupList", "apiVersion": "v1", "groups": groups}
-	case served != nil:
-		return fields{"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": groupVersion, "resources": served}
+	case !r.isSignedIn():
+		return failure(http.StatusUnauthorized, "Unauthorized")
+	case r.Method != http.MethodGet:
+		return c.write(r)
+	case r.isWatch():
+		return failure(http.StatusMethodNotAllowed, "this cluster cannot be watched")
+	case r.URL.Path == "/metrics":
+		return reply{code: http.StatusOK, text: strings.Join(c.Extras.Metrics, "\n") + "\n"}
+	case r.resource.plural == "" || r.subresource != "":
+		return c.discovery(r.URL.Path)
 	}
-	return nil
-}
-
-func (c Cluster) get(w http.ResponseWriter, r *http.Request, res resource, objects []object, name string) {
-	i := slices.IndexFunc(objects, func(o object) bool { return o.name == name })
+	objects, err := c.selected(r)
 	switch {
-	case i < 0:
-		fail(w, http.StatusNotFound, fmt.Sprintf("%s %q not found", res.plural, name))
-	case wantsTable(r):
-		reply(w, http.StatusOK, c.table(res, objects[i:i+1], fields{}))
-	default:
-		reply(w, http.StatusOK, c.render(res, objects[i]))
+	case err != nil:
+		return failure(http.StatusBadRequest, err.Error())
+	case r.name == "":
+		return c.list(r, objects)
+	case len(objects) == 0:
+		return notFound(r)
+	case r.wantsTable():
+		return success(c.table(r.resource, objects, fields{}))
 	}
+	return success(c.render(r.resource, objects[0]))
 }
 
-func (c Cluster) list(w http.ResponseWriter, r *http.Request, res resource, objects []object) {
-	query := r.URL.Query()
-	selector, err := labels.Parse(query.Get("labelSelector"))
+// selected returns the objects that a request's path and selectors ask for.
+func (c *Cluster) selected(r request) ([]object, error) {
+	byLabel, err := labels.Parse(r.URL.Query().Get("labelSelector"))
 	if err != nil {
-		fail(w, http.StatusBadRequest, err.Error())
-		return
+		return nil, err
 	}
-	// A page goes on after the key of the last object, so it holds while nodes come and go.
-	key := func(o object) string { return o.namespace + "/" + o.name }
-	objects = slices.DeleteFunc(objects, func(o object) bool {
-		return key(o) <= query.Get("continue") || !selector.Matches(labels.Set(o.labels))
-	})
-	slices.SortFunc(objects, func(a, b object) int { return cmp.Compare(key(a), key(b)) })
-	metadata := fields{"resourceVersion": "1"}
+	byField, err := fieldselectors.ParseSelector(r.URL.Query().Get("fieldSelector"))
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(c.objects(r.resource), func(o object) bool {
+		inNamespace := r.namespace == "" || o.namespace == r.namespace
+		named := r.name == "" || o.name == r.name
+		selected := inNamespace && named && byLabel.Matches(labels.Set(o.labels))
+		return !selected || !c.hasFields(r.resource, o, byField)
+	}), nil
+}
+
+func (c *Cluster) hasFields(res resource, o object, selector fieldselectors.Selector) bool {
+	values := fieldselectors.Set{}
+	for _, requirement := range selector.Requirements() {
+		values[requirement.Field], _, _ = unstructured.NestedString(c.render(res, o), strings.Split(requirement.Field, ".")...)
+	}
+	return selector.Matches(values)
+}
+
+// list returns one page. A page goes on after the key of the last object, so
+// that it holds while objects come and go. The first gives the list's version.
+func (c *Cluster) list(r request, objects []object) reply {
+	query := r.URL.Query()
+	version, lastKey, continued := strings.Cut(query.Get("continue"), ":")
+	if !continued {
+		version = versionOf(c.renderAll(r.resource, objects))
+	}
+	metadata := fields{"resourceVersion": version}
+	objects = slices.DeleteFunc(objects, func(o object) bool { return o.key() <= lastKey })
 	if limit, _ := strconv.Atoi(query.Get("limit")); limit > 0 && limit < len(objects) {
 		objects = objects[:limit]
-		metadata["continue"] = key(objects[limit-1])
+		metadata["continue"] = version + ":" + objects[limit-1].key()
 	}
-	if wantsTable(r) {
-		reply(w, http.StatusOK, c.table(res, objects, metadata))
-		return
+	if r.wantsTable() {
+		return success(c.table(r.resource, objects, metadata))
 	}
-	items := make([]fields, len(objects))
-	for i, o := range objects {
-		items[i] = c.render(res, o)
-	}
-	reply(w, http.StatusOK, fields{"kind": res.kind + "List", "apiVersion": res.groupVersion, "metadata": metadata, "items": items})
+	items := c.renderAll(r.resource, objects)
+	return success(fields{"kind": r.resource.kind + "List", "apiVersion": r.resource.groupVersion, "metadata": metadata, "items": items})
 }
 
-func wantsTable(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "as=Table") }
-
-func (c Cluster) table(res resource, objects []object, metadata fields) fields {
+// table returns objects in the form that kubectl prints.
+func (c *Cluster) table(res resource, objects []object, metadata fields) fields {
 	columns := []fields{{"name": "Name", "type": "string", "format": "name"}}
 	for _, name := range res.columns {
 		columns = append(columns, fields{"name": name, "type": "string"})
@@ -139,29 +178,4 @@ func (c Cluster) table(res resource, objects []object, metadata fields) fields {
 		rows[i] = fields{"cells": append([]string{o.name}, o.cells...), "object": c.render(res, o)}
 	}
 	return fields{"kind": "Table", "apiVersion": "meta.k8s.io/v1", "metadata": metadata, "columnDefinitions": columns, "rows": rows}
-}
-
-func (c Cluster) render(res resource, o object) fields {
-	metadata := fields{"name": o.name, "generation": 1, "creationTimestamp": c.Created.UTC().Format(time.RFC3339)}
-	if o.namespace != "" {
-		metadata["namespace"] = o.namespace
-	}
-	if o.labels != nil {
-		metadata["labels"] = o.labels
-	}
-	return fields{
-		"kind": res.kind, "apiVersion": res.groupVersion, "metadata": metadata,
-		"spec": either(o.spec != nil, o.spec, fields{}), "status": o.status,
-	}
-}
-
-func fail(w http.ResponseWriter, code int, message string) {
-	reason := strings.ReplaceAll(http.StatusText(code), " ", "")
-	reply(w, code, fields{"kind": "Status", "apiVersion": "v1", "status": "Failure", "message": message, "reason": reason, "code": code})
-}
-
-func reply(w http.ResponseWriter, code int, body fields) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(body)
 }

@@ -4,172 +4,185 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
+	"strings"
 )
 
-// Cluster is what a cluster's API shows at one moment.
-type Cluster struct {
-	// Version is GKE's, such as "1.33.5-gke.1080000".
-	Version   string
-	Created   time.Time
-	Nodes     []Node
-	Workloads []Workload
-	// ConfigConnector is the Google service account of namespace config-control,
-	// or "" if Config Connector is not installed.
-	ConfigConnector string
+// This file turns a Cluster into the objects of each resource. Pods have a file of their own.
+
+// maxPods is GKE's usual limit for a node.
+const maxPods = 110
+
+// Object returns the node as its kubelet registers it.
+func (n Node) Object() map[string]any {
+	o := n.object()
+	metadata := fields{"name": o.name, "labels": o.labels}
+	return fields{"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": o.spec, "status": o.status}
 }
 
-// Node is a VM that has registered.
-type Node struct {
-	Name, Pool, Zone, Version string
-	Ready                     bool
-	// Taint is the key of a NoSchedule taint, or "".
-	Taint string
-}
-
-// The kinds of workload.
-const (
-	Deployment  = "Deployment"
-	StatefulSet = "StatefulSet"
-	DaemonSet   = "DaemonSet"
-)
-
-// Workload is a controller with one pod.
-type Workload struct {
-	Kind, Namespace, Name string
-	Ready                 bool
-}
-
-// fields is a JSON object.
-type fields = map[string]any
-
-// object is one item of a resource.
-type object struct {
-	namespace, name string
-	labels          map[string]string
-	spec, status    fields
-	// cells are its row in kubectl's table, after the name.
-	cells []string
-}
-
-// resource is one kind of object that the API serves.
-type resource struct {
-	groupVersion, kind, plural, short string
-	namespaced                        bool
-	columns                           []string
-	list                              func(Cluster) []object
-}
-
-func resources() []resource {
-	workloads := func(kind string) func(Cluster) []object {
-		return func(c Cluster) []object { return c.workloads(kind) }
+func (n Node) object() object {
+	spec := fields{}
+	if taints := n.allTaints(); len(taints) > 0 {
+		spec["taints"] = taints
 	}
-	return []resource{
-		{"v1", "Node", "nodes", "no", false, []string{"Status", "Version"}, Cluster.nodes},
-		{"v1", "Namespace", "namespaces", "ns", false, []string{"Status"}, Cluster.namespaces},
-		{"v1", "Pod", "pods", "po", true, []string{"Ready", "Status"}, Cluster.pods},
-		{"apps/v1", Deployment, "deployments", "deploy", true, []string{"Ready"}, workloads(Deployment)},
-		{"apps/v1", StatefulSet, "statefulsets", "sts", true, []string{"Ready"}, workloads(StatefulSet)},
-		{"apps/v1", DaemonSet, "daemonsets", "ds", true, []string{"Ready"}, workloads(DaemonSet)},
-		{"core.cnrm.cloud.google.com/v1beta1", "ConfigConnectorContext", "configconnectorcontexts", "ccc", true, nil, Cluster.contexts},
+	allocatable := n.Allocatable.quantities()
+	allocatable["pods"] = fmt.Sprint(maxPods)
+	return object{
+		name:   n.Name,
+		labels: n.allLabels(),
+		spec:   spec,
+		status: fields{
+			"conditions":  []fields{condition("Ready", n.Ready, either(n.Ready, "KubeletReady", "KubeletNotReady"))},
+			"nodeInfo":    fields{"kubeletVersion": "v" + n.Version},
+			"capacity":    allocatable,
+			"allocatable": allocatable,
+		},
+		cells: []string{either(n.Ready, "Ready", "NotReady"), "v" + n.Version},
 	}
 }
 
-func either[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
+func (r Resources) quantities() fields {
+	quantities := fields{"cpu": fmt.Sprintf("%dm", r.MilliCPU), "memory": fmt.Sprintf("%dMi", r.MemoryMiB)}
+	if r.GPUs > 0 {
+		quantities["nvidia.com/gpu"] = fmt.Sprint(r.GPUs)
 	}
-	return no
+	return quantities
 }
 
-func condition(kind string, holds bool, reason string) fields {
-	return fields{"type": kind, "status": either(holds, "True", "False"), "reason": reason}
-}
-
-func (c Cluster) nodes() []object {
+func (c *Cluster) nodes() []object {
 	var objects []object
-	for _, n := range c.Nodes {
-		spec := fields{}
-		if n.Taint != "" {
-			spec["taints"] = []fields{{"key": n.Taint, "value": "true", "effect": "NoSchedule"}}
-		}
-		objects = append(objects, object{
-			name:   n.Name,
-			labels: map[string]string{"cloud.google.com/gke-nodepool": n.Pool, "topology.kubernetes.io/zone": n.Zone},
-			spec:   spec,
-			status: fields{
-				"conditions": []fields{condition("Ready", n.Ready, either(n.Ready, "KubeletReady", "KubeletNotReady"))},
-				"nodeInfo":   fields{"kubeletVersion": "v" + n.Version},
-			},
-			cells: []string{either(n.Ready, "Ready", "NotReady"), "v" + n.Version},
-		})
+	for _, node := range c.Nodes {
+		objects = append(objects, c.markedNode(node))
 	}
 	return objects
 }
 
-func (c Cluster) namespaces() []object {
-	names := map[string]bool{"default": true, "kube-system": true}
-	for _, w := range c.Workloads {
-		names[w.Namespace] = true
+// markedNode returns a node with its cordon and annotations.
+func (c *Cluster) markedNode(node Node) object {
+	o := node.object()
+	if annotations := c.State.Marks[node.Name].Annotations; len(annotations) > 0 {
+		o.metadata = fields{"annotations": annotations}
 	}
-	for _, o := range c.contexts() {
-		names[o.namespace] = true
+	if c.isCordoned(node, c.Now) {
+		o.spec["unschedulable"] = true
+		o.spec["taints"] = append(slices.Clone(node.allTaints()), Taint{Key: "node.kubernetes.io/unschedulable", Effect: "NoSchedule"})
+		o.cells[0] += ",SchedulingDisabled"
+	}
+	return o
+}
+
+func (c *Cluster) namespaces() []object {
+	names := map[string]bool{"default": true, "kube-system": true}
+	for _, workload := range c.Workloads {
+		names[workload.Namespace] = true
+	}
+	for _, app := range c.State.Apps {
+		names[app.Namespace] = true
+	}
+	for _, context := range c.contexts() {
+		names[context.namespace] = true
 	}
 	var objects []object
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	for name := range maps.Keys(names) {
 		objects = append(objects, object{name: name, status: fields{"phase": "Active"}, cells: []string{"Active"}})
 	}
 	return objects
 }
 
-func (c Cluster) workloads(kind string) []object {
+// controllers returns the Deployments, StatefulSets or DaemonSets.
+func (c *Cluster) controllers(kind string) []object {
 	var objects []object
-	for _, w := range c.Workloads {
-		if w.Kind != kind {
-			continue
+	for _, workload := range c.Workloads {
+		if workload.Kind == kind {
+			objects = append(objects, controller(kind, workload.Namespace, workload.Name, either(workload.Ready, 1, 0), 1))
 		}
-		up := either(w.Ready, 1, 0)
-		spec := fields{"replicas": 1}
-		status := fields{"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1, "readyReplicas": up, "availableReplicas": up}
-		switch kind {
-		case Deployment:
-			status["conditions"] = []fields{
-				condition("Available", w.Ready, either(w.Ready, "MinimumReplicasAvailable", "MinimumReplicasUnavailable")),
-				condition("Progressing", true, either(w.Ready, "NewReplicaSetAvailable", "ReplicaSetUpdated")),
-			}
-		case StatefulSet:
-			status["currentReplicas"] = 1
-		case DaemonSet:
-			spec = fields{}
-			status = fields{
-				"observedGeneration": 1, "desiredNumberScheduled": 1, "currentNumberScheduled": 1,
-				"updatedNumberScheduled": 1, "numberReady": up, "numberAvailable": up,
-			}
+	}
+	for _, app := range c.State.Apps {
+		if app.Kind == kind {
+			wanted := either(kind == DaemonSet, len(c.State.podsOf(app)), app.Replicas)
+			objects = append(objects, controller(kind, app.Namespace, app.Name, c.State.Ready(app, c.Now), wanted))
 		}
-		objects = append(objects, object{namespace: w.Namespace, name: w.Name, spec: spec, status: status, cells: []string{fmt.Sprintf("%d/1", up)}})
 	}
 	return objects
 }
 
-func (c Cluster) pods() []object {
-	unschedulable := condition("PodScheduled", false, "Unschedulable")
-	if i := slices.IndexFunc(c.Nodes, func(n Node) bool { return n.Taint != "" }); i >= 0 {
-		unschedulable["message"] = fmt.Sprintf("0/%d nodes are available: 1 node(s) had untolerated taint {%s: true}.", len(c.Nodes), c.Nodes[i].Taint)
+func controller(kind, namespace, name string, ready, wanted int) object {
+	spec := fields{"replicas": wanted}
+	status := fields{
+		"observedGeneration": 1, "replicas": wanted, "updatedReplicas": wanted, "readyReplicas": ready, "availableReplicas": ready,
 	}
+	switch whole := ready >= wanted; kind {
+	case Deployment:
+		status["conditions"] = []fields{
+			condition("Available", whole, either(whole, "MinimumReplicasAvailable", "MinimumReplicasUnavailable")),
+			condition("Progressing", true, either(whole, "NewReplicaSetAvailable", "ReplicaSetUpdated")),
+		}
+	case StatefulSet:
+		status["currentReplicas"] = wanted
+	case DaemonSet:
+		spec = fields{}
+		status = fields{
+			"observedGeneration": 1, "desiredNumberScheduled": wanted, "currentNumberScheduled": wanted,
+			"updatedNumberScheduled": wanted, "numberReady": ready, "numberAvailable": ready,
+		}
+	}
+	return object{namespace: namespace, name: name, spec: spec, status: status, cells: []string{fmt.Sprintf("%d/%d", ready, wanted)}}
+}
+
+func (c *Cluster) budgets() []object {
 	var objects []object
-	for _, w := range c.Workloads {
-		phase := either(w.Ready, "Running", "Pending")
-		objects = append(objects, object{
-			namespace: w.Namespace,
-			name:      w.Name + "-0",
-			status:    fields{"phase": phase, "conditions": []fields{either(w.Ready, condition("Ready", true, ""), unschedulable)}},
-			cells:     []string{either(w.Ready, "1/1", "0/1"), phase},
-		})
+	for _, app := range c.State.Apps {
+		for _, budget := range app.Budgets {
+			spec := fields{"selector": fields{"matchLabels": fields{"app": app.Name}}}
+			if budget.MinAvailable > 0 {
+				spec["minAvailable"] = budget.MinAvailable
+			} else {
+				spec["maxUnavailable"] = budget.MaxUnavailable
+			}
+			ready, desired := c.State.Ready(app, c.Now), budget.desired(app)
+			allowed := max(ready-desired, 0)
+			status := fields{
+				"observedGeneration": 1, "expectedPods": app.Replicas,
+				"currentHealthy": ready, "desiredHealthy": desired, "disruptionsAllowed": allowed,
+			}
+			cells := []string{fmt.Sprint(allowed)}
+			objects = append(objects, object{namespace: app.Namespace, name: budget.Name, spec: spec, status: status, cells: cells})
+		}
 	}
 	return objects
 }
 
-func (c Cluster) contexts() []object {
+// diskNames returns the names of the claim and the volume of the pod NAMESPACE/POD.
+func (c *Cluster) diskNames(pod string) (namespace, claim, volume string) {
+	namespace, name, _ := strings.Cut(pod, "/")
+	claim = "data-" + name
+	return namespace, claim, "pvc-" + c.uid("PersistentVolumeClaim", namespace+"/"+claim)
+}
+
+func (c *Cluster) claims() []object {
+	var objects []object
+	for pod := range c.State.DiskZones {
+		namespace, claim, volume := c.diskNames(pod)
+		objects = append(objects, object{namespace: namespace, name: claim, spec: fields{"volumeName": volume}, status: fields{"phase": "Bound"}})
+	}
+	return objects
+}
+
+func (c *Cluster) volumes() []object {
+	var objects []object
+	for pod, zone := range c.State.DiskZones {
+		namespace, claim, volume := c.diskNames(pod)
+		inZone := fields{"key": "topology.gke.io/zone", "operator": "In", "values": []string{zone}}
+		spec := fields{
+			"claimRef":     fields{"namespace": namespace, "name": claim},
+			"csi":          fields{"driver": "pd.csi.storage.gke.io", "volumeHandle": "projects/UNSPECIFIED/zones/" + zone + "/disks/" + volume},
+			"nodeAffinity": fields{"required": fields{"nodeSelectorTerms": []fields{{"matchExpressions": []fields{inZone}}}}},
+		}
+		objects = append(objects, object{name: volume, spec: spec, status: fields{"phase": "Bound"}})
+	}
+	return objects
+}
+
+func (c *Cluster) contexts() []object {
 	if c.ConfigConnector == "" {
 		return nil
 	}

@@ -1,5 +1,6 @@
-// Package kubeapi is the Kubernetes API of simulated clusters: read-only, on
-// loopback, and just enough for readiness checks and `kubectl get`.
+// Package kubeapi is the Kubernetes API of simulated clusters, on loopback. It
+// is just enough for readiness checks, hazards, drains and `kubectl get`: lists,
+// watches, cordons and evictions, with pods that are rescheduled as time passes.
 package kubeapi
 
 import (
@@ -21,21 +22,31 @@ import (
 	"time"
 )
 
-// Lookup returns the present state of the cluster with a key, or false if it
-// has no control plane to answer.
-type Lookup func(key string) (Cluster, bool)
+// World holds the clusters that a Server serves, each under a key.
+type World interface {
+	// Use runs fn alone on the present state of a cluster, and keeps what fn
+	// changes. It returns false if the cluster has no control plane to answer.
+	Use(key string, fn func(*Cluster)) (serving bool)
+	// Changed returns a channel that is closed at the next change to any cluster.
+	Changed() <-chan struct{}
+	// Recheck is how often to look for changes that Changed does not announce.
+	Recheck() time.Duration
+}
+
+// Endpoints are given ports below those that systems hand out by themselves.
+const firstPort, ports = 12000, 18000
 
 // Server gives each cluster a TLS endpoint of its own. Nothing is opened until
 // it is asked for.
 type Server struct {
 	secret string
-	lookup Lookup
+	world  World
 	// authority is made once for all clusters.
 	authority func() (authority, error)
 
 	mu        sync.Mutex
-	listeners map[string]net.Listener
-	keys      map[string]string
+	listeners map[string]net.Listener // by key
+	keys      map[string]string       // by address
 	http      *http.Server
 	closed    bool
 }
@@ -43,10 +54,10 @@ type Server struct {
 // New returns a server. Two with the same secret have the same CA and, where
 // the ports are free, the same endpoints, so that a kubeconfig outlasts the
 // process that served it.
-func New(secret string, lookup Lookup) *Server {
+func New(secret string, world World) *Server {
 	return &Server{
 		secret:    secret,
-		lookup:    lookup,
+		world:     world,
 		authority: sync.OnceValues(func() (authority, error) { return newAuthority(secret) }),
 		listeners: map[string]net.Listener{},
 		keys:      map[string]string{},
@@ -106,30 +117,47 @@ func (s *Server) listen(key string, start func(net.Listener)) (string, error) {
 	if l, ok := s.listeners[key]; ok {
 		return l.Addr().String(), nil
 	}
-	// The range is below the ports that systems hand out by themselves.
-	const firstPort, ports = 12000, 18000
 	sum := sha256.Sum256([]byte("port\x00" + s.secret + "\x00" + key))
 	l, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", firstPort+binary.BigEndian.Uint32(sum[:])%ports))
 	if err != nil {
-		if l, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
-			return "", err
-		}
+		l, err = net.Listen("tcp", "127.0.0.1:0")
+	}
+	if err != nil {
+		return "", err
 	}
 	s.listeners[key], s.keys[l.Addr().String()] = l, key
 	start(l)
 	return l.Addr().String(), nil
 }
 
-func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+// keyAt returns the key of the cluster that is served at an address.
+func (s *Server) keyAt(address string) (key string, known bool) {
 	s.mu.Lock()
-	key := s.keys[r.Context().Value(http.LocalAddrContextKey).(net.Addr).String()]
-	s.mu.Unlock()
-	cluster, ok := s.lookup(key)
-	if !ok {
-		fail(w, http.StatusServiceUnavailable, "the control plane is not running")
+	defer s.mu.Unlock()
+	key, known = s.keys[address]
+	return key, known
+}
+
+// route serves a request as the cluster on whose port it came in.
+func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	key, _ := s.keyAt(r.Context().Value(http.LocalAddrContextKey).(net.Addr).String())
+	s.serve(key, w, parseRequest(r))
+}
+
+func (s *Server) serve(key string, w http.ResponseWriter, r request) {
+	if r.isWatch() && r.isSignedIn() {
+		s.watch(key, w, r)
 		return
 	}
-	cluster.ServeHTTP(w, r)
+	var answer reply
+	if !s.world.Use(key, func(c *Cluster) { answer = c.answer(r) }) {
+		answer = notServing()
+	}
+	answer.writeTo(w)
+}
+
+func notServing() reply {
+	return failure(http.StatusServiceUnavailable, "the control plane is not running")
 }
 
 // Close stops every endpoint.
@@ -145,6 +173,7 @@ func (s *Server) Close() {
 	}
 }
 
+// authority is a CA, encoded as GKE does, and the one certificate that it has signed.
 type authority struct {
 	encoded string
 	leaf    tls.Certificate
