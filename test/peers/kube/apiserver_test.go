@@ -6,25 +6,14 @@ package kube_test
 
 import (
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/base64"
 	"encoding/json"
-	"encoding/pem"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
-
-	"google.golang.org/api/container/v1"
 
 	"slipway/internal/base/clock"
 	"slipway/internal/kube"
@@ -32,6 +21,7 @@ import (
 	"slipway/internal/spec"
 	"slipway/internal/testenv"
 	"slipway/internal/track/event"
+	"slipway/test/peers/controlplane"
 )
 
 type token string
@@ -42,56 +32,6 @@ func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-func freePort(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, listener.Close())
-	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
-}
-
-// controlPlane starts etcd and kube-apiserver, and returns them as GKE would
-// describe them. With no controller or kubelet, every status is the test's to set.
-func controlPlane(t *testing.T, e *testenv.Env) *container.Cluster {
-	t.Helper()
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(t, err)
-	der, err := x509.MarshalECPrivateKey(key)
-	must(t, err)
-	dir := testenv.Dir(t, map[string]string{
-		"accounts.key": string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})),
-		"tokens.csv":   sim.Token + ",admin,1,system:masters\nvisitor,visitor,2\n",
-	})
-	clients, peers, port := "http://127.0.0.1:"+freePort(t), "http://127.0.0.1:"+freePort(t), freePort(t)
-	e.Spawn(e.Command(dir, "etcd", "--data-dir=etcd", "--unsafe-no-fsync", "--heartbeat-interval=20", "--election-timeout=200",
-		"--listen-client-urls="+clients, "--advertise-client-urls="+clients,
-		"--listen-peer-urls="+peers, "--initial-advertise-peer-urls="+peers, "--initial-cluster=default="+peers))
-	server := e.Spawn(e.Command(dir, "kube-apiserver", "--etcd-servers="+clients, "--cert-dir=certs",
-		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port, "--endpoint-reconciler-type=none",
-		"--token-auth-file=tokens.csv", "--authorization-mode=RBAC", "--service-cluster-ip-range=10.0.0.0/24",
-		"--service-account-issuer=https://127.0.0.1", "--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key"))
-	ended := make(chan testenv.Result, 1)
-	go func() { ended <- server.Wait() }()
-
-	cluster := &container.Cluster{Name: "real", Status: "RUNNING", Endpoint: "127.0.0.1:" + port, MasterAuth: &container.MasterAuth{}}
-	for deadline := time.After(3 * time.Minute); ; {
-		ca, _ := os.ReadFile(filepath.Join(dir, "certs", "apiserver.crt"))
-		cluster.MasterAuth.ClusterCaCertificate = base64.StdEncoding.EncodeToString(ca)
-		client, err := kube.Connect(t.Context(), cluster, token(sim.Token))
-		if err == nil {
-			client.Close()
-			return cluster
-		}
-		select {
-		case result := <-ended:
-			t.Fatal(result)
-		case <-deadline:
-			t.Fatalf("kube-apiserver did not come up: %v", err)
-		case <-time.After(200 * time.Millisecond):
-		}
 	}
 }
 
@@ -118,7 +58,7 @@ func workload(kind, namespace, name string) string {
 func TestAgainstARealAPIServer(t *testing.T) {
 	t.Parallel()
 	e := testenv.Offline(t)
-	cluster := controlPlane(t, e)
+	cluster := controlplane.StartAPIServer(t).Cluster()
 	gke := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(cluster) }))
 	defer gke.Close()
 	e.Set("SLIPWAY_ENDPOINT=" + gke.URL)
@@ -159,7 +99,7 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		t.Fatalf("the wait ended with %+v, %v and steps %v", state, err, steps)
 	}
 
-	for who, reason := range map[token]string{"stranger": "did not accept our credentials", "visitor": "cannot list resource"} {
+	for who, reason := range map[token]string{"stranger": "did not accept our credentials", controlplane.LimitedToken: "cannot list resource"} {
 		client, err := kube.Connect(t.Context(), cluster, who)
 		if err == nil {
 			_, err = client.Wait(t.Context(), goal, clock.Clock{}, spec.ID{}, func(event.Event) {})
