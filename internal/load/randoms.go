@@ -41,7 +41,10 @@ const (
 
 // derives reports whether random values are slipway's to supply.
 func (l *loader) derives() bool {
-	return l.strict() || !l.terraform && (l.owner.Named || l.options.Simulated)
+	if l.strict() {
+		return true
+	}
+	return !l.terraform && (l.owner.Named || l.options.Simulated)
 }
 
 // derivationStack returns the stack that values are derived from. Only the
@@ -51,43 +54,6 @@ func (l *loader) derivationStack() string {
 		return l.owner.Stack
 	}
 	return owner.SharedStack
-}
-
-// findUsers evaluates the folder with its random values unknown, to learn
-// which clusters each goes into. A value is derived from their project and not
-// from the environment's, which may differ from one machine to the next.
-func (l *loader) findUsers() {
-	if !l.derives() || !slices.ContainsFunc(l.root.Blocks, func(b eval.Block) bool { return !b.Data && random.Derivable(b.Type) }) {
-		return
-	}
-	e := l.evaluate()
-	l.users = map[string][]*spec.Cluster{}
-	var using []*spec.Cluster
-	for _, c := range e.stack.Clusters {
-		seen := map[string]bool{}
-		var follow func(v *model.Value)
-		follow = func(v *model.Value) {
-			for _, ref := range v.AllRefs() {
-				used := e.instances[ref.Address]
-				if used == nil || seen[ref.Address] || spec.IsGKE(used.Type) {
-					continue
-				}
-				seen[ref.Address] = true
-				l.users[ref.Address] = append(l.users[ref.Address], c)
-				if random.Derivable(used.Type) {
-					using = append(using, c)
-				}
-				follow(used.Body)
-			}
-		}
-		follow(c.Body)
-		for _, pool := range c.Pools {
-			if pool.Kind == spec.Separate {
-				follow(pool.Body)
-			}
-		}
-	}
-	l.prefetch(using)
 }
 
 // random returns the attributes of a random_* resource.
@@ -100,6 +66,9 @@ func (e *evaluation) random(instance *model.Instance) *eval.Attributes {
 	e.refuse(diags...)
 	if parsed == nil {
 		return unknownAttributes(instance, names, cty.DynamicVal, why)
+	}
+	if why := e.whySecret(parsed); why != "" {
+		return e.refuseSecret(parsed, why)
 	}
 	r, why := e.draw(parsed)
 	values, ok := parsed.Attributes(r.Value)
@@ -115,6 +84,35 @@ func (e *evaluation) random(instance *model.Instance) *eval.Attributes {
 	return randomAttributes(r, values)
 }
 
+// whySecret says why a value that slipway would supply may be a secret, or
+// returns "". Anyone can repeat a derivation or read a cluster's labels, and an
+// export writes the value into a file that is to be committed.
+func (e *evaluation) whySecret(parsed *random.Resource) string {
+	usage, isUsed := e.randomUsage[parsed.Address]
+	_, isSeeded := parsed.Seeded()
+	// A command that builds nothing records nothing, and must still find what release 0.1.0 built.
+	if !isUsed || isSeeded || e.options.Existing {
+		return ""
+	}
+	return usage.whySecret(parsed.Instance)
+}
+
+// refuseSecret reports a value that may be a secret. It returns a stand-in, so
+// that each use of the value is not an error of its own.
+func (e *evaluation) refuseSecret(parsed *random.Resource, why string) *eval.Attributes {
+	if !e.strict() {
+		unknownBecause := parsed.Address + " may be a secret, so slipway does not derive it"
+		return unknownAttributes(parsed.Instance, random.Names(parsed.Type), cty.DynamicVal, unknownBecause)
+	}
+	e.refuse(diag.Error(parsed.Range, parsed.Address+" may be a secret",
+		"It looks like one because "+why+". slipway keeps no state: it would have to derive the value, which anyone can repeat, "+
+			"or keep it in the cluster's labels. Pass the value in a sensitive variable, or build with `slipway terraform apply`."))
+	standIn := Random{Resource: parsed, Value: parsed.Derive("", "", parsed.Address)}
+	values, _ := parsed.Attributes(standIn.Value)
+	return randomAttributes(standIn, values)
+}
+
+// randomAttributes returns what expressions see of a resource whose value is known.
 func randomAttributes(r Random, values attributes) *eval.Attributes {
 	return &eval.Attributes{Names: random.Names(r.Type), Get: func(name string) (cty.Value, string, hcl.Diagnostics) {
 		if _, computed := values[name]; !computed && r.Body.Get(name) != nil {
@@ -138,7 +136,7 @@ func unknownAttributes(instance *model.Instance, names []string, unknown cty.Val
 // draw finds a resource's value, or says why it is not known.
 func (e *evaluation) draw(parsed *random.Resource) (r Random, why string) {
 	r = Random{Resource: parsed}
-	users := e.users[r.Address]
+	users := e.randomUsage[r.Address].clusters
 	for _, c := range users {
 		r.Users = append(r.Users, c.Address)
 	}
@@ -156,11 +154,12 @@ func (e *evaluation) draw(parsed *random.Resource) (r Random, why string) {
 		return r, r.Address + " is part of no cluster or pool, so slipway does not derive it"
 	case !e.owner.Named && !e.options.Simulated:
 		e.refuse(diag.Error(r.Range, "A random value needs --stack",
-			"slipway keeps no state, so it derives random values from the project and the stack's name. Under the default "+
-				"name, two teams with these files would derive the same cluster. Choose a name and pass it to every command: --stack NAME."))
+			"slipway keeps no state, so it derives random values from the project and the stack's name. Choose a name that will outlast "+
+				"this folder. Pass it to every command as --stack NAME, or commit a file "+settingsFile+` that says: stack = "NAME"`))
 	}
 	if held, ok := e.state.Find(r.Instance); ok {
-		if r.Value, ok = r.Stored(held.Attributes()); !ok {
+		r.Value, ok = r.Stored(held.Attributes())
+		if !ok {
 			e.refuse(diag.Error(r.Range, "Cannot adopt "+r.Address,
 				"Its value in Terraform's state does not fit the arguments here. Apply the files with Terraform first, or undo the edit."))
 		}
@@ -168,9 +167,8 @@ func (e *evaluation) draw(parsed *random.Resource) (r Random, why string) {
 		return r, ""
 	}
 	if err := e.recall(&r, users); err != nil {
-		why = "the labels that may hold " + r.Address + " were not read: " + reason(err)
 		if !e.strict() {
-			return r, why
+			return r, "the labels that may hold " + r.Address + " were not read: " + reason(err)
 		}
 		e.diags = append(e.diags, e.failedRead(hcl.Range{}, "the cluster labels that may keep random values", err)...)
 	}
@@ -206,8 +204,11 @@ func (e *evaluation) recall(r *Random, users []*spec.Cluster) (err error) {
 		}
 	}
 	home = cmp.Or(home, users[0])
-	r.Value, r.Origin = r.Derive(home.ID.Project, e.derivationStack(), addresses[len(addresses)-1]), Derived
-	r.Keep = len(addresses) > 1 || users[0].ID.Project != users[len(users)-1].ID.Project
+	firstAddress := addresses[len(addresses)-1]
+	r.Value, r.Origin = r.Derive(home.ID.Project, e.derivationStack(), firstAddress), Derived
+	// The moved block, or the first project, may be gone from the files at a later run.
+	spansProjects := users[0].ID.Project != users[len(users)-1].ID.Project
+	r.Keep = len(r.MovedFrom) > 0 || spansProjects
 	return err
 }
 

@@ -85,9 +85,9 @@ type loader struct {
 	providers *providers
 	sources   map[string]*dataSource
 	reads     *reads
-	// users maps the address of each random resource to the clusters that are
-	// made of it. It is nil until they are known.
-	users map[string][]*spec.Cluster
+	// randomUsage says what is made of each random resource, by its address. It
+	// is nil until that is known.
+	randomUsage map[string]randomUsage
 	// records holds what the labels in each project say of this stack.
 	records map[recordsKey]*records
 	// unserved holds the addresses of the data sources whose version_prefix has
@@ -149,7 +149,7 @@ func Load(ctx context.Context, options Options) (*Loaded, hcl.Diagnostics) {
 	}
 	l.terraform = !l.strict() && (len(refusals) > 0 || len(root.Unread) > 0 || len(states) > 0)
 
-	l.findUsers()
+	l.findRandomUsage()
 	evaluate := l.evaluate
 	if options.Existing {
 		evaluate = l.evaluateExisting
