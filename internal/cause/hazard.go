@@ -83,6 +83,27 @@ var (
 		Fix:      "Point the workload at the image's current registry first.",
 		Knowable: true,
 	})
+	DiskDriverOff = hazardCauses.add(Entry{
+		ID:       "disk-driver-off",
+		Title:    "A new node could not attach a pod's disk",
+		Happens:  "Kubernetes hands gcePersistentDisk volumes to the CSI driver. While that add-on is off, a pod that moves stays Pending.",
+		Fix:      "Turn on the persistent disk CSI driver before the nodes change.",
+		Knowable: true,
+	})
+	NetworkPolicyEnforced = hazardCauses.add(Entry{
+		ID:       "network-policy-enforced",
+		Title:    "Network policies would start to block traffic",
+		Happens:  "Policies that were never enforced take effect on each node as GKE recreates it.",
+		Fix:      "Check that the policies allow all the traffic that is needed, DNS included.",
+		Knowable: true,
+	})
+	NodeSoftwareChanges = hazardCauses.add(Entry{
+		ID:       "node-software-changes",
+		Title:    "New nodes bring software that a workload may not expect",
+		Happens:  "A node upgrade can bring containerd 2, cgroup v2 or a newer GPU driver, and old images fail on them.",
+		Fix:      "Try the workload on one node of the new kind first.",
+		Knowable: true,
+	})
 	ZonalControlPlane = hazardCauses.add(Entry{
 		ID:    "zonal-control-plane",
 		Title: "A zonal cluster's API would be down for minutes",

@@ -30,6 +30,10 @@ func NewPlacement(selector map[string]string, affinity *corev1.NodeSelector, tol
 	if affinity != nil {
 		rules += affinity.String()
 		for _, term := range affinity.NodeSelectorTerms {
+			if len(term.MatchFields) > 0 {
+				// A rule about the node's name tells nodes apart as their hostname does.
+				keys = append(keys, corev1.LabelHostname)
+			}
 			for _, expression := range term.MatchExpressions {
 				keys = append(keys, expression.Key)
 			}
@@ -87,4 +91,19 @@ func (p *Placement) LabelKeys() []string {
 		return nil
 	}
 	return p.labelKeys
+}
+
+// placements gives all that have the same rules the same *Placement. That saves
+// memory, and lets a caller remember an answer by the pointer.
+type placements map[string]*Placement
+
+// get returns the first placement seen with the rules of p, which may be nil.
+func (shared placements) get(p *Placement) *Placement {
+	if p == nil {
+		return nil
+	}
+	if shared[p.rules] == nil {
+		shared[p.rules] = p
+	}
+	return shared[p.rules]
 }

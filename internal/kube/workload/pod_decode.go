@@ -20,16 +20,11 @@ func (p *Pod) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return decodeInto(decoder, p, (*podObject).pod)
 }
 
-// listPods gives pods with the same rules the same *Placement. That saves
-// memory, and lets a caller remember an answer by the pointer.
 func listPods(ctx context.Context, client *kube.Client) ([]*Pod, error) {
 	var pods []*Pod
-	placements := map[string]*Placement{}
+	shared := placements{}
 	err := kube.Each(ctx, client, kube.Query{Resource: kube.Pods}, func(pod *Pod) {
-		if shared, ok := placements[pod.Placement.rules]; ok {
-			pod.Placement = shared
-		}
-		placements[pod.Placement.rules] = pod.Placement
+		pod.Placement = shared.get(pod.Placement)
 		pods = append(pods, pod)
 	})
 	if err != nil {

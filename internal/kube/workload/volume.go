@@ -170,8 +170,11 @@ func listDisks(ctx context.Context, client *kube.Client) (map[Name]*Disk, error)
 		return nil, err
 	}
 	byName := map[string]*Disk{}
-	for _, disk := range disks {
-		byName[disk.Metadata.Name] = disk.disk()
+	shared := placements{}
+	for _, object := range disks {
+		disk := object.disk()
+		disk.Placement = shared.get(disk.Placement)
+		byName[disk.Name] = disk
 	}
 	byClaim := map[Name]*Disk{}
 	for _, claim := range claims {

@@ -1,0 +1,249 @@
+package hazard
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"google.golang.org/api/container/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"slipway/internal/kube"
+	"slipway/internal/kube/workload"
+	"slipway/internal/machine"
+)
+
+// This file foresees the node that GKE would make from a pool's settings.
+
+// The labels that GKE derives from a pool's settings.
+const (
+	machineFamilyLabel = "cloud.google.com/machine-family"
+	spotLabel          = "cloud.google.com/gke-spot"
+	preemptibleLabel   = "cloud.google.com/gke-preemptible"
+	acceleratorLabel   = "cloud.google.com/gke-accelerator"
+	diskZoneLabel      = "topology.gke.io/zone"
+)
+
+// unnamed stands for a name that is not known yet. No selector can ask for it.
+const unnamed = "(new)"
+
+// derivedLabels returns the labels that follow from a pool's settings. The
+// value is "" for one that its nodes do not have.
+func derivedLabels(pool *container.NodePool, zone string) map[string]string {
+	config := configOf(pool)
+	hardware := machine.NodeOf(config)
+	flag := func(on bool) string {
+		if on {
+			return "true"
+		}
+		return ""
+	}
+	labels := map[string]string{
+		kube.PoolLabel:                    cmp.Or(pool.Name, unnamed),
+		corev1.LabelHostname:              unnamed,
+		corev1.LabelTopologyZone:          zone,
+		corev1.LabelFailureDomainBetaZone: zone,
+		diskZoneLabel:                     zone,
+		corev1.LabelInstanceTypeStable:    string(hardware.Type),
+		corev1.LabelInstanceType:          string(hardware.Type),
+		machineFamilyLabel:                string(hardware.Type.Family()),
+		corev1.LabelArchStable:            "amd64",
+		corev1.LabelOSStable:              "linux",
+		spotLabel:                         flag(config.Spot),
+		preemptibleLabel:                  flag(config.Preemptible),
+		acceleratorLabel:                  "",
+	}
+	if hardware.Type.Family().IsArm() {
+		labels[corev1.LabelArchStable] = "arm64"
+	}
+	if strings.HasPrefix(strings.ToUpper(config.ImageType), "WINDOWS") {
+		labels[corev1.LabelOSStable] = "windows"
+	}
+	for _, gpu := range hardware.AllGPUs() {
+		labels[acceleratorLabel] = gpu.Type
+	}
+	return labels
+}
+
+// automaticDomains are those whose labels GKE, the kubelet or a node agent puts
+// on every new node by itself.
+var automaticDomains = []string{"kubernetes.io", "k8s.io", "google.com", "gke.io", "nvidia.com", "cilium.io", "projectcalico.org"}
+
+// isAutomatic reports whether a new node gets a label without anyone's help.
+func isAutomatic(key string) bool {
+	domain, _, hasDomain := strings.Cut(key, "/")
+	// The kubelet may not set these two, so only people do.
+	if !hasDomain || domain == "node-role.kubernetes.io" || strings.HasSuffix(domain, "node-restriction.kubernetes.io") {
+		return false
+	}
+	if strings.HasPrefix(domain, "topology.") {
+		// CSI drivers label nodes with their own topology.
+		return true
+	}
+	return slices.ContainsFunc(automaticDomains, func(automatic string) bool {
+		return domain == automatic || strings.HasSuffix(domain, "."+automatic)
+	})
+}
+
+// foreseeNode returns the node that a pool would get in a zone. sample is a
+// present node of the pool that it comes from, or nil.
+func foreseeNode(change *PoolChange, pool *container.NodePool, zone string, sample *workload.Node) *workload.Node {
+	node := &workload.Node{Name: unnamed, Labels: map[string]string{}, Taints: taintsOf(configOf(pool))}
+	if sample != nil {
+		maps.Copy(node.Labels, sample.Labels)
+		maps.DeleteFunc(node.Labels, func(key, _ string) bool { return !isAutomatic(key) })
+		for key := range configOf(change.Live).Labels {
+			delete(node.Labels, key)
+		}
+	}
+	for key, value := range derivedLabels(pool, zone) {
+		node.Labels[key] = value
+		if value == "" {
+			delete(node.Labels, key)
+		}
+	}
+	maps.Copy(node.Labels, configOf(pool).Labels)
+
+	node.Allocatable = estimateAllocatable(pool)
+	if sample != nil && sameHardware(change.Live, pool) {
+		node.Allocatable = allocatableOf(sample)
+	}
+	return node
+}
+
+func sameHardware(a, b *container.NodePool) bool {
+	first, second := machine.NodeOf(configOf(a)), machine.NodeOf(configOf(b))
+	return first.Type == second.Type && slices.Equal(first.AllGPUs(), second.AllGPUs()) && maxPodsOf(a) == maxPodsOf(b)
+}
+
+// relabel returns a present node with the labels and taints that its pool is changed to.
+func relabel(node *workload.Node, change *PoolChange) *workload.Node {
+	before, after := configOf(change.Live), configOf(change.After)
+	changed := *node
+	changed.Labels = map[string]string{}
+	maps.Copy(changed.Labels, node.Labels)
+	for key := range before.Labels {
+		delete(changed.Labels, key)
+	}
+	maps.Copy(changed.Labels, after.Labels)
+
+	old := taintsOf(before)
+	changed.Taints = taintsOf(after)
+	for _, taint := range node.Taints {
+		fromPool := slices.ContainsFunc(old, func(other corev1.Taint) bool { return other.MatchTaint(&taint) })
+		if !fromPool && !isPassing(taint) {
+			changed.Taints = append(changed.Taints, taint)
+		}
+	}
+	return &changed
+}
+
+// isPassing reports whether a taint tells of a state that a node comes out of,
+// such as not being ready yet.
+func isPassing(taint corev1.Taint) bool {
+	return strings.HasPrefix(taint.Key, "node.kubernetes.io/") || strings.HasPrefix(taint.Key, "node.cloudprovider.kubernetes.io/") ||
+		strings.HasSuffix(taint.Key, "agent-not-ready")
+}
+
+var taintEffects = map[string]corev1.TaintEffect{
+	"NO_SCHEDULE":        corev1.TaintEffectNoSchedule,
+	"PREFER_NO_SCHEDULE": corev1.TaintEffectPreferNoSchedule,
+	"NO_EXECUTE":         corev1.TaintEffectNoExecute,
+}
+
+// taintsOf returns the taints in a pool's settings, in Kubernetes' spelling.
+func taintsOf(config *container.NodeConfig) []corev1.Taint {
+	var taints []corev1.Taint
+	for _, taint := range config.Taints {
+		if taint != nil && taintEffects[taint.Effect] != "" {
+			taints = append(taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: taintEffects[taint.Effect]})
+		}
+	}
+	return taints
+}
+
+// plenty stands for an amount that is not known, so that it never runs out.
+const plenty = math.MaxInt64 / 4
+
+// allocatableOf returns what a present node can give.
+func allocatableOf(node *workload.Node) workload.Resources {
+	has := node.Allocatable
+	if has == (workload.Resources{}) {
+		return workload.Resources{MilliCPU: plenty, Memory: plenty, GPUs: plenty, Pods: plenty}
+	}
+	return workload.Resources{MilliCPU: cmp.Or(has.MilliCPU, plenty), Memory: cmp.Or(has.Memory, plenty), GPUs: has.GPUs,
+		Pods: cmp.Or(has.Pods, plenty)}
+}
+
+// A tier is a slice of a machine's CPU or memory, of which GKE reserves a share.
+type tier struct {
+	size  int64
+	share float64
+}
+
+// What GKE keeps back from pods, as its page on node sizes gives it.
+var (
+	reservedMilliCPU  = []tier{{1000, 0.06}, {1000, 0.01}, {2000, 0.005}, {plenty, 0.0025}}
+	reservedMemoryMiB = []tier{{4 << 10, 0.25}, {4 << 10, 0.20}, {8 << 10, 0.10}, {112 << 10, 0.06}, {plenty, 0.02}}
+)
+
+const (
+	evictionThresholdMiB = 100
+	// sharedCoreMilliCPU is what pods get of an e2-micro, e2-small or e2-medium.
+	sharedCoreMilliCPU = 940
+)
+
+// estimateAllocatable returns what a node of a pool would give its pods.
+func estimateAllocatable(pool *container.NodePool) workload.Resources {
+	hardware := machine.NodeOf(configOf(pool))
+	size := hardware.Type.Size()
+	has := workload.Resources{MilliCPU: plenty, Memory: plenty, Pods: cmp.Or(maxPodsOf(pool), plenty)}
+	if size.CPUs > 0 {
+		has.MilliCPU = afterReserve(size.CPUs*1000, reservedMilliCPU)
+	}
+	if slices.Contains([]machine.Type{"e2-micro", "e2-small", "e2-medium"}, hardware.Type) {
+		has.MilliCPU = sharedCoreMilliCPU
+	}
+	if size.MemoryMiB > 0 {
+		has.Memory = (afterReserve(size.MemoryMiB, reservedMemoryMiB) - evictionThresholdMiB) << 20
+	}
+	for _, gpu := range hardware.AllGPUs() {
+		has.GPUs += gpu.Count
+	}
+	unknownGPUs := has.GPUs == 0 && hardware.Type.Family().HasAccelerators()
+	if unknownGPUs || slices.ContainsFunc(configOf(pool).Accelerators, isShared) {
+		has.GPUs = plenty
+	}
+	return has
+}
+
+// isShared reports whether each GPU is offered to pods as several.
+func isShared(gpu *container.AcceleratorConfig) bool {
+	return gpu != nil && (gpu.GpuPartitionSize != "" || gpu.GpuSharingConfig != nil)
+}
+
+func afterReserve(amount int64, tiers []tier) int64 {
+	left, reserved := amount, 0.0
+	for _, tier := range tiers {
+		part := min(left, tier.size)
+		reserved += float64(part) * tier.share
+		left -= part
+	}
+	return amount - int64(reserved)
+}
+
+// maxPodsOf returns a pool's limit of pods on a node, or 0.
+func maxPodsOf(pool *container.NodePool) int64 {
+	if pool.MaxPodsConstraint == nil {
+		return 0
+	}
+	return pool.MaxPodsConstraint.MaxPodsPerNode
+}
+
+// isDerived reports whether derivedLabels decides a label.
+func isDerived(key string) bool {
+	_, derived := derivedLabels(&container.NodePool{}, "")[key]
+	return derived
+}
