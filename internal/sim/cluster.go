@@ -52,6 +52,8 @@ type cluster struct {
 	Nodes map[string]*nodes `json:"nodes,omitempty"`
 	// ChannelChosen is whether the user, rather than the default, picked the release channel.
 	ChannelChosen bool `json:"channelChosen,omitempty"`
+	// Ran is whether the cluster has ever been RUNNING. No API shows it.
+	Ran bool `json:"ran,omitempty"`
 
 	rendering sync.Once
 	rendered  json.RawMessage
@@ -73,6 +75,18 @@ type nodes struct {
 	ErrorFrom time.Time `json:"errorFrom,omitzero"`
 	// Unregistered is set when the VMs run but never join the cluster.
 	Unregistered Unregistered `json:"unregistered,omitempty"`
+	// Ran is whether the pool has ever been RUNNING. No API shows it.
+	Ran bool `json:"ran,omitempty"`
+}
+
+// rememberWhatRuns marks the cluster and the pools that are RUNNING now.
+func (c *cluster) rememberWhatRuns() {
+	c.Ran = c.Ran || c.Resource.Status == running
+	for _, pool := range c.Resource.NodePools {
+		if n := c.Nodes[pool.Name]; n != nil && pool.Status == running {
+			n.Ran = true
+		}
+	}
 }
 
 // runningAt reports whether the VMs are running.

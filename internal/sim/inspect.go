@@ -28,16 +28,43 @@ type Deletion struct {
 	Status string    `json:"status"`
 	VMs    int64     `json:"vms"`
 	Time   time.Time `json:"time"`
+	// Ran is whether it had ever been RUNNING.
+	Ran bool `json:"ran,omitempty"`
+	// Instance differs between two clusters, or two pools, of one name.
+	Instance string `json:"instance,omitempty"`
 }
 
 func (c *cluster) deletion(pool string, now time.Time) Deletion {
 	d := Deletion{Project: c.Project, Location: c.Location, Cluster: c.Name, Pool: pool, Status: *c.statusOf(pool), Time: now}
+	d.Ran, d.Instance = c.Ran, c.instance(pool)
+	if pool != "" {
+		d.Ran = c.Nodes[pool].Ran
+	}
 	for name, n := range c.Nodes {
 		if (pool == "" || pool == name) && n.runningAt(now) {
 			d.VMs += n.total()
 		}
 	}
 	return d
+}
+
+// instance identifies a pool, or with pool "" the cluster, among all that ever had its name.
+func (c *cluster) instance(pool string) string {
+	if pool == "" {
+		return c.Resource.Id
+	}
+	return fmt.Sprint(c.Resource.Id, "/", pool, "/", c.Nodes[pool].Seed)
+}
+
+// Instance returns what a Deletion of the cluster or pool would have as its
+// Instance, or "" if there is no such cluster or pool.
+func (c *Cloud) Instance(ref, pool string) (instance string) {
+	c.inspect(func(time.Time) {
+		if record := c.world.find(ref); record != nil && (pool == "" || record.pool(pool) != nil) {
+			instance = record.instance(pool)
+		}
+	})
+	return instance
 }
 
 func (c *Cloud) inspect(fn func(now time.Time)) {

@@ -172,6 +172,7 @@ func (w *world) apply(c change) {
 		w.projects[strconv.FormatInt(p.Number, 10)] = p
 	}
 	if c.Cluster != nil {
+		c.Cluster.rememberWhatRuns()
 		w.project(c.Cluster.Project).putCluster(c.Cluster.key(), c.Cluster)
 	}
 	if c.Removed != nil {
