@@ -80,26 +80,36 @@ func (a *app) instanceCommand(cmd *cobra.Command, flags *controllerFlags, run fu
 		}
 		return nil
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		var call instanceCall
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		// A full name carries its own project.
 		if full, err := kcc.ParseID(args[0], "", ""); err == nil {
 			flags.project = full.Project
 		}
-		if call.account, err = a.account(flags.accountFlags, flags.simulated()); err != nil {
+		account, err := a.account(flags.accountFlags, flags.simulated())
+		if err != nil {
 			return err
 		}
-		if call.id, err = kcc.ParseID(args[0], call.project, flags.location); err != nil {
+		id, err := kcc.ParseID(args[0], account.project, flags.location)
+		if err != nil {
 			return err
 		}
-		if call.connector, err = a.connector(flags.cloudFlags); err != nil {
+		connector, client, err := a.controllerClient(cmd.Context(), *flags, account)
+		if err != nil {
 			return err
 		}
-		if call.client, err = call.connector.Client(cmd.Context(), call.access); err != nil {
-			return err
-		}
-		return refusalIn(cmd.Context(), call.id.Location, run(a.interruptible(cmd.Context()), call))
+		call := instanceCall{account: account, id: id, connector: connector, client: client}
+		return refusalIn(cmd.Context(), id.Location, run(a.interruptible(cmd.Context()), call))
 	}
 	return cmd
+}
+
+func (a *app) controllerClient(ctx context.Context, flags controllerFlags, account account) (*gcp.Connector, *gcp.Client, error) {
+	connector, err := a.connector(flags.cloudFlags)
+	if err != nil {
+		return nil, nil, err
+	}
+	client, err := connector.Client(ctx, account.access)
+	return connector, client, err
 }
 
 // command returns another controller command about the same instance, ready to paste.
@@ -111,8 +121,10 @@ func (c instanceCall) command(verb string) string {
 	return text.Command(words...)
 }
 
+// missing returns the error for an instance that does not exist.
 func (c instanceCall) missing(ctx context.Context) error {
-	return fmt.Errorf("there is no instance %s in %s of project %s.%s", c.id.Name, c.id.Location, c.id.Project, kcc.LocationHint(ctx, c.id.Location))
+	return fmt.Errorf("there is no instance %s in %s of project %s.%s",
+		c.id.Name, c.id.Location, c.id.Project, kcc.LocationHint(ctx, c.id.Location))
 }
 
 // refusalIn adds to a refusal from Google what is wrong with the location, or
@@ -139,48 +151,51 @@ func (c instanceCall) cluster(ctx context.Context) (liveCluster, error) {
 	return liveCluster{c.id.Cluster(), c.access, resource}, err
 }
 
+type controllerListFlags struct {
+	controllerFlags
+	fullName        bool
+	limit, pageSize uint
+}
+
 func (a *app) controllerListCommand() *cobra.Command {
-	var flags controllerFlags
-	var fullName bool
+	var flags controllerListFlags
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List instances, in one region or in all",
 		Example: "  slipway controller list --format 'value(name,state)'",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			account, err := a.account(flags.accountFlags, flags.simulated())
-			if err != nil {
-				return err
-			}
-			connector, err := a.connector(flags.cloudFlags)
-			if err != nil {
-				return err
-			}
-			client, err := connector.Client(cmd.Context(), account.access)
-			if err != nil {
-				return err
-			}
-			pageSize, _ := cmd.Flags().GetUint("page-size")
-			listing, err := kcc.List(a.interruptible(cmd.Context()), client, account.project, flags.location, pageSize)
-			if err != nil {
-				return refusalIn(cmd.Context(), flags.location, err)
-			}
-			if limit, _ := cmd.Flags().GetUint("limit"); limit > 0 {
-				listing.Instances = listing.Instances[:min(limit, uint(len(listing.Instances)))]
-			}
-			if len(listing.Unreachable) > 0 {
-				a.note("The list may be incomplete: Google could not reach " + strings.Join(listing.Unreachable, ", ") + ".")
-			} else if len(listing.Instances) == 0 && flags.format.IsDefault() {
-				fmt.Fprintln(a.Err, "Listed 0 items.")
-			}
-			return ui.Instances(a.Out, flags.format, listing.Instances, fullName)
-		},
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.listInstances(cmd.Context(), flags) },
 	}
 	flags.register(cmd)
-	cmd.Flags().BoolVar(&fullName, "full-name", false, "print each instance's full resource name")
-	cmd.Flags().Uint("limit", 0, "print at most `N` instances")
-	cmd.Flags().Uint("page-size", 0, "ask for `N` instances at a time")
+	cmd.Flags().BoolVar(&flags.fullName, "full-name", false, "print each instance's full resource name")
+	cmd.Flags().UintVar(&flags.limit, "limit", 0, "print at most `N` instances")
+	cmd.Flags().UintVar(&flags.pageSize, "page-size", 0, "ask for `N` instances at a time")
 	return cmd
+}
+
+func (a *app) listInstances(ctx context.Context, flags controllerListFlags) error {
+	account, err := a.account(flags.accountFlags, flags.simulated())
+	if err != nil {
+		return err
+	}
+	_, client, err := a.controllerClient(ctx, flags.controllerFlags, account)
+	if err != nil {
+		return err
+	}
+	listing, err := kcc.List(a.interruptible(ctx), client, account.project, flags.location, flags.pageSize)
+	if err != nil {
+		return refusalIn(ctx, flags.location, err)
+	}
+	if flags.limit > 0 {
+		listing.Instances = listing.Instances[:min(flags.limit, uint(len(listing.Instances)))]
+	}
+	switch {
+	case len(listing.Unreachable) > 0:
+		a.note("The list may be incomplete: Google could not reach " + strings.Join(listing.Unreachable, ", ") + ".")
+	case len(listing.Instances) == 0 && flags.format.IsDefault():
+		fmt.Fprintln(a.Err, "Listed 0 items.")
+	}
+	return ui.Instances(a.Out, flags.format, listing.Instances, flags.fullName)
 }
 
 func (a *app) controllerDescribeCommand() *cobra.Command {
@@ -233,12 +248,14 @@ func (a *app) controllerIdentityCommand() *cobra.Command {
 		identity, err := kcc.Identity(ctx, call.client, cluster.resource)
 		if unverified, ok := errors.AsType[*kube.NotVerifiedError](err); ok {
 			return errors.New("the identity is kept in the instance's cluster, and " + unverified.Reason)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
+		grant := text.Command("gcloud", "projects", "add-iam-policy-binding", call.id.Project,
+			"--member", "serviceAccount:"+identity, "--role", "ROLE")
 		// Scripts look for gcloud's own line, which is on standard error.
-		fmt.Fprintf(a.Err, "Default Config Connector identity: [%s].\nGrant it the roles that it needs, each with:\n  %s\n", identity,
-			text.Command("gcloud", "projects", "add-iam-policy-binding", call.id.Project, "--member", "serviceAccount:"+identity, "--role", "ROLE"))
+		fmt.Fprintf(a.Err, "Default Config Connector identity: [%s].\nGrant it the roles that it needs, each with:\n  %s\n", identity, grant)
 		return ui.Identity(a.Out, flags.format, identity)
 	})
 }

@@ -225,9 +225,3 @@ func gist(message string) string {
 	line = strings.Join(strings.Fields(line), " ")
 	return strings.TrimRight(errorSource().ReplaceAllString(line, ""), ".…")
 }
-
-// LatestCreate returns the latest operation that created a resource of this
-// name, or nil. For a pool that came with its cluster, that is the cluster's.
-func LatestCreate(ops []*container.Operation, pool string) *container.Operation {
-	return Birth(ops, pool)
-}

@@ -25,15 +25,21 @@ func Unfinished(ops []*container.Operation, pool string) *container.Operation {
 	return nil
 }
 
-// Birth returns the latest operation that created the resource, or nil. For a
-// pool that came with its cluster, that is the cluster's.
-func Birth(ops []*container.Operation, pool string) *container.Operation {
+// LatestCreate returns the latest operation that created a resource of this
+// name, or nil. For a pool that came with its cluster, that is the cluster's.
+func LatestCreate(ops []*container.Operation, pool string) *container.Operation {
 	for _, op := range slices.Backward(ops) {
-		if op.OperationType == gcp.CreateCluster || op.OperationType == gcp.CreatePool && pool != "" && gcp.Target(op) == pool {
+		createsPool := op.OperationType == gcp.CreatePool && pool != "" && gcp.Target(op) == pool
+		if createsPool || op.OperationType == gcp.CreateCluster {
 			return op
 		}
 	}
 	return nil
+}
+
+// Birth is LatestCreate.
+func Birth(ops []*container.Operation, pool string) *container.Operation {
+	return LatestCreate(ops, pool)
 }
 
 // Latest returns the last operation that bears on how the resource looks, or nil.

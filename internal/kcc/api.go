@@ -55,6 +55,7 @@ func checkWord(what, word string) error {
 	return nil
 }
 
+// idOf reads a full resource name.
 func idOf(name string) (ID, bool) {
 	_, rest, _ := strings.Cut(name, "projects/")
 	if steps := strings.Split(rest, "/"); len(steps) == 5 && steps[1] == "locations" && steps[3] == "krmApiHosts" {
@@ -152,20 +153,24 @@ func (o *Operation) UnmarshalJSON(data []byte) error {
 
 // complaint returns what the operation says went wrong, or "". o may be nil.
 func (o *Operation) complaint() string {
-	if o == nil || o.Error == nil || o.Error.Code == 0 && o.Error.Message == "" {
+	switch {
+	case o == nil || o.Error == nil:
 		return ""
+	case o.Error.Message == "" && o.Error.Code != 0:
+		return fmt.Sprintf("the operation failed with code %d", o.Error.Code)
 	}
-	return cmp.Or(o.Error.Message, fmt.Sprintf("the operation failed with code %d", o.Error.Code))
+	return o.Error.Message
 }
 
 // call sends one request. Its errors are those of the official clients.
 func call[Reply any](ctx context.Context, client *gcp.Client, method, resource string, query url.Values, body *Instance) (*Reply, error) {
 	request := gcp.Request{Method: method, URL: api + resource, Query: query}
 	if body != nil {
-		var err error
-		if request.Body, err = json.Marshal(body); err != nil {
+		encoded, err := json.Marshal(body)
+		if err != nil {
 			return nil, err
 		}
+		request.Body = encoded
 	}
 	return gcp.Send[Reply](ctx, client, request)
 }
@@ -205,6 +210,7 @@ func List(ctx context.Context, client *gcp.Client, project, location string, pag
 	return all, nil
 }
 
+// list reads every page of a collection.
 func list(ctx context.Context, client *gcp.Client, collection string, query url.Values) (Listing, error) {
 	var all Listing
 	seen := map[string]bool{}
@@ -239,8 +245,11 @@ func unfinished(ctx context.Context, client *gcp.Client, id ID) *Operation {
 	var newest *Operation
 	for _, op := range all.Operations {
 		// A target may name the project by its number.
-		if target, _ := idOf(op.Metadata.Target); target.Name == id.Name && !op.Done &&
-			(newest == nil || gcp.Time(op.Metadata.CreateTime).After(gcp.Time(newest.Metadata.CreateTime))) {
+		target, _ := idOf(op.Metadata.Target)
+		if target.Name != id.Name || op.Done {
+			continue
+		}
+		if newest == nil || gcp.Time(op.Metadata.CreateTime).After(gcp.Time(newest.Metadata.CreateTime)) {
 			newest = op
 		}
 	}
@@ -257,8 +266,10 @@ func refresh(ctx context.Context, client *gcp.Client, id ID, op *Operation) (*Op
 		return nil, nil
 	}
 	latest, err := call[Operation](ctx, client, http.MethodGet, id.parent()+"/operations/"+url.PathEscape(path.Base(op.Name)), nil, nil)
-	switch code := gcp.Code(err); {
-	case code != 0 && code != http.StatusUnauthorized && !gcp.IsTransient(err):
+	code := gcp.Code(err)
+	refusedForGood := code != 0 && code != http.StatusUnauthorized && !gcp.IsTransient(err)
+	switch {
+	case refusedForGood:
 		return nil, nil
 	case err != nil:
 		return op, err

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/api/container/v1"
+
 	"slipway/internal/health/probe"
 	"slipway/internal/kcc"
 	"slipway/internal/sim"
@@ -98,8 +100,8 @@ func TestProgressComesFromTheBackingCluster(t *testing.T) {
 			}
 		}
 		if json.Unmarshal([]byte(line), &e) == nil && e.Action == "creating" {
-			sawPercent = sawPercent || e.Stage == "deploying" && e.Percent >= 33
-			sawWaiting = sawWaiting || e.Workloads.Total == 15 && len(e.Workloads.Waiting) == 15-e.Workloads.Ready
+			sawPercent = sawPercent || (e.Stage == "deploying" && e.Percent >= 33)
+			sawWaiting = sawWaiting || (e.Workloads.Total == 15 && len(e.Workloads.Waiting) == 15-e.Workloads.Ready)
 		}
 	}
 	if !sawPercent || !sawWaiting {
@@ -262,6 +264,19 @@ func TestDeleteAsksFirst(t *testing.T) {
 		t.Error(r)
 	}
 	s.want(remove, 0, "Nothing to delete")
+}
+
+func TestDeleteLeavesAnInstanceThatWasBuiltAnewMeanwhile(t *testing.T) {
+	s := start(t, sim.Options{Speed: 5000})
+	s.want(create, 0)
+	s.Cloud.Inject(sim.After(func(sim.Request) {
+		s.Cloud.EditCluster("krmapihost-kcc", func(c *container.Cluster) { c.Id = "another" })
+	}).On("clusters.get").Times(1))
+	s.want(remove+" --quiet", 1, "built anew", "run the same command again")
+	s.wantWrites(1)
+
+	s.Cloud.Inject(sim.Refuse(http.StatusForbidden).Service("container"))
+	s.want(remove+" --quiet", 0, "Deleted instance kcc")
 }
 
 func TestCreateWaitsOutADelete(t *testing.T) {

@@ -38,10 +38,11 @@ func (r *Run) Explain(ctx context.Context, err error) Explanation {
 	causes := explain.Failure(ctx, failure)
 	for i := range causes {
 		c := &causes[i]
-		c.Address = "" // It is one in Google's own Terraform.
+		c.Address = "" // The address is in Google's own Terraform, and means nothing to the user.
 		switch c.Cause {
 		case cause.PolicyVPCPeering:
-			c.Fix = "Have an organisation policy administrator allow peering with Google, which takes about five minutes to apply. This prints the command:\n  " +
+			c.Fix = "Have an organisation policy administrator allow peering with Google, " +
+				"which takes about five minutes to apply. This prints the command:\n  " +
 				text.Command("slipway", "controller", "create", r.ID.Name, "--location", r.ID.Location, "--project", r.ID.Project, "--check")
 		case cause.Stockout:
 			c.Fix = "Try again later, or choose another --location."

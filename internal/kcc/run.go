@@ -15,6 +15,7 @@ import (
 	"slipway/internal/health"
 	"slipway/internal/health/probe"
 	"slipway/internal/kube"
+	"slipway/internal/plan/gate"
 	"slipway/internal/track"
 	"slipway/internal/track/event"
 )
@@ -24,6 +25,8 @@ const (
 	workloadLimit = 30 * time.Minute
 	// clusterLimit is how long GKE may trail a create in showing the cluster.
 	clusterLimit = 15 * time.Second
+	// identifyLimit keeps GKE, which a delete does not otherwise need, from holding it up. It is real time.
+	identifyLimit = 5 * time.Second
 )
 
 // Run is one command's work on one instance. Its exported results hold what
@@ -42,7 +45,7 @@ type Run struct {
 	// Workloads is nil if they could not be looked at.
 	Workloads *event.Tally
 
-	backing backing
+	backing backingCluster
 }
 
 // DetachedError means that we stopped waiting for work that may go on.
@@ -96,32 +99,61 @@ func (r *Run) Create(ctx context.Context, settings Settings) error {
 	return nil
 }
 
+// Identify tells the instance from an earlier or later one of its name, by its
+// backing cluster. It returns "" if that cannot be read.
+func (r *Run) Identify(ctx context.Context) health.Instance {
+	ctx, cancel := context.WithTimeout(ctx, identifyLimit)
+	defer cancel()
+	cluster, _ := r.Client.Cluster(ctx, r.ID.Cluster())
+	return health.ClusterInstance(cluster)
+}
+
 // Delete asks for the instance to be deleted unless that is under way or done,
-// and does not wait.
-func (r *Run) Delete(ctx context.Context) error {
+// and does not wait. confirmed is what Identify gave before the user was asked.
+func (r *Run) Delete(ctx context.Context, confirmed health.Instance) error {
 	query := url.Values{"requestId": {uuid.NewString()}}
 	return r.submit(ctx, func() (err error) {
-		switch {
-		case r.Deleting():
+		if r.Instance == nil {
+			return nil
+		}
+		if r.Deleting() {
 			r.Operation = unfinished(ctx, r.Client, r.ID)
-		case r.Instance != nil:
-			r.Operation, err = call[Operation](ctx, r.Client, http.MethodDelete, r.ID.path(), query, nil)
-			if gcp.IsNotFound(err) {
-				r.Instance, err = nil, nil
-			}
+			return nil
+		}
+		fresh := health.Evidence{Health: r.health(health.Present), Instance: r.Identify(ctx)}
+		decision := gate.Decide(gate.Request{Ground: gate.ControllerDelete, Planned: confirmed}, gate.Facts{Evidence: fresh})
+		if decision != gate.Allowed {
+			return &KeptError{Name: r.ID.Name, Decision: decision}
+		}
+		r.Operation, err = call[Operation](ctx, r.Client, http.MethodDelete, r.ID.path(), query, nil)
+		if gcp.IsNotFound(err) {
+			r.Instance = nil
+			return nil
 		}
 		return err
 	})
 }
 
-// submit looks before each try, since a write whose reply was lost may have landed.
+// KeptError means that the gate refused to delete an instance.
+type KeptError struct {
+	Name     string
+	Decision gate.Decision
+}
+
+func (e *KeptError) Error() string {
+	return fmt.Sprintf("instance %s was left alone, because %s; to delete it, run the same command again", e.Name, e.Decision)
+}
+
+// submit reads the instance before each try, since a write whose reply was lost may have landed.
 func (r *Run) submit(ctx context.Context, write func() error) error {
 	err := r.Client.Submit(ctx, func() error {
 		if err := r.Observe(ctx); err != nil {
 			return err
 		}
 		return write()
-	}, func(busy error) { r.tell(event.Note, "waiting for other work: "+probe.Brief(gcp.Message(busy))) })
+	}, func(busy error) {
+		r.Emit.Note(r.ID.Cluster(), "waiting for other work: "+probe.Brief(gcp.Message(busy)))
+	})
 	if err != nil && (ctx.Err() != nil || gcp.IsTransient(err)) {
 		return &DetachedError{err}
 	}
@@ -133,23 +165,23 @@ func (r *Run) AwaitDeletion(ctx context.Context) error {
 	if r.Operation == nil && r.Deleting() {
 		r.Operation = unfinished(ctx, r.Client, r.ID)
 	}
-	r.start("deleting")
+	r.start(event.Deleting)
 	return r.finish(r.await(ctx, health.Absent), "")
 }
 
 // AwaitReady follows a create to its end, and then the workloads until all are
 // up. An endpoint that cannot be reached leaves them unverified, with a note.
 func (r *Run) AwaitReady(ctx context.Context) error {
-	defer r.backing.close()
+	defer r.disconnect()
 	var lag time.Duration
 	if !r.reached(health.Present) {
-		r.start("creating")
+		r.start(event.Creating)
 		if err := r.finish(r.await(ctx, health.Present), ""); err != nil {
 			return err
 		}
 		lag = clusterLimit
 	}
-	r.Emit(event.Event{Kind: event.Started, Subject: r.ID.Cluster(), Action: "verifying"})
+	r.Emit.Start(r.ID.Cluster(), event.Verifying)
 	err := r.verify(ctx, lag)
 	if unverified, ok := errors.AsType[*kube.NotVerifiedError](err); ok {
 		r.Workloads = nil
@@ -162,15 +194,9 @@ func (r *Run) AwaitReady(ctx context.Context) error {
 	return r.finish(err, "")
 }
 
-// verify waits for the workloads, after up to lag for the cluster to show its endpoint.
+// verify checks the backing cluster and waits for its workloads.
 func (r *Run) verify(ctx context.Context, lag time.Duration) error {
-	began := time.Now()
-	cluster, err := r.Client.Cluster(ctx, r.ID.Cluster())
-	for err == nil && (cluster == nil || cluster.Endpoint == "") && r.Client.Clock.Since(began) < lag {
-		if err = r.Client.Clock.Sleep(ctx, time.Second); err == nil {
-			cluster, err = r.Client.Cluster(ctx, r.ID.Cluster())
-		}
-	}
+	cluster, err := r.awaitEndpoint(ctx, lag)
 	switch {
 	case ctx.Err() != nil:
 		return &DetachedError{context.Cause(ctx)}
@@ -186,10 +212,30 @@ func (r *Run) verify(ctx context.Context, lag time.Duration) error {
 	if condition := health.OfCluster(cluster); condition.Status == health.Error {
 		return &track.Failure{Complaint: "the instance says that it is running, but its cluster is in ERROR: " + condition.Message}
 	}
+	return r.awaitWorkloads(ctx)
+}
 
-	ctx, cancel := context.WithTimeoutCause(ctx, max(r.Client.Clock.Wall(workloadLimit), lookLimit), fmt.Errorf("some workloads are not up after %.0f minutes", workloadLimit.Minutes()))
+// awaitEndpoint reads the backing cluster until it shows an endpoint, for at most lag.
+func (r *Run) awaitEndpoint(ctx context.Context, lag time.Duration) (*container.Cluster, error) {
+	began := time.Now()
+	for {
+		cluster, err := r.Client.Cluster(ctx, r.ID.Cluster())
+		hasEndpoint := cluster != nil && cluster.Endpoint != ""
+		if err != nil || hasEndpoint || r.Client.Clock.Since(began) >= lag {
+			return cluster, err
+		}
+		if err := r.Client.Clock.Sleep(ctx, time.Second); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (r *Run) awaitWorkloads(ctx context.Context) error {
+	tooSlow := fmt.Errorf("some workloads are not up after %.0f minutes", workloadLimit.Minutes())
+	ctx, cancel := context.WithTimeoutCause(ctx, max(r.Client.Clock.Wall(workloadLimit), readLimit), tooSlow)
 	defer cancel()
-	if err = r.backing.connect(ctx, r); err == nil {
+	err := r.connect(ctx)
+	if err == nil {
 		var state kube.State
 		state, err = r.backing.kube.Wait(ctx, kube.Goal{Workloads: kube.AllWorkloads}, r.Client.Clock, r.ID.Cluster(), r.Emit)
 		r.Workloads = state.Workloads
@@ -200,28 +246,26 @@ func (r *Run) verify(ctx context.Context, lag time.Duration) error {
 	return err
 }
 
+// start opens work on the instance.
 func (r *Run) start(action string) {
 	started := event.Event{Kind: event.Started, Subject: r.ID.Cluster(), Action: action}
 	if r.Operation != nil {
 		started.Since = gcp.Time(r.Operation.Metadata.CreateTime)
 	}
-	r.backing.since = started.Since
+	r.backing.workBegan = started.Since
 	r.Emit(started)
 }
 
 // finish closes the open work as err says, and returns err.
 func (r *Run) finish(err error, success string) error {
-	switch _, detached := errors.AsType[*DetachedError](err); {
+	_, detached := errors.AsType[*DetachedError](err)
+	switch {
 	case err == nil:
-		r.tell(event.Finished, success)
+		r.Emit.Finish(r.ID.Cluster(), success)
 	case detached:
-		r.tell(event.Detached, err.Error())
+		r.Emit.Detach(r.ID.Cluster(), err.Error())
 	default:
-		r.tell(event.Failed, "")
+		r.Emit.Fail(r.ID.Cluster(), "")
 	}
 	return err
-}
-
-func (r *Run) tell(kind event.Kind, message string) {
-	r.Emit(event.Event{Kind: kind, Subject: r.ID.Cluster(), Message: message})
 }

@@ -48,7 +48,8 @@ func (s Settings) Validate() error {
 func (s Settings) Notes() []string {
 	var notes []string
 	if s.FullManagement && s.MasterCIDR != "" {
-		notes = append(notes, "--master-ipv4-cidr-block is a setting of standard instances. It is sent, as gcloud sends it, but --full-management needs none and may ignore it.")
+		notes = append(notes, "--master-ipv4-cidr-block is a setting of standard instances. "+
+			"It is sent, as gcloud sends it, but --full-management needs none and may ignore it.")
 	}
 	if s.ManBlock != "" {
 		notes = append(notes, "--man-block is deprecated; use --man-blocks.")
@@ -128,8 +129,8 @@ func (e *ConflictError) Error() string {
 // has no settings. Within them, Google leaves out what is at its default.
 func (s Settings) conflict(id ID, have *Instance) error {
 	want := s.request()
-	w, h := want.management(), have.management()
-	if h == nil {
+	wanted, live := want.management(), have.management()
+	if live == nil {
 		return nil
 	}
 	var changes []spec.Change
@@ -140,26 +141,27 @@ func (s Settings) conflict(id ID, have *Instance) error {
 	}
 	// A size such as "/20" is met by any range of that size.
 	compareRange := func(flag, have, want string) {
-		if sized := strings.HasPrefix(want, "/") && strings.HasSuffix(have, want); want != "" && !sized {
+		hasWantedSize := strings.HasPrefix(want, "/") && strings.HasSuffix(have, want)
+		if want != "" && !hasWantedSize {
 			compare(flag, have, want)
 		}
 	}
 	compare("--full-management", strconv.FormatBool(have.Management.Full != nil), strconv.FormatBool(s.FullManagement))
 	compare("--use-private-endpoint", strconv.FormatBool(have.UsePrivateEndpoint), strconv.FormatBool(s.UsePrivateEndpoint))
-	network := path.Base(cmp.Or(h.Network, "default"))
-	compare("--network", network, path.Base(cmp.Or(w.Network, "default")))
-	if w.Subnet != "" {
+	network := path.Base(cmp.Or(live.Network, "default"))
+	compare("--network", network, path.Base(cmp.Or(wanted.Network, "default")))
+	if wanted.Subnet != "" {
 		// The subnet that is used when none is named has its network's name.
-		compare("--subnet", path.Base(cmp.Or(h.Subnet, network)), path.Base(w.Subnet))
+		compare("--subnet", path.Base(cmp.Or(live.Subnet, network)), path.Base(wanted.Subnet))
 	}
-	if h.MasterCIDR != "" {
-		compareRange("--master-ipv4-cidr-block", h.MasterCIDR, w.MasterCIDR)
+	if live.MasterCIDR != "" {
+		compareRange("--master-ipv4-cidr-block", live.MasterCIDR, wanted.MasterCIDR)
 	}
-	compareRange("--cluster-ipv4-cidr-block", cmp.Or(h.ClusterCIDR, "/20"), w.ClusterCIDR)
-	compareRange("--services-ipv4-cidr-block", cmp.Or(h.ServicesCIDR, "/24"), w.ServicesCIDR)
-	compare("--cluster-named-range", h.ClusterRange, w.ClusterRange)
-	compare("--services-named-range", h.ServicesRange, w.ServicesRange)
-	compare("--man-blocks", strings.Join(h.authorized(), ","), strings.Join(w.authorized(), ","))
+	compareRange("--cluster-ipv4-cidr-block", cmp.Or(live.ClusterCIDR, "/20"), wanted.ClusterCIDR)
+	compareRange("--services-ipv4-cidr-block", cmp.Or(live.ServicesCIDR, "/24"), wanted.ServicesCIDR)
+	compare("--cluster-named-range", live.ClusterRange, wanted.ClusterRange)
+	compare("--services-named-range", live.ServicesRange, wanted.ServicesRange)
+	compare("--man-blocks", strings.Join(live.authorized(), ","), strings.Join(wanted.authorized(), ","))
 	if changes == nil {
 		return nil
 	}

@@ -15,25 +15,14 @@ import (
 // Instances prints a list of Config Controller instances, by default as gcloud's table.
 func Instances(w io.Writer, format Format, instances []*kcc.Instance, fullName bool) error {
 	switch format.name {
+	case "":
+		return instanceTable(w, instances, fullName)
 	case "json":
 		documents := make([][]byte, len(instances))
 		for i, instance := range instances {
 			documents[i] = instance.Raw
 		}
 		return format.Print(w, fmt.Appendf(nil, "[%s]", bytes.Join(documents, []byte(","))))
-	case "":
-		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-		for i, instance := range instances {
-			if i == 0 {
-				fmt.Fprintln(table, "NAME\tLOCATION\tSTATE")
-			}
-			id := instance.ID()
-			if fullName || id.Name == "" {
-				id.Name = instance.Name
-			}
-			fmt.Fprintf(table, "%s\t%s\t%s\n", text.Line(id.Name), text.Line(id.Location), text.Line(instance.State))
-		}
-		return table.Flush()
 	}
 	for _, instance := range instances {
 		if format.name == "yaml" {
@@ -44,6 +33,22 @@ func Instances(w io.Writer, format Format, instances []*kcc.Instance, fullName b
 		}
 	}
 	return nil
+}
+
+func instanceTable(w io.Writer, instances []*kcc.Instance, fullName bool) error {
+	if len(instances) == 0 {
+		return nil
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NAME\tLOCATION\tSTATE")
+	for _, instance := range instances {
+		id := instance.ID()
+		if fullName || id.Name == "" {
+			id.Name = instance.Name
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", text.Line(id.Name), text.Line(id.Location), text.Line(instance.State))
+	}
+	return table.Flush()
 }
 
 // Identity prints Config Connector's service account, by default bare.

@@ -59,7 +59,7 @@ func (d Decision) String() string {
 		Allowed:  "it may be deleted",
 
 		NotSeen:          "GKE does not show it",
-		ChangedSincePlan: "it has been built anew since the plan was made",
+		ChangedSincePlan: "it has been built anew since this run first read it",
 		OwnershipUnknown: "its owner could not be read",
 		SomeoneElses:     "it is someone else's",
 		NotProvenOurs:    "nothing proves that a run of ours created it",
