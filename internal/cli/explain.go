@@ -65,7 +65,8 @@ func (a *app) explainLog(path string, asJSON bool) error {
 		if err != nil && strings.ContainsAny(path, " \n") {
 			// It may be the error itself, secrets and all, so it is not repeated.
 			return fmt.Errorf("cannot open that file: %w. To explain an error's text, send it on standard input", errors.Unwrap(err))
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		defer file.Close()

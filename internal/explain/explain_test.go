@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -363,7 +364,26 @@ func BenchmarkLog200MB(b *testing.B) {
 
 // TestPublicReports holds the rules to real messages, bare and in every frame.
 func TestPublicReports(t *testing.T) {
-	file, err := os.Open(testenv.Shared(t, "failures", "reports.jsonl"))
+	for _, name := range []string{"reports.jsonl", "day-two.jsonl"} {
+		t.Run(name, func(t *testing.T) { checkReports(t, testenv.Shared(t, "failures", name)) })
+	}
+}
+
+func checkEveryFrame(t *testing.T, message string, want cause.ID) {
+	// The reports' own boxes and snippets cannot be wrapped again.
+	message = regexp.MustCompile(`(?s)\n[│ ]*(?:with|on) \S+(?:,| line).*|[│╷╵]|^Plan: [^\n]*|^\S+: (?:Still modifying|Modifying|Destruction)[^\n]*`).ReplaceAllString(message, "")
+	for name, frame := range frames {
+		if name == "cleanup after" && strings.Contains(message, ".delete)") {
+			continue // A delete that failed is made good by one that works.
+		}
+		if got := ids(Text(frame(strings.TrimSpace(message)))); len(message) > 20 && (len(got) == 0 || got[0] != want) {
+			t.Errorf("%s, as %s\n got %v, want %s", message, name, got, want)
+		}
+	}
+}
+
+func checkReports(t *testing.T, path string) {
+	file, err := os.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -388,11 +408,7 @@ func TestPublicReports(t *testing.T) {
 		if got[0] == report.Cause {
 			first++
 		}
-		for name, frame := range frames {
-			if framed := ids(Text(frame(report.Message))); len(report.Message) > 20 && (len(framed) == 0 || framed[0] != got[0]) {
-				t.Errorf("%s, as %s\n got %v, want %s", report.Message, name, framed, got[0])
-			}
-		}
+		checkEveryFrame(t, report.Message, got[0])
 	}
 	if t.Logf("%d of %d have their label first", first, total); first*100 < total*95 {
 		t.Error("that is under 95%")

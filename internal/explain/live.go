@@ -2,11 +2,9 @@ package explain
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"google.golang.org/api/container/v1"
@@ -49,65 +47,42 @@ type Operation struct {
 // Cluster explains what is wrong with a cluster, even one that Google has
 // already removed. id.Location may be "". It only reads.
 func Cluster(ctx context.Context, client *gcp.Client, id spec.ID) (Diagnosis, error) {
-	var (
-		history    *gcp.History
-		historyErr error
-		reads      sync.WaitGroup
-	)
-	reads.Go(func() { history, historyErr = client.Operations(ctx, id.Project, 0) })
-	if id.Location == "" {
-		listing, err := client.Clusters(ctx, id.Project)
-		reads.Wait()
-		if id, err = locate(id, listing, history, errors.Join(err, historyErr)); err != nil {
-			return Diagnosis{}, err
-		}
+	live, err := readLive(ctx, client, id)
+	if err != nil {
+		return Diagnosis{}, err
 	}
-	cluster, clusterErr := client.Cluster(ctx, id)
-	reads.Wait()
-	ops := sinceBirth(history.Of(id))
-
-	d := Diagnosis{Cluster: id}
-	switch {
-	case cluster != nil:
-		d.Status = text.Line(cluster.Status)
-	case clusterErr != nil && len(ops) == 0:
-		return d, clusterErr
-	case clusterErr != nil:
-		d.Notes = append(d.Notes, "The cluster could not be read: "+recognize.Brief(gcp.Message(clusterErr)))
-	case len(ops) == 0 && historyErr != nil:
-		return d, fmt.Errorf("cluster %s does not exist, and its operations could not be read: %w", id.Cluster, historyErr)
-	case len(ops) == 0:
-		return d, fmt.Errorf("project %s has no cluster %s in %s, and GKE remembers no operation on one; leave out --location to look everywhere", id.Project, id.Cluster, id.Location)
-	default:
-		d.Status = Gone
-	}
-	if historyErr != nil {
-		d.Notes = append(d.Notes, "Operations could not be read: "+recognize.Brief(gcp.Message(historyErr)))
-	}
-
-	complaints, since := d.review(cluster, ops)
-	gatherer := probe.NewGatherer(client, id, since)
-	vms := gatherer.Gather(ctx, cluster).VMs
+	d := Diagnosis{Result: Result{Causes: []Cause{}}, Cluster: live.id, Status: live.status(), Notes: live.unread()}
+	complaints, since := d.reviewOperations(live.cluster, live.operations)
+	gatherer := probe.NewGatherer(client, live.id, since)
+	d.reviewPools(live.cluster, gatherer.Gather(ctx, live.cluster).VMs)
 	items := gatherer.Items()
-	d.Troubled = len(complaints) > 0 || len(items) > 0 || health.OfCluster(cluster).Troubled()
-	if cluster != nil {
-		for _, pool := range gcp.Present(cluster.NodePools) {
-			if count := vms[pool.Name]; count.Running < count.Wanted || health.OfPool(pool).Troubled() {
-				d.Notes = append(d.Notes, poolNote(pool, count))
-			}
-			d.Troubled = d.Troubled || health.OfPool(pool).Troubled()
-		}
+	if len(complaints) > 0 || len(items) > 0 || health.OfCluster(live.cluster).Troubled() {
+		d.Troubled = true
 	}
-	d.Causes = []Cause{}
 	if d.Troubled {
-		d.Causes = Failure(ctx, Run{Error: asLog(complaints), Evidence: items, Client: client, ID: id, Cluster: cluster})
+		d.Causes = Failure(ctx, Run{Error: asLog(complaints), Evidence: items, Client: client, ID: live.id, Cluster: live.cluster})
 	}
 	for _, item := range items {
-		if item.Cause == "" || item.Cause == cause.NodesUnregisteredOther && item.Source == probe.SerialPort {
+		checkerFoundNothing := item.Source == probe.SerialPort && item.Cause == cause.NodesUnregisteredOther
+		if item.Cause == "" || checkerFoundNothing {
 			d.Unexplained = append(d.Unexplained, item.Message)
 		}
 	}
 	return d, nil
+}
+
+// reviewPools notes the pools that are in trouble or short of VMs.
+func (d *Diagnosis) reviewPools(cluster *container.Cluster, vms map[string]gcp.VMs) {
+	if cluster == nil {
+		return
+	}
+	for _, pool := range gcp.Present(cluster.NodePools) {
+		count, troubled := vms[pool.Name], health.OfPool(pool).Troubled()
+		if troubled || count.Running < count.Wanted {
+			d.Notes = append(d.Notes, poolNote(pool, count))
+		}
+		d.Troubled = d.Troubled || troubled
+	}
 }
 
 func poolNote(pool *container.NodePool, count gcp.VMs) string {
@@ -130,72 +105,54 @@ func asLog(complaints []string) string {
 	return log.String()
 }
 
-// locate finds the one location in which a cluster of id's name is or was.
-func locate(id spec.ID, listing *gcp.Listing, history *gcp.History, readErr error) (spec.ID, error) {
-	var live []spec.ID
-	if listing != nil {
-		for known := range listing.Clusters {
-			live = append(live, known)
-		}
-	}
-	var names []string
-	for _, known := range [][]spec.ID{live, history.Clusters()} {
-		var locations []string
-		for _, other := range known {
-			if names = append(names, other.Cluster); other.Cluster == id.Cluster {
-				locations = append(locations, other.Location)
-			}
-		}
-		if slices.Sort(locations); len(locations) > 1 {
-			return id, fmt.Errorf("project %s has had a cluster %s in %s; choose one with --location", id.Project, id.Cluster, strings.Join(locations, " and in "))
-		}
-		if len(locations) == 1 {
-			id.Location = locations[0]
-			return id, nil
-		}
-	}
-	switch {
-	case readErr != nil:
-		return id, readErr
-	case !listing.Complete:
-		return id, fmt.Errorf("cluster %s is not among those that GKE could list in project %s; give its --location", id.Cluster, id.Project)
-	}
-	return id, fmt.Errorf("project %s has no cluster %s, and GKE remembers no operation on one.%s", id.Project, id.Cluster, text.DidYouMean(id.Cluster, names))
-}
-
-// sinceBirth drops the operations on earlier clusters of the same name.
-func sinceBirth(ops []*container.Operation) []*container.Operation {
-	return ops[max(0, slices.Index(ops, health.Birth(ops, ""))):]
-}
-
-// review notes the operations that matter. It returns the complaints that
-// still stand, and when the first of that work began, if there is any.
-func (d *Diagnosis) review(cluster *container.Cluster, ops []*container.Operation) (complaints []string, since time.Time) {
+// reviewOperations notes the operations that matter. It returns the complaints
+// that still stand, latest first, and when the first of that work began.
+func (d *Diagnosis) reviewOperations(cluster *container.Cluster, ops []*container.Operation) (complaints []string, since time.Time) {
 	for i, op := range ops {
-		complaint, pool := gcp.Complaint(op), gcp.Target(op)
-		condition := health.OfCluster(cluster)
-		if pool != "" {
-			condition = health.OfPool(gcp.PoolOf(cluster, pool))
-		}
-		retried := slices.ContainsFunc(ops[i+1:], func(later *container.Operation) bool {
-			return later.OperationType == op.OperationType && gcp.Target(later) == pool && gcp.Done(later)
-		})
-		brief := Operation{Name: text.Line(op.Name), Type: text.Line(op.OperationType), Pool: text.Line(pool), Error: recognize.Brief(complaint)}
-		isCreate := op.OperationType == gcp.CreateCluster || op.OperationType == gcp.CreatePool
-		switch {
-		case gcp.Done(op) && complaint == "", retried:
+		complaint := gcp.Complaint(op)
+		succeeded := gcp.Done(op) && complaint == ""
+		if succeeded || wasRepeated(op, ops[i+1:]) {
 			continue
-		case complaint != "" && condition.Status == health.Running && (isCreate || health.MaySettle(complaint)):
+		}
+		brief := Operation{
+			Name: text.Line(op.Name), Type: text.Line(op.OperationType), Pool: text.Line(gcp.Target(op)), Error: recognize.Brief(complaint),
+		}
+		if complaint != "" && recovered(op, cluster) {
 			d.Notes = append(d.Notes, fmt.Sprintf("%s ended with an error, but what it worked on is RUNNING: %s", brief.Type, brief.Error))
 			continue
-		case complaint != "":
+		}
+		if complaint != "" {
 			complaints = append(complaints, complaint)
 		}
 		d.Operations = append(d.Operations, brief)
-		if start := gcp.Time(op.StartTime); !start.IsZero() && (since.IsZero() || start.Before(since)) {
-			since = start
-		}
+		since = earlier(since, gcp.Time(op.StartTime))
 	}
 	slices.Reverse(complaints)
 	return complaints, since
+}
+
+// wasRepeated reports whether the same work on the same target has since been done again.
+func wasRepeated(op *container.Operation, later []*container.Operation) bool {
+	return slices.ContainsFunc(later, func(other *container.Operation) bool {
+		return other.OperationType == op.OperationType && gcp.Target(other) == gcp.Target(op) && gcp.Done(other)
+	})
+}
+
+// recovered reports whether an operation that failed did its work all the
+// same. After a failed update, RUNNING alone does not show that.
+func recovered(op *container.Operation, cluster *container.Cluster) bool {
+	condition := health.OfCluster(cluster)
+	if pool := gcp.Target(op); pool != "" {
+		condition = health.OfPool(gcp.PoolOf(cluster, pool))
+	}
+	isCreate := op.OperationType == gcp.CreateCluster || op.OperationType == gcp.CreatePool
+	return condition.Status == health.Running && (isCreate || health.MaySettle(gcp.Complaint(op)))
+}
+
+// earlier returns the earlier of two times, of which either may be unknown.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
 }

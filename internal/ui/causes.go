@@ -21,12 +21,7 @@ func Causes(w io.Writer, style Style, causes []explain.Cause) {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		label := style.Red("Cause:")
-		if c.Suspected && i == 0 {
-			label = style.Yellow("Perhaps:")
-		} else if c.Suspected {
-			label = style.Yellow("Or perhaps:")
-		}
+		label := causeLabel(style, c, i == 0)
 		fmt.Fprintf(w, "%s %s %s\n", label, style.Bold(c.Title), style.Dim("["+string(c.Cause)+"]"))
 		if c.Address != "" && !c.Suspected {
 			fmt.Fprintln(w, "  "+style.Dim(c.Address))
@@ -41,6 +36,16 @@ func Causes(w io.Writer, style Style, causes []explain.Cause) {
 		}
 		remedy(w, style, c.Fix)
 	}
+}
+
+func causeLabel(style Style, c explain.Cause, first bool) string {
+	switch {
+	case !c.Suspected:
+		return style.Red("Cause:")
+	case first:
+		return style.Yellow("Perhaps:")
+	}
+	return style.Yellow("Or perhaps:")
 }
 
 // remedy shows a fix. Lines to paste are never wrapped.

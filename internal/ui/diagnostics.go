@@ -41,7 +41,8 @@ func Diagnostics(w io.Writer, style Style, files map[string]*hcl.File, diags hcl
 			if d.Severity != severity {
 				continue
 			}
-			if shown++; shown <= maxDiagnostics {
+			shown++
+			if shown <= maxDiagnostics {
 				diagnostic(w, style, files, d)
 			}
 		}
@@ -74,8 +75,9 @@ func diagnostic(w io.Writer, style Style, files map[string]*hcl.File, d *hcl.Dia
 		}
 	}
 	for line := range strings.Lines(safe(d.Detail)) {
+		line = strings.TrimSuffix(line, "\n")
 		// An indented line is something to paste.
-		if line = strings.TrimSuffix(line, "\n"); strings.HasPrefix(line, " ") {
+		if strings.HasPrefix(line, " ") {
 			fmt.Fprintln(w, "  "+style.Cyan(line))
 		} else {
 			fmt.Fprintln(w, style.Wrap(line, "  "))
@@ -100,6 +102,8 @@ func excerpt(file *hcl.File, r hcl.Range) string {
 		start = r.Start.Byte
 	}
 	line, _, _ := bytes.Cut(file.Bytes[start:], []byte("\n"))
-	shown := safe(strings.ToValidUTF8(string(line[:min(len(line), 64<<10)]), "?"))
+	// Far more is redacted than is shown, so that a secret is seen whole.
+	const redactedSize = 64 << 10
+	shown := safe(strings.ToValidUTF8(string(line[:min(len(line), redactedSize)]), "?"))
 	return ansi.Truncate(secretLiteral().ReplaceAllString(shown, `$1(sensitive)`), maxExcerpt, "…")
 }

@@ -13,13 +13,14 @@ import "strings"
 // hundred phrases cheap where as many regular expressions would not be.
 type phrase []term
 
+// term is a part of a phrase between two "&". Each of its steps has alternative fragments.
 type term struct {
 	absent bool
 	steps  [][]string
 }
 
-// soon is the most bytes between two steps: room for a resource's full URL.
-const soon = 200
+// maxGap is the most bytes between two steps: room for a resource's full URL.
+const maxGap = 200
 
 func parsePhrase(source string) phrase {
 	var p phrase
@@ -58,7 +59,7 @@ type span struct{ start, end int }
 func (p phrase) find(folded string) (span, bool) {
 	var first span
 	for i, t := range p {
-		at, found := chain(folded, t.steps, 0, len(folded))
+		at, found := findSteps(folded, t.steps, 0, len(folded))
 		if found == t.absent {
 			return span{}, false
 		}
@@ -69,8 +70,8 @@ func (p phrase) find(folded string) (span, bool) {
 	return first, true
 }
 
-// chain finds steps in order, the first of them starting between from and limit.
-func chain(s string, steps [][]string, from, limit int) (span, bool) {
+// findSteps finds steps in order, the first of them starting between from and limit.
+func findSteps(s string, steps [][]string, from, limit int) (span, bool) {
 	// A text that repeats a fragment endlessly must not cost its square.
 	const tries = 32
 	for _, fragment := range steps[0] {
@@ -85,7 +86,7 @@ func chain(s string, steps [][]string, from, limit int) (span, bool) {
 			if len(steps) == 1 {
 				return span{start, at}, true
 			}
-			if rest, ok := chain(s, steps[1:], at, at+soon); ok {
+			if rest, ok := findSteps(s, steps[1:], at, at+maxGap); ok {
 				return span{start, rest.end}, true
 			}
 		}

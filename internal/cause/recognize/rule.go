@@ -1,7 +1,6 @@
 package recognize
 
 import (
-	"regexp"
 	"slices"
 	"sync"
 
@@ -22,10 +21,10 @@ type rule struct {
 	// beside marks a wrapper that is a fault in itself, and so is reported
 	// along with what it wraps.
 	beside bool
-	// ours marks slipway's own words for a failure, which need no other sign of one.
-	ours bool
-	// each, if set, captures names in the clause, and classify gives the cause of each, or "".
-	each     *regexp.Regexp
+	// unmistakable marks words that only an error has, which need no other sign of one.
+	unmistakable bool
+	// names, if set, is a pattern that captures names in the clause. classify gives the cause of each, or "".
+	names    string
 	classify func(name string) cause.ID
 }
 
@@ -41,53 +40,54 @@ func specific(id cause.ID, phrases ...string) *rule { return newRule(id, Specifi
 func broad(id cause.ID, phrases ...string) *rule    { return newRule(id, Broad, phrases) }
 func vague(id cause.ID, phrases ...string) *rule    { return newRule(id, Vague, phrases) }
 
-func (r *rule) or(suspects ...cause.ID) *rule {
+// orPerhaps names other causes that give the same words.
+func (r *rule) orPerhaps(suspects ...cause.ID) *rule {
 	r.suspects = suspects
 	return r
 }
 
-func (r *rule) onlyGKE() *rule {
-	r.scope = gkeOnly
+// within limits or widens what a message may be about. The default is foundation.
+func (r *rule) within(widest scope) *rule {
+	r.scope = widest
 	return r
 }
 
-func (r *rule) anyProduct() *rule {
-	r.scope = anyGoogle
+// evenInProse makes the rule count in text that has no other sign of a failure.
+func (r *rule) evenInProse() *rule {
+	r.unmistakable = true
 	return r
 }
 
-func (r *rule) ourOwn() *rule {
-	r.ours = true
-	return r
-}
-
-func (r *rule) anywhere() *rule {
-	r.scope = anything
-	return r
-}
-
+// alone limits the rule to a message of a few words.
 func (r *rule) alone() *rule {
-	r.longest = fragment
+	r.longest = fragmentSize
 	return r
 }
 
+// besideOthers lets later rules match the same clause.
 func (r *rule) besideOthers() *rule {
 	r.beside = true
 	return r
 }
 
-func (r *rule) naming(pattern string, classify func(string) cause.ID) *rule {
-	r.each, r.classify = regexp.MustCompile(pattern), classify
+// naming takes the cause from each name that a pattern captures, such as a quota's metric.
+func (r *rule) naming(names string, classify func(string) cause.ID) *rule {
+	r.names, r.classify = names, classify
 	return r
 }
 
 // rules are tried in order, so a wording comes before any that it contains.
 var rules = sync.OnceValue(func() []*rule {
-	return slices.Concat(clientRules(), policyRules(), capacityRules(), accessRules(), networkRules(), settingRules(), lifecycleRules(), fragmentRules(), topicRules(), fallbackRules())
+	return slices.Concat(
+		terraformRules(), clientRules(), changeRules(), policyRules(), capacityRules(), accessRules(), networkRules(),
+		settingRules(), lifecycleRules(), looseChangeRules(), fragmentRules(), topicRules(), fallbackRules(),
+	)
 })
 
+// find returns where the first of the rule's phrases to match is, in the folded text of a message about something.
 func (r *rule) find(folded string, about scope) (span, bool) {
-	if about > r.scope || r.longest > 0 && len(folded) > r.longest {
+	tooLong := r.longest > 0 && len(folded) > r.longest
+	if about > r.scope || tooLong {
 		return span{}, false
 	}
 	for _, p := range r.phrases {
@@ -100,28 +100,29 @@ func (r *rule) find(folded string, about scope) (span, bool) {
 
 // hits returns what the rule makes of a clause that it matched at a span.
 func (r *rule) hits(clause string, at span) []hit {
-	if r.each == nil {
+	if r.names == "" {
 		return []hit{{r, r.cause, clause, at}}
 	}
 	// The first mention of each name starts the part of the clause that is about it.
 	var names []string
-	var starts []span
-	for _, m := range r.each.FindAllStringSubmatchIndex(clause, maxClauses) {
-		if name := clause[m[2]:m[3]]; !slices.Contains(names, name) {
-			names, starts = append(names, name), append(starts, span{m[0], m[1]})
+	var mentions []span
+	for _, match := range pattern(r.names).FindAllStringSubmatchIndex(clause, maxClauses) {
+		if name := clause[match[2]:match[3]]; !slices.Contains(names, name) {
+			names, mentions = append(names, name), append(mentions, span{match[0], match[1]})
 		}
 	}
 	var hits []hit
 	for i, name := range names {
 		part := span{0, len(clause)}
 		if i > 0 {
-			part.start = starts[i].start
+			part.start = mentions[i].start
 		}
 		if i+1 < len(names) {
-			part.end = starts[i+1].start
+			part.end = mentions[i+1].start
 		}
 		if id := r.classify(name); id != "" {
-			hits = append(hits, hit{r, id, clause[part.start:part.end], span{starts[i].start - part.start, starts[i].end - part.start}})
+			inPart := span{mentions[i].start - part.start, mentions[i].end - part.start}
+			hits = append(hits, hit{r, id, clause[part.start:part.end], inPart})
 		}
 	}
 	return hits

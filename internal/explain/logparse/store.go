@@ -13,119 +13,136 @@ type record struct {
 	// deleting is true if the message came while something was being deleted.
 	deleting bool
 	shape    uint64
-	// charged is what the record counts for on its shelf.
-	charged int
+	// size is what the record counts for in its queue.
+	size int
 }
 
-// store keeps a bounded choice of messages: on each shelf, the first to come
-// and the latest. The zero store is empty.
+// store keeps a bounded choice of messages: the first to come and the latest.
+// The zero store is empty.
 type store struct {
-	// shelves keep messages that sound like Google's from being crowded out by others.
-	shelves [2]shelf
-	byShape map[uint64]*record
-	// last is the line of the latest message.
-	last int
+	// The errors of Google's APIs have room of their own, so that others cannot
+	// crowd them out. So do messages that only sound like Google's.
+	api, google, other selection
+	byShape            map[uint64]*record
+	// lastLine is the line of the latest message.
+	lastLine int
 }
 
-type shelf struct {
-	first, latest           []*record
-	firstBytes, latestBytes int
+type selection struct{ first, latest queue }
+
+type queue struct {
+	records []*record
+	size    int
 }
 
 const (
-	// shelfBytes is the room for a shelf's first messages, and again for its latest.
-	shelfBytes = 96 << 10
-	// recordBytes is charged for each message besides its text, which bounds their number.
-	recordBytes = 256
+	// queueSize is the room in each queue, in bytes.
+	queueSize = 128 << 10
+	// recordOverhead is counted for each message besides its text. It bounds
+	// their number, and with it the work of dropping those that are outdated.
+	recordOverhead = 1 << 10
 )
 
 // shapeOf hashes a message's letters with FNV-1a, so that repeats which differ
 // in times, counts or spacing are one.
 func shapeOf(r *record) uint64 {
-	hash := uint64(14695981039346656037)
+	const offsetBasis, prime = 14695981039346656037, 1099511628211
+	hash := uint64(offsetBasis)
 	for _, part := range [][]byte{r.about, r.text} {
 		for _, c := range part {
 			if isLetter(c) {
-				hash = (hash ^ uint64(c)) * 1099511628211
+				hash = (hash ^ uint64(c)) * prime
 			}
 		}
 	}
 	return hash
 }
 
+func soundsLikeGoogleError(text []byte) bool {
+	return containsAny(text, "oogle", "gcloud", "GKE", "gke-", "projects/", "uota") &&
+		containsAny(text, "rror", "ail", "xceed", "iolat", "nsufficient")
+}
+
 func (s *store) empty() bool { return len(s.byShape) == 0 }
+
+func (s *store) queues() [6]*queue {
+	return [6]*queue{&s.other.first, &s.other.latest, &s.google.first, &s.google.latest, &s.api.first, &s.api.latest}
+}
 
 // put keeps a copy of r, in place of any earlier message of the same shape.
 func (s *store) put(r *record) {
-	s.last = r.line
+	s.lastLine = r.line
 	shape := shapeOf(r)
 	kept, seen := s.byShape[shape]
 	if !seen {
-		shelf := &s.shelves[0]
-		if containsAny(r.text, "oogle", "gcloud", "GKE", "gke-", "projects/", "uota") && containsAny(r.text, "rror", "ail", "xceed", "iolat", "nsufficient") {
-			shelf = &s.shelves[1]
-		}
-		kept = s.place(shelf, len(r.text)+recordBytes)
+		kept = s.makeRoom(r.text)
 		if s.byShape == nil {
 			s.byShape = map[uint64]*record{}
 		}
 		s.byShape[shape] = kept
 	}
-	text := r.text
-	if seen && len(text) > kept.charged {
-		text = kept.text // Padding alone must not make the store grow.
+	// A repeat that is longer only by its padding must not make the store grow.
+	if len(r.text) <= kept.size {
+		kept.text = append(kept.text[:0], r.text...)
 	}
-	kept.text, kept.about = append(kept.text[:0], text...), append(kept.about[:0], r.about...)
+	kept.about = append(kept.about[:0], r.about...)
 	kept.line, kept.by, kept.deleting, kept.shape = r.line, r.by, r.deleting, shape
 }
 
-// place makes room on a shelf for a message of a size, and returns its record.
-func (s *store) place(on *shelf, size int) *record {
-	if on.firstBytes+size <= shelfBytes {
-		on.first, on.firstBytes = append(on.first, &record{charged: size}), on.firstBytes+size
-		return on.first[len(on.first)-1]
+// makeRoom returns a record for a new message. Once the first messages have
+// filled their queue, it takes the place of the oldest of the latest.
+func (s *store) makeRoom(text []byte) *record {
+	kept := &s.other
+	switch {
+	case containsAny(text, "googleapi: Error", "ResponseError", "Error waiting for"):
+		kept = &s.api
+	case soundsLikeGoogleError(text):
+		kept = &s.google
+	}
+	size := len(text) + recordOverhead
+	into := &kept.first
+	if into.size+size > queueSize {
+		into = &kept.latest
 	}
 	var free *record
-	for on.latestBytes += size; on.latestBytes > shelfBytes && len(on.latest) > 0; on.latest = on.latest[1:] {
-		free = on.latest[0]
-		on.latestBytes -= free.charged
+	for into.size+size > queueSize && len(into.records) > 0 {
+		free, into.records = into.records[0], into.records[1:]
+		into.size -= free.size
 		delete(s.byShape, free.shape)
 	}
 	if free == nil {
 		free = &record{}
 	}
-	free.charged = size
-	on.latest = append(on.latest, free)
+	free.size = size
+	into.records = append(into.records, free)
+	into.size += size
 	return free
 }
 
-// drop removes the messages that outdated picks, and puts them in to unless that is nil.
-func (s *store) drop(to *store, outdated func(*record) bool) {
-	for i := range s.shelves {
-		on := &s.shelves[i]
-		for _, part := range []struct {
-			list  *[]*record
-			bytes *int
-		}{{&on.first, &on.firstBytes}, {&on.latest, &on.latestBytes}} {
-			*part.list = slices.DeleteFunc(*part.list, func(r *record) bool {
-				if !outdated(r) {
-					return false
-				}
-				if to != nil {
-					to.put(r)
-				}
-				*part.bytes -= r.charged
-				delete(s.byShape, r.shape)
-				return true
-			})
-		}
+// remove drops the messages that picked is true of.
+func (s *store) remove(picked func(*record) bool) { s.moveTo(nil, picked) }
+
+// moveTo moves the messages that picked is true of to another store, unless that is nil.
+func (s *store) moveTo(other *store, picked func(*record) bool) {
+	for _, queue := range s.queues() {
+		queue.records = slices.DeleteFunc(queue.records, func(r *record) bool {
+			if !picked(r) {
+				return false
+			}
+			if other != nil {
+				other.put(r)
+			}
+			queue.size -= r.size
+			delete(s.byShape, r.shape)
+			return true
+		})
 	}
 }
 
 func (s *store) entries() []Entry {
 	var entries []Entry
-	for _, on := range s.shelves {
-		for _, r := range slices.Concat(on.first, on.latest) {
+	for _, queue := range s.queues() {
+		for _, r := range queue.records {
 			entries = append(entries, Entry{Text: string(r.text), About: string(r.about), Line: r.line})
 		}
 	}

@@ -59,19 +59,23 @@ func (r Report) Total() (gcp.VMs, bool) {
 // without its stack trace.
 func Brief(message string) string { return recognize.Brief(message) }
 
-// passing are the causes that go away without anyone acting.
-var passing = []cause.ID{cause.NetworkBusy, cause.OperationInProgress, cause.RateLimited, cause.DrainBlocked, cause.AlreadyExists}
+// transientCauses are the causes that go away without anyone acting.
+var transientCauses = []cause.ID{cause.NetworkBusy, cause.OperationInProgress, cause.RateLimited, cause.DrainBlocked, cause.AlreadyExists}
 
 func newItem(source Source, pool, message string) Item {
 	item := Item{Source: source, Pool: pool, Message: Brief(message)}
-	if matches := recognize.Find(message, recognize.Context{}); len(matches) > 0 {
-		best := matches[0]
-		item.Cause = best.Cause
-		item.Urgent = best.Strength > recognize.Vague && !slices.Contains(passing, best.Cause)
-		if recognize.Tidy(message) != item.Message && best.Strength > recognize.Vague {
-			// Shortening must not lose the words that name the cause.
-			item.Message = best.Excerpt
-		}
+	matches := recognize.Find(message, recognize.Context{})
+	if len(matches) == 0 {
+		return item
+	}
+	best := matches[0]
+	item.Cause = best.Cause
+	if best.Strength <= recognize.Vague {
+		return item
+	}
+	item.Urgent = !slices.Contains(transientCauses, best.Cause)
+	if shortened := item.Message != recognize.Tidy(message); shortened {
+		item.Message = best.Excerpt // The words that name the cause must not be lost.
 	}
 	return item
 }

@@ -129,7 +129,7 @@ func TestRefusedAndSparseRepliesAreNoEvidence(t *testing.T) {
 		creating(t, sim.Outcome{VMError: sim.Stockout(), Takes: time.Hour}, func(w work) {
 			w.cloud.Inject(fault.Service("compute"))
 			start := time.Now().Add(10 * time.Minute)
-			if report := w.after(10 * time.Minute); len(report.New) > 0 || time.Since(start) > patience {
+			if report := w.after(10 * time.Minute); len(report.New) > 0 || time.Since(start) > roundTimeout {
 				w.Errorf("got %+v in %s", report, time.Since(start))
 			}
 			w.Gather(w.Context(), &container.Cluster{NodePools: []*container.NodePool{nil, {InstanceGroupUrls: []string{"", "https://192.0.2.1/x"}}}})

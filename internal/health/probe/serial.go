@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"path"
 	"regexp"
 	"strings"
 	"sync"
@@ -16,49 +17,61 @@ import (
 )
 
 const (
-	// overdue is how long the registration checker on a node sleeps before it reports.
-	overdue = 7 * time.Minute
+	// checkerDelay is how long the registration checker on a node sleeps before it reports.
+	checkerDelay = 7 * time.Minute
 	// serialInterval spaces out reads of a serial port, which holds up to 1 MB.
 	serialInterval = time.Minute
 	// serialVMs is how many of a pool's machines are asked in one round.
 	serialVMs = 3
 )
 
-// unregistered reports whether GKE may still be waiting, or have given up
-// waiting, for a pool's nodes.
-func unregistered(cluster *container.Cluster, pool *container.NodePool) bool {
+// awaitsNodes reports whether GKE may still be waiting, or have given up
+// waiting, for a pool's nodes to register.
+func awaitsNodes(cluster *container.Cluster, pool *container.NodePool) bool {
 	return pool.Status == "PROVISIONING" || failed(pool.Status) || cluster.Status == "PROVISIONING" || cluster.Status == "ERROR"
 }
 
-// registration returns why a node of the pool says that it did not register, or "".
-func (g *Gatherer) registration(ctx context.Context, pool *container.NodePool, hasFailed bool) string {
-	if !g.serialIsDue(pool, hasFailed) {
-		return ""
-	}
+// registrationSummary returns why a node of the pool says that it did not register, or "".
+func (g *Gatherer) registrationSummary(ctx context.Context, pool *container.NodePool) string {
 	asked := 0
 	for _, group := range gcp.GroupsOf(pool) {
-		for _, member := range g.members(ctx, group) {
-			name := vmName(member)
-			if name == "" || member.InstanceStatus != "RUNNING" && member.InstanceStatus != "" {
-				continue
-			}
-			if asked++; asked > serialVMs {
-				return ""
-			}
-			var output *compute.SerialPortOutput
-			if g.try(readSerial, func() (err error) {
-				request := gcp.ComputeRequest(http.MethodGet, group.Project, "zones", group.Zone, "instances", name, "serialPort")
-				request.Query = url.Values{"port": {"1"}}
-				output, err = gcp.Send[compute.SerialPortOutput](ctx, g.client, request)
-				return err
-			}) {
-				if summary := summarise(name, output.Contents); summary != "" {
-					return summary
-				}
+		for _, name := range runningVMs(g.members(ctx, group)) {
+			summary := summarise(name, g.serialPort(ctx, group, name))
+			asked++
+			if summary != "" || asked == serialVMs {
+				return summary
 			}
 		}
 	}
 	return ""
+}
+
+// runningVMs returns the names of the members that run, or whose status is not given.
+func runningVMs(members []*compute.ManagedInstance) []string {
+	var names []string
+	for _, member := range members {
+		switch {
+		case member.InstanceStatus != "RUNNING" && member.InstanceStatus != "":
+		case member.Name != "":
+			names = append(names, member.Name)
+		case member.Instance != "":
+			names = append(names, path.Base(member.Instance)) // The URL is parsed, never followed.
+		}
+	}
+	return names
+}
+
+// serialPort returns what a VM has written to its first serial port, or "".
+func (g *Gatherer) serialPort(ctx context.Context, group gcp.Group, vm string) string {
+	request := gcp.ComputeRequest(http.MethodGet, group.Project, "zones", group.Zone, "instances", vm, "serialPort")
+	request.Query = url.Values{"port": {"1"}}
+	output, ok := tryRead(g, readSerial, func() (*compute.SerialPortOutput, error) {
+		return gcp.Send[compute.SerialPortOutput](ctx, g.client, request)
+	})
+	if !ok {
+		return ""
+	}
+	return output.Contents
 }
 
 // serialIsDue reports whether to read a serial port of the pool now. A pool
@@ -68,9 +81,10 @@ func (g *Gatherer) serialIsDue(pool *container.NodePool, hasFailed bool) bool {
 	defer g.mu.Unlock()
 	due, asked := g.serialDue[pool.Name]
 	if !asked {
-		due = g.since.Add(g.client.Clock.Wall(overdue))
+		due = g.since.Add(g.client.Clock.Wall(checkerDelay))
 	}
-	if g.refused[readSerial] || time.Now().Before(due) && !hasFailed {
+	tooSoon := time.Now().Before(due) && !hasFailed
+	if tooSoon || g.refused[readSerial] {
 		return false
 	}
 	g.serialDue[pool.Name] = time.Now().Add(g.client.Clock.Wall(serialInterval))
@@ -78,10 +92,11 @@ func (g *Gatherer) serialIsDue(pool *container.NodePool, hasFailed bool) bool {
 }
 
 var (
+	// summaryRow captures a service, whether its name resolves, and whether it can be reached.
 	summaryRow = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?im)(\w+)[ \t]+(true|false|N/A)[ \t]+(true|false)\b`)
 	})
-	deadAccount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`Service Account: ([\w@.-]+) - enabled: false`) })
+	disabledAccount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`Service Account: ([\w@.-]+) - enabled: false`) })
 )
 
 // summarise reads the registration checker's last report on a serial port.
@@ -93,12 +108,14 @@ func summarise(vm, contents string) string {
 	}
 	report, _, _ := strings.Cut(contents[start:], "Completed running")
 	var unresolved, unreachable, faults []string
-	for _, row := range summaryRow().FindAllStringSubmatch(report, 16) {
+	const mostRows = 16
+	for _, row := range summaryRow().FindAllStringSubmatch(report, mostRows) {
+		service, resolves, reachable := row[1], row[2], row[3]
 		switch {
-		case strings.EqualFold(row[2], "false"):
-			unresolved = append(unresolved, row[1])
-		case strings.EqualFold(row[3], "false"):
-			unreachable = append(unreachable, row[1])
+		case strings.EqualFold(resolves, "false"):
+			unresolved = append(unresolved, service)
+		case strings.EqualFold(reachable, "false"):
+			unreachable = append(unreachable, service)
 		}
 	}
 	if len(unresolved) > 0 {
@@ -108,7 +125,7 @@ func summarise(vm, contents string) string {
 		faults = append(faults, "cannot reach "+strings.Join(unreachable, ", "))
 	}
 	// The checker tests the account over the network, so without one it proves nothing.
-	if account := deadAccount().FindStringSubmatch(report); account != nil && len(unresolved) == 0 {
+	if account := disabledAccount().FindStringSubmatch(report); account != nil && len(unresolved) == 0 {
 		faults = append(faults, "finds that service account "+account[1]+" is disabled or deleted")
 	}
 	if len(faults) == 0 {

@@ -61,7 +61,6 @@ var wordings = map[cause.ID][]string{
 	cause.NetworkBusy:          {`There is a peering operation in progress on the local or peer network. Try again later.`},
 	cause.NodesNoEgress: {
 		bad + `Network "main" has no route to the default internet gateway.`,
-		`All cluster resources were brought up, but only 0 of 6 have registered.`,
 	},
 	cause.LeftoverResources:   {`The subnetwork resource 'projects/p1/regions/r/subnetworks/s' is already being used by 'projects/p1/regions/r/forwardingRules/a1b2'`},
 	cause.EndpointUnreachable: {`Get "https://192.0.2.9/api/v1/namespaces/x": dial tcp 192.0.2.9:443: i/o timeout`},
@@ -129,7 +128,32 @@ var wordings = map[cause.ID][]string{
 	cause.StoredOperationStuck: {`Error waiting for resuming GKE cluster: error while retrieving operation: googleapi: Error 404`},
 	cause.StateLocked:          {`Error: Error acquiring the state lock`},
 	cause.ProviderCrash:        {`Error: The terraform-provider-google_v7 plugin crashed!`, `Provider produced inconsistent result after apply`},
+	cause.KubeProviderUnconfigured: {
+		`Get "http://localhost/apis/apps/v1/namespaces/shop/deployments/web": dial tcp 127.0.0.1:80: connect: connection refused`,
+		`Kubernetes cluster unreachable: invalid configuration: no configuration has been provided`,
+		`Failed to construct REST client cannot create REST client: no client config`,
+	},
+	cause.ProviderInconsistent: {
+		`Provider produced inconsistent final plan When expanding the plan for google_container_node_pool.a to include new values`,
+		`When applying changes to google_container_cluster.a, provider produced an unexpected new value: .description: was cty.StringVal("a")`,
+	},
+	cause.DependencyCycle: {`Error: Cycle: module.quota.google_container_cluster.a (destroy), provider["kubernetes"]`},
+	cause.UpdateOutOfOrder: {
+		bad + `The network policy addon must be enabled before updating the nodes.`,
+		bad + `Cluster update is blocked: 2 node pools require recreation.`,
+		bad + `Managed collection must be disabled first.`,
+	},
+	cause.ImmutableField: {
+		`Update call failed: cannot make changes to immutable field(s): [nodeConfig.machineType]`,
+		bad + `The datapath provider cannot be changed on a running cluster.`,
+	},
+	cause.LabelFingerprintStale: {bad + `Labels could not be set due to fingerprint mismatch`},
+	cause.PoolNotFound: {
+		`code=404, message=Not found: projects/p1/zones/us-east1-b/clusters/a/nodePools/b.`,
+		`Error deleting NodePool: googleapi: Error 404: Not found: node pool "default-pool" not found`,
+	},
 	cause.NodesUnregisteredOther: {
+		`All cluster resources were brought up, but only 0 of 6 have registered.`,
 		`All cluster resources were brought up, but: only 10 nodes out of 12 have registered; cluster may be unhealthy.`,
 		`All cluster resources were brought up, but: 2 nodes out of 3 are unhealthy.`,
 	},
@@ -221,6 +245,10 @@ func TestOtherErrorsAreNotGuessedAt(t *testing.T) {
 		{"", `Error: Unsupported argument An argument named "zone" is not expected here.`},
 		{"", "Error: Failed to install provider: net/http: TLS handshake timeout"},
 		{"", "Error creating Subscription: googleapi: Error 409: Resource already exists in the project"},
+		{"", "Error: Cycle: aws_security_group.a, aws_security_group.b"},
+		{"", "Provider produced inconsistent final plan When expanding the plan for helm_release.a to include new values. This is a bug in the provider"},
+		{"", `Get "http://localhost/healthz": dial tcp 127.0.0.1:80: connect: connection refused`},
+		{"", `The Deployment "web" is invalid: spec.selector: field is immutable`},
 		{"gcloud.dataproc.clusters.create", "Quota 'CPUS' exceeded"},
 		{`module.google_gke["a.b"].kubernetes_deployment.web`, `serviceaccount "web" not found`},
 	} {

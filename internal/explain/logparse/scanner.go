@@ -1,6 +1,7 @@
 // Package logparse finds the errors that still stand at the end of a log, in one
 // pass and bounded memory. It knows the shapes of Terraform's, gcloud's,
-// Pulumi's and Config Connector's output, and nothing of what errors mean.
+// Pulumi's and Config Connector's output, and of a bug report that quotes
+// them. It knows nothing of what errors mean.
 package logparse
 
 import "bytes"
@@ -20,12 +21,16 @@ type Entry struct {
 type Summary struct {
 	// Errors are marked as errors and not followed by a success.
 	Errors []Entry
+	// Quotations are what a writer has set off from their own words, as one does with an error.
+	Quotations []Entry
 	// Prose is unmarked text, which in a paste is the error itself.
 	Prose []Entry
-	// Asides are warnings and debug output. They are given only for a paste.
+	// Asides are warnings and debug output. They are given only for a paste or a report.
 	Asides []Entry
 	// Paste is true for a few lines, which someone will have picked out.
 	Paste bool
+	// Report is true if someone's own words or Markdown are mixed in.
+	Report bool
 	// Succeeded is true if the log ends in a success with no error standing.
 	Succeeded bool
 }
@@ -36,6 +41,8 @@ const (
 	// pasteLines and pasteBytes are the most that a paste has.
 	pasteLines = 30
 	pasteBytes = 64 << 10
+	// reportBytes is how far into a text a writer's own words are looked for.
+	reportBytes = 1 << 20
 )
 
 // Scanner reads a log, in UTF-8, as it is written. The zero Scanner is ready
@@ -46,35 +53,41 @@ type Scanner struct {
 	// midLine is true once a piece of the current line has been read.
 	midLine bool
 	afterCR bool
-	read    int64
 	parser  parser
 }
 
 // Write reads more of the log. It never fails.
 func (s *Scanner) Write(p []byte) (int, error) {
-	s.read += int64(len(p))
 	for rest := p; len(rest) > 0; {
-		if s.afterCR && rest[0] == '\n' {
-			rest, s.afterCR = rest[1:], false
-			continue
-		}
-		window := rest[:min(len(rest), pieceSize-len(s.partial))]
-		end := lineEnd(window)
-		if s.afterCR = end >= 0 && window[end] == '\r'; end < 0 {
-			s.partial, rest = append(s.partial, window...), rest[len(window):]
-			if len(s.partial) == pieceSize {
-				s.cutPiece()
-			}
-			continue
-		}
-		line := window[:end]
-		if len(s.partial) > 0 {
-			line = append(s.partial, line...)
-		}
-		s.parser.piece(line, s.midLine)
-		s.partial, s.midLine, rest = s.partial[:0], false, rest[end+1:]
+		rest = rest[s.readLine(rest):]
 	}
 	return len(p), nil
+}
+
+// readLine reads p up to the end of a line, or of a piece of a long one. It returns the bytes used.
+func (s *Scanner) readLine(p []byte) int {
+	endsCRLF := s.afterCR && p[0] == '\n'
+	s.afterCR = false
+	if endsCRLF {
+		return 1
+	}
+	window := p[:min(len(p), pieceSize-len(s.partial))]
+	end := lineEnd(window)
+	if end < 0 {
+		s.partial = append(s.partial, window...)
+		if len(s.partial) == pieceSize {
+			s.cutPiece()
+		}
+		return len(window)
+	}
+	line := window[:end]
+	if len(s.partial) > 0 {
+		line = append(s.partial, line...)
+	}
+	s.parser.read(line, s.midLine)
+	s.partial, s.midLine = s.partial[:0], false
+	s.afterCR = window[end] == '\r'
+	return end + 1
 }
 
 // lineEnd returns the index of the first CR or LF in p, or -1. Spinners end
@@ -107,22 +120,16 @@ func (s *Scanner) cutPiece() {
 			break
 		}
 	}
-	s.parser.piece(s.partial[:cut], s.midLine)
-	s.partial, s.midLine = s.partial[:copy(s.partial, s.partial[cut:])], true
+	s.parser.read(s.partial[:cut], s.midLine)
+	kept := copy(s.partial, s.partial[cut:])
+	s.partial, s.midLine = s.partial[:kept], true
 }
 
 // Summary ends the log and returns what it comes to.
 func (s *Scanner) Summary() Summary {
 	if len(s.partial) > 0 {
-		s.parser.piece(s.partial, s.midLine)
+		s.parser.read(s.partial, s.midLine)
 		s.partial = nil
 	}
-	p := &s.parser
-	p.close()
-	summary := Summary{Errors: p.errors.entries(), Prose: p.prose.entries(), Paste: p.filled <= pasteLines && s.read <= pasteBytes}
-	summary.Succeeded = p.finished && len(summary.Errors) == 0
-	if summary.Paste && !p.finished {
-		summary.Asides = p.asides.entries()
-	}
-	return summary
+	return s.parser.summary()
 }

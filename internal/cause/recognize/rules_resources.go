@@ -14,7 +14,8 @@ func capacityRules() []*rule {
 			"quota exceeded … per minute|per 100 seconds|per second",
 		),
 		specific(cause.ReferenceMissing,
-			"reservation … "+missing+"|does not have enough|insufficient|does not have available|not match|is incorrect|no available|incompatible",
+			"reservation … "+missing+"|does not have enough|insufficient|does not have available|not match|is incorrect|"+
+				"no available|incompatible",
 		),
 		specific("",
 			"quota|is short",
@@ -62,7 +63,8 @@ func networkRules() []*rule {
 			"fingerprint & subnetwork & invalid|not match|error 412",
 		),
 		specific(cause.LeftoverResources,
-			"already being used by|resourceinusebyanotherresource|resource in use by another resource & !secondary range|secondaryipranges",
+			"already being used by|resourceinusebyanotherresource|resource in use by another resource & "+
+				"!secondary range|secondaryipranges",
 		),
 		specific(cause.NoFreePodBlock,
 			"available private ip space",
@@ -71,38 +73,48 @@ func networkRules() []*rule {
 			"find|allocate … free|available|unused … cidr block|ip range|ip block",
 		),
 		specific(cause.SecondaryRangeLimit,
-			"exceeded|exceeds|maximum|too many|limit|more than|at most … secondary range|secondary ip range|secondaryipranges & !nodes|pods per node|exhausted",
+			"exceeded|exceeds|maximum|too many|limit|more than|at most … secondary range|secondary ip range|secondaryipranges & "+
+				"!nodes|pods per node|exhausted",
 			"secondary ranges per subnet|secondary ip ranges per subnet",
 		),
 		specific(cause.PodRangeExhausted,
 			"ip space exhausted|ip.space.exhausted",
 			"ip space … exhausted",
 			"insufficient|not enough|no free|run out of|ran out of … ip address|ip space|free ip|pod ip",
-			"range|cidr|subnet … is exhausted|too small|can only accommodate|not large enough|not big enough|does not have enough|cannot accommodate|is full",
+			"range|cidr|subnet … is exhausted|too small|can only accommodate|not large enough|not big enough|"+
+				"does not have enough|cannot accommodate|is full",
 			"nodes … exceed … pod range|pod address range|pod cidr|secondary range|cluster cidr",
 			"cidrnotavailable|no remaining cidrs|range exhausted",
 		),
 		specific(cause.PrivateConfigInvalid,
 			"not a reserved network|alias ip addresses are required|required for private|for private endpoint",
-			"masteripv4cidr|master ipv4 cidr|master-ipv4-cidr … must be unset|must be set|is required|be specified|can only be|cannot be set|must be provided|conflicts with private",
-			"master authorized networks|masterauthorizednetworks|master-authorized-networks & must|invalid|cannot|is required|are required|requires|error|not enabled|not allowed|too many",
-			"private endpoint|privateendpoint|private cluster|private nodes|privatenodes|private-nodes … must|requires|required|cannot|can only|not allowed|without & !overlap|conflicts with existing|conflicts with an",
-			"must|requires|cannot|can only … private endpoint|private nodes|private cluster|private-nodes & !overlap|conflicts with existing|conflicts with an",
-		).onlyGKE(),
+			"masteripv4cidr|master ipv4 cidr|master-ipv4-cidr … must be unset|must be set|is required|be specified|can only be|"+
+				"cannot be set|must be provided|conflicts with private",
+			"master authorized networks|masterauthorizednetworks|master-authorized-networks & "+
+				"must|invalid|cannot|is required|are required|requires|error|not enabled|not allowed|too many",
+			"private endpoint|privateendpoint|private cluster|private nodes|privatenodes|private-nodes … "+
+				"must|requires|required|cannot|can only|not allowed|without & !overlap|conflicts with existing|conflicts with an",
+			"must|requires|cannot|can only … private endpoint|private nodes|private cluster|private-nodes & "+
+				"!overlap|conflicts with existing|conflicts with an",
+		).within(gkeOnly),
 		specific(cause.MasterCIDRConflict,
-			"masteripv4cidr|master ipv4 cidr|master-ipv4-cidr|master cidr|master ip range|control plane cidr & overlap|conflict|/28|in use|invalid|not valid",
+			"masteripv4cidr|master ipv4 cidr|master-ipv4-cidr|master cidr|master ip range|control plane cidr & "+
+				"overlap|conflict|/28|in use|invalid|not valid",
 			`/28 conflicts|/28 overlaps|/28) overlaps|/28" conflicts|/28" overlaps`,
-		).onlyGKE().or(cause.CIDRConflict),
+		).within(gkeOnly).orPerhaps(cause.CIDRConflict),
 		specific(cause.CIDRConflict,
-			`conflicts with … subnet|reserved ip|peer|route|ip range|cidr & cidr|ip range|0/|subnetwork " & !": conflicts with|":conflicts with`,
+			`conflicts with … subnet|reserved ip|peer|route|ip range|cidr & cidr|ip range|0/|subnetwork " & `+
+				`!": conflicts with|":conflicts with`,
 			"conflicting ip|invalid ipcidrrange|not within allowed ranges",
 			"overlap & cidr|range|subnet|route & !maintenance|exclusion",
 			"requested cidr",
 			"cidr … is not available|already in use|already used|already allocated",
 		),
 		specific(cause.SecondaryRangeInvalid,
-			"secondary range|secondary ip range|secondaryrange|secondaryiprange|pod range|pods range|service range|services range … "+missing+"|same as|be the same|already used|in use|used by|is invalid|not valid|must |cannot ",
-			"no secondary range|does not have a secondary range|could not find secondary range|cannot delete secondary|cannot remove secondary",
+			"secondary range|secondary ip range|secondaryrange|secondaryiprange|pod range|pods range|service range|"+
+				"services range … "+missing+"|same as|be the same|already used|in use|used by|is invalid|not valid|must |cannot ",
+			"no secondary range|does not have a secondary range|could not find secondary range|cannot delete secondary|"+
+				"cannot remove secondary",
 		),
 		specific(cause.NodesNoEgress,
 			"no route to the default internet gateway|no route to default internet",
@@ -111,10 +123,13 @@ func networkRules() []*rule {
 			"registration checker … cannot reach|cannot resolve",
 		),
 		specific(cause.NetworkMissing,
-			"has no network named|has no subnetwork named|no subnet named|requires specifying a subnet|manual subnet mode|custom subnet mode|custom subnetmode|no default subnetwork",
-			"is not valid for network|does not belong to network|does not belong to the network|is not part of network|is not part of the network",
+			"has no network named|has no subnetwork named|no subnet named|requires specifying a subnet|manual subnet mode|"+
+				"custom subnet mode|custom subnetmode|no default subnetwork",
+			"is not valid for network|does not belong to network|does not belong to the network|is not part of network|"+
+				"is not part of the network",
 			`network "|subnet "|network [|/networks/|/subnetworks/|network resource|network default … `+missing,
-			"subnet … not in the same region|not in region|must be in the same region|is not in the|does not belong|different region|expected region|is in region",
+			"subnet … not in the same region|not in region|must be in the same region|is not in the|does not belong|"+
+				"different region|expected region|is in region",
 			"could not find|failed to find|unable to find|not found: … network|subnet",
 			"the network|the subnet|: network |=network |: subnetwork |=subnetwork |specified network|specified subnet … "+missing,
 		),
