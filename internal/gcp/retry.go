@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/googleapis/gax-go/v2"
 	"golang.org/x/time/rate"
 	"google.golang.org/api/googleapi"
 
@@ -35,10 +34,6 @@ const (
 	quotaRate  = 35
 	quotaBurst = 600
 )
-
-func newBackoff() *gax.Backoff {
-	return &gax.Backoff{Initial: 200 * time.Millisecond, Max: 5 * time.Second, Multiplier: 1.7}
-}
 
 // retrier paces requests, and repeats the reads that fail for a passing reason.
 type retrier struct {
