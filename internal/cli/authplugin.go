@@ -31,10 +31,12 @@ func (f *entryFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.dnsEndpoint, "dns-endpoint", false, "use the cluster's DNS endpoint")
 	cmd.MarkFlagsMutuallyExclusive("internal-ip", "dns-endpoint")
 	flags.StringVar(&f.file, "kubeconfig", "", "the `FILE` to write (default: the first in KUBECONFIG, or ~/.kube/config)")
-	flags.Func("auth-plugin", "the `PROGRAM` that kubectl asks for tokens: gcloud or slipway (default: gcloud's plugin if it is installed)", func(value string) error {
-		if f.plugin = value; value != "gcloud" && value != "slipway" {
+	const usage = "the `PROGRAM` that kubectl asks for tokens: gcloud or slipway (default: gcloud's plugin if it is installed)"
+	flags.Func("auth-plugin", usage, func(value string) error {
+		if value != "gcloud" && value != "slipway" {
 			return errors.New("it must be gcloud or slipway")
 		}
+		f.plugin = value
 		return nil
 	})
 }
@@ -49,46 +51,73 @@ func (f entryFlags) route() kube.Route {
 	return kube.Default
 }
 
-// kubeconfigPath returns the file to write, and whether kubectl finds it unaided.
+// kubeconfigFile is the file that gets an entry.
+type kubeconfigFile struct {
+	path string
+	// foundByKubectl is true if kubectl reads it without being told to.
+	foundByKubectl bool
+}
+
+// kubeconfigFile chooses the file to write.
 //
 // A simulated cluster has the same name as the real one that the same files
 // build, so it goes in a file of its own unless KUBECONFIG names one file in
 // which nothing real can be overwritten or switched away from.
-func (a *app) kubeconfigPath(flags entryFlags, simulated bool) (path string, usual bool, err error) {
+func (a *app) kubeconfigFile(flags entryFlags, simulated bool) (kubeconfigFile, error) {
 	if flags.file != "" {
-		path, err = filepath.Abs(flags.file)
-		return path, false, err
+		path, err := filepath.Abs(flags.file)
+		return kubeconfigFile{path: path}, err
 	}
-	path, err = kube.ConfigPath(a.getenv)
-	if !simulated || err == nil && len(filepath.SplitList(a.getenv("KUBECONFIG"))) == 1 && kube.HoldsOnly(path, "--sim") {
-		return path, true, err
+	path, err := kube.ConfigPath(a.getenv)
+	usual := kubeconfigFile{path: path, foundByKubectl: true}
+	if !simulated {
+		return usual, err
+	}
+	namesOneFile := err == nil && len(filepath.SplitList(a.getenv("KUBECONFIG"))) == 1
+	if namesOneFile && kube.HoldsOnly(path, "--sim") {
+		return usual, nil
 	}
 	dir, err := a.simDir()
-	return filepath.Join(dir, "kubeconfig"), false, err
+	return kubeconfigFile{path: filepath.Join(dir, "kubeconfig")}, err
 }
 
-// authPlugin returns the program that will give kubectl its tokens.
+// authPlugin returns the program that will give kubectl its tokens. choice is the value of --auth-plugin.
 func (a *app) authPlugin(choice string, simulated bool, access *spec.Access) (kube.Plugin, error) {
+	if simulated {
+		return a.ownPlugin("--sim")
+	}
 	chain := ""
-	if !simulated && access.Impersonate != "" {
+	if access.Impersonate != "" {
 		chain = strings.Join(append(slices.Clip(access.Delegates), access.Impersonate), ",")
 	}
-	if !simulated && (choice == "gcloud" || choice == "" && a.onPath(kube.GcloudPluginCommand) != "") {
+	defaultsToGcloud := choice == "" && a.onPath(kube.GcloudPluginCommand) != ""
+	if choice == "gcloud" || defaultsToGcloud {
 		return kube.GcloudPlugin(chain), nil
 	}
-	self, err := a.ownPath()
-	args := []string{authPluginName}
-	if simulated {
-		return kube.OwnPlugin(self, append(args, "--sim")...), err
-	}
+
+	var flags []string
 	if chain != "" {
-		args = append(args, "--impersonate-service-account="+chain)
+		flags = append(flags, "--impersonate-service-account="+chain)
 	}
-	if info, statErr := os.Stat(access.Credentials); statErr == nil && info.Mode().IsRegular() && access.AccessToken == "" {
-		key, absErr := filepath.Abs(access.Credentials)
-		return kube.OwnPlugin(self, append(args, "--credentials="+key)...), errors.Join(err, absErr)
+	if usesKeyFile(access) {
+		key, err := filepath.Abs(access.Credentials)
+		if err != nil {
+			return kube.Plugin{}, err
+		}
+		flags = append(flags, "--credentials="+key)
 	}
-	return kube.OwnPlugin(self, args...), err
+	return a.ownPlugin(flags...)
+}
+
+func usesKeyFile(access *spec.Access) bool {
+	info, err := os.Stat(access.Credentials)
+	return err == nil && info.Mode().IsRegular() && access.AccessToken == ""
+}
+
+// ownPlugin returns the plugin that runs `slipway auth-plugin` with flags.
+func (a *app) ownPlugin(flags ...string) (kube.Plugin, error) {
+	self, err := a.ownPath()
+	return kube.OwnPlugin(self, append([]string{authPluginName}, flags...)...), err
 }
 
 // onPath returns where a program is installed, or "".
@@ -101,7 +130,7 @@ func (a *app) onPath(program string) string {
 	return ""
 }
 
-// ownPath prefers the name on PATH, which is often a link that outlives upgrades.
+// ownPath returns where slipway is. It prefers the name on PATH, which is often a link that outlives upgrades.
 func (a *app) ownPath() (string, error) {
 	self, err := os.Executable()
 	if err != nil {

@@ -160,9 +160,9 @@ func (a *app) pointKubectl(ctx context.Context, call instanceCall, flags entryFl
 	if whyNoEntry == nil {
 		return a.saveEntries(ctx, flags, call.connector.Simulated, liveCluster{call.id.Cluster(), call.access, cluster})
 	}
-	path, _, err := a.kubeconfigPath(flags, call.connector.Simulated)
+	file, err := a.kubeconfigFile(flags, call.connector.Simulated)
 	if err == nil {
-		err = kube.Save(ctx, path, kube.Entry{ID: call.id.Cluster()}.Name())
+		err = kube.Save(ctx, file.path, kube.Entry{ID: call.id.Cluster()}.Name())
 	}
 	if err == nil {
 		a.note(fmt.Sprintf("Instance %s is running, but no kubeconfig entry was written, because %v. "+

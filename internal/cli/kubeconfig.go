@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/spf13/cobra"
-	"google.golang.org/api/container/v1"
 
 	"slipway/internal/base/text"
 	"slipway/internal/fields"
@@ -26,7 +23,8 @@ import (
 type kubeconfigFlags struct {
 	folderFlags
 	entryFlags
-	cluster, project, location string
+	place   placeFlags
+	cluster string
 }
 
 func (a *app) kubeconfigCommand() *cobra.Command {
@@ -46,22 +44,9 @@ Other entries are kept and no token is stored. A single cluster becomes the curr
 	}
 	flags.folderFlags.register(cmd)
 	flags.entryFlags.register(cmd)
-	set := cmd.Flags()
-	set.StringVar(&flags.cluster, "cluster", "", "only the cluster with this `NAME` or resource address")
-	set.StringVar(&flags.project, "project", "", "the project of a cluster given by name")
-	set.StringVar(&flags.location, "location", "", "the region or zone of a cluster given by name (default: wherever it is found)")
-	for _, alias := range []string{"region", "zone"} {
-		set.StringVar(&flags.location, alias, "", "the same as --location")
-	}
-	cmd.MarkFlagsMutuallyExclusive("location", "region", "zone")
+	flags.place.register(cmd)
+	cmd.Flags().StringVar(&flags.cluster, "cluster", "", "only the cluster with this `NAME` or resource address")
 	return cmd
-}
-
-// liveCluster is a cluster that exists, and how it was reached.
-type liveCluster struct {
-	id       spec.ID
-	access   *spec.Access
-	resource *container.Cluster
 }
 
 func (a *app) kubeconfig(ctx context.Context, flags kubeconfigFlags, args []string) error {
@@ -69,25 +54,38 @@ func (a *app) kubeconfig(ctx context.Context, flags kubeconfigFlags, args []stri
 	if err != nil {
 		return err
 	}
-	dir := folderArg(args)
-	info, err := os.Stat(dir)
-	isFolder := err == nil && info.IsDir() || strings.ContainsAny(dir, `/\.`)
-	placed := flags.project != "" || flags.location != ""
-
-	var found []liveCluster
-	switch {
-	case isFolder && !placed:
-		found, err = a.declaredClusters(ctx, connector, dir, flags)
-	case len(args) == 0 && flags.cluster == "", len(args) > 0 && (flags.cluster != "" || strings.ContainsAny(dir, `/\.`)):
-		return errors.New("give either a folder, or the name of one cluster with --project and --location")
-	default:
-		found, err = a.namedCluster(ctx, connector, spec.ID{Project: flags.project, Location: flags.location, Cluster: cmp.Or(flags.cluster, dir)})
+	found, err := a.clustersForKubeconfig(ctx, connector, flags, args)
+	if len(found) == 0 {
+		return err
 	}
 	// One cluster that is missing does not keep the others from the user.
-	if len(found) > 0 {
-		err = errors.Join(err, a.saveEntries(ctx, flags.entryFlags, connector.Simulated, found...))
+	return errors.Join(err, a.saveEntries(ctx, flags.entryFlags, connector.Simulated, found...))
+}
+
+// clustersForKubeconfig takes the argument as a folder if it is one, and otherwise as a cluster's name.
+func (a *app) clustersForKubeconfig(
+	ctx context.Context, connector *gcp.Connector, flags kubeconfigFlags, args []string,
+) ([]liveCluster, error) {
+	argument := folderArg(args)
+	looksLikePath := strings.ContainsAny(argument, `/\.`)
+	if flags.place == (placeFlags{}) && (looksLikePath || isDirectory(argument)) {
+		return a.declaredClusters(ctx, connector, argument, flags)
 	}
-	return err
+	namedByFlag := len(args) == 0 && flags.cluster != ""
+	namedByArgument := len(args) > 0 && flags.cluster == "" && !looksLikePath
+	if !namedByFlag && !namedByArgument {
+		return nil, errors.New("give either a folder, or the name of one cluster with --project and --location")
+	}
+	found, err := a.namedCluster(ctx, connector, flags.place.clusterID(cmp.Or(flags.cluster, argument)))
+	if err != nil {
+		return nil, err
+	}
+	return []liveCluster{found.liveCluster}, nil
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // declaredClusters returns those of a folder's clusters that exist, and an error for the rest.
@@ -96,84 +94,51 @@ func (a *app) declaredClusters(ctx context.Context, connector *gcp.Connector, di
 	if err != nil {
 		return nil, err
 	}
+	chosen, err := chooseClusters(loaded.Clusters, flags.cluster, dir)
+	if err != nil {
+		return nil, err
+	}
 	var found []liveCluster
-	var names []string
 	var problems []error
-	for _, want := range loaded.Clusters {
-		id := want.ID
-		if names = append(names, id.Cluster); flags.cluster != "" && flags.cluster != id.Cluster && flags.cluster != want.Address {
-			continue
-		}
-		if !id.Complete() {
-			problems = append(problems, fmt.Errorf("the files alone do not tell which cluster %s is; run `slipway kubeconfig NAME --project PROJECT`", want.Address))
+	for _, want := range chosen {
+		if !want.ID.Complete() {
+			const unknown = "the files alone do not tell which cluster %s is; run `slipway kubeconfig NAME --project PROJECT`"
+			problems = append(problems, fmt.Errorf(unknown, want.Address))
 			continue
 		}
 		client, err := connector.Client(ctx, want.Access)
 		if err != nil {
 			return found, err
 		}
-		resource, err := client.Lookup(ctx, id)
-		if err == nil && resource == nil {
-			err = fmt.Errorf("cluster %s does not exist yet in %s of project %s", id.Cluster, id.Location, id.Project)
-		}
-		if err != nil {
+		resource, err := client.Lookup(ctx, want.ID)
+		switch id := want.ID; {
+		case err != nil:
 			problems = append(problems, err)
-			continue
+		case resource == nil:
+			problems = append(problems, fmt.Errorf("cluster %s does not exist yet in %s of project %s", id.Cluster, id.Location, id.Project))
+		default:
+			found = append(found, liveCluster{id, want.Access, resource})
 		}
-		found = append(found, liveCluster{id, want.Access, resource})
 	}
-	switch {
-	case len(found)+len(problems) > 0:
-		return found, errors.Join(problems...)
-	case flags.cluster != "":
-		return nil, fmt.Errorf("the folder %s declares no cluster %q.%s", dir, flags.cluster, text.DidYouMean(flags.cluster, names))
-	default:
-		return nil, fmt.Errorf("the folder %s declares no cluster; to name one, run `slipway kubeconfig NAME --project PROJECT`", dir)
-	}
+	return found, errors.Join(problems...)
 }
 
-// namedCluster finds a cluster whose project and location may have been left out.
-func (a *app) namedCluster(ctx context.Context, connector *gcp.Connector, id spec.ID) ([]liveCluster, error) {
-	account, err := a.account(accountFlags{project: cmp.Or(id.Project, load.EnvProject(a.Environ))}, connector.Simulated)
-	if err != nil {
-		return nil, err
-	}
-	client, err := connector.Client(ctx, account.access)
-	if err != nil {
-		return nil, err
-	}
-	if id.Project = account.project; id.Location != "" {
-		resource, err := client.Cluster(ctx, id)
-		if err != nil {
-			return nil, err
-		} else if resource != nil {
-			return []liveCluster{{id, account.access, resource}}, nil
+// chooseClusters returns the clusters with a name or address, or with "" all of them. None is an error.
+func chooseClusters(declared []*spec.Cluster, only, dir string) (chosen []*spec.Cluster, err error) {
+	var names []string
+	for _, want := range declared {
+		names = append(names, want.ID.Cluster)
+		if only == "" || only == want.ID.Cluster || only == want.Address {
+			chosen = append(chosen, want)
 		}
-	}
-	listing, err := client.Clusters(ctx, id.Project)
-	if err != nil && id.Location == "" {
-		return nil, err
-	}
-	var names, locations []string
-	if err == nil {
-		for other := range maps.Keys(listing.Clusters) {
-			if names = append(names, other.Cluster); other.Cluster == id.Cluster {
-				locations = append(locations, other.Location)
-			}
-		}
-		slices.Sort(locations)
 	}
 	switch {
-	case id.Location == "" && !listing.Complete:
-		return nil, fmt.Errorf("GKE could not list every location of project %s; add --location", id.Project)
-	case id.Location == "" && len(locations) == 1:
-		id.Location = locations[0]
-		return []liveCluster{{id, account.access, listing.Clusters[id]}}, nil
-	case len(locations) > 0:
-		return nil, fmt.Errorf("project %s has a cluster %s in %s; choose with --location", id.Project, id.Cluster, strings.Join(locations, " and "))
-	default:
-		return nil, fmt.Errorf("there is no folder or cluster %q in %s of project %s.%s", id.Cluster, cmp.Or(id.Location, "any location"), id.Project, text.DidYouMean(id.Cluster, names))
+	case len(chosen) > 0:
+		return chosen, nil
+	case only != "":
+		return nil, fmt.Errorf("the folder %s declares no cluster %q.%s", dir, only, text.DidYouMean(only, names))
 	}
+	return nil, fmt.Errorf("the folder %s declares no cluster; to name one, run `slipway kubeconfig NAME --project PROJECT`", dir)
 }
 
 // saveEntries writes clusters into the kubeconfig and says what to try next.
@@ -190,47 +155,60 @@ func (a *app) saveEntries(ctx context.Context, flags entryFlags, simulated bool,
 		if err != nil {
 			return err
 		}
-		if condition := health.OfCluster(cluster.resource); condition.Status != health.Running && condition.Status != "" {
-			a.note("Cluster " + cluster.id.Cluster + " is " + condition.Status + ", so it may not answer.")
-		}
-		if server.Unverifiable != "" {
-			// The entry fails safely, whereas without it kubectl would act on the previous context.
-			a.note("kubectl will refuse to talk to " + cluster.id.Cluster + ", because " + server.Unverifiable + ". Run this again later.")
-		}
+		a.noteWhyKubectlMayFail(cluster, server)
 		entries = append(entries, kube.Entry{ID: cluster.id, Server: server, Plugin: plugin})
 	}
 	if len(entries) == 0 {
 		return errors.Join(problems...)
 	}
-	path, usual, err := a.kubeconfigPath(flags, simulated)
+	file, err := a.kubeconfigFile(flags, simulated)
 	if err != nil {
 		return err
 	}
-	current, next := "", []string{"kubectl"}
-	if !usual {
-		next = append(next, "--kubeconfig", path)
-	}
+	current := ""
 	if len(clusters) == 1 {
 		current = entries[0].Name()
-	} else {
-		next = append(next, "--context", entries[0].Name())
 	}
-	if err := kube.Save(ctx, path, current, entries...); err != nil {
+	if err := kube.Save(ctx, file.path, current, entries...); err != nil {
 		return err
 	}
 
+	next := []string{"kubectl"}
+	if !file.foundByKubectl {
+		next = append(next, "--kubeconfig", file.path)
+	}
 	if current != "" {
-		fmt.Fprintf(a.Err, "Wrote %s to %s, and made it the current context.\n", text.Line(current), text.Line(path))
+		fmt.Fprintf(a.Err, "Wrote %s to %s, and made it the current context.\n", text.Line(current), text.Line(file.path))
 	} else {
-		fmt.Fprintf(a.Err, "Wrote %s to %s. The current context is unchanged.\n", text.Count(len(entries), "context"), text.Line(path))
+		fmt.Fprintf(a.Err, "Wrote %s to %s. The current context is unchanged.\n", text.Count(len(entries), "context"), text.Line(file.path))
+		next = append(next, "--context", entries[0].Name())
 	}
-	if access, env := clusters[0].access, load.EnvAccess(a.Environ); simulated {
-		a.note("The simulator stops with this command. For kubectl to reach it, now start `slipway sim --keep` in another terminal.")
-	} else if access.AccessToken != env.AccessToken || access.Credentials != env.Credentials && strings.Contains(access.Credentials, "{") {
-		a.note("No key or token is stored, so kubectl will sign in with the environment's credentials or gcloud's login.")
-	}
+	a.noteHowKubectlSignsIn(clusters[0].access, simulated)
 	fmt.Fprintf(a.Err, "Next: %s\n", a.style(a.Err).Cyan(text.Command(append(next, "get", "nodes")...)))
 	return errors.Join(problems...)
+}
+
+func (a *app) noteWhyKubectlMayFail(cluster liveCluster, server kube.Server) {
+	if status := health.OfCluster(cluster.resource).Status; status != health.Running && status != "" {
+		a.note("Cluster " + cluster.id.Cluster + " is " + status + ", so it may not answer.")
+	}
+	if server.Unverifiable != "" {
+		// The entry is written all the same. Without it, kubectl would act on the previous context.
+		a.note("kubectl will refuse to talk to " + cluster.id.Cluster + ", because " + server.Unverifiable + ". Run this again later.")
+	}
+}
+
+func (a *app) noteHowKubectlSignsIn(access *spec.Access, simulated bool) {
+	if simulated {
+		a.note("The simulator stops with this command. For kubectl to reach it, now start `slipway sim --keep` in another terminal.")
+		return
+	}
+	fromEnvironment := load.EnvAccess(a.Environ)
+	hasOwnToken := access.AccessToken != fromEnvironment.AccessToken
+	hasOwnInlineKey := access.Credentials != fromEnvironment.Credentials && strings.Contains(access.Credentials, "{")
+	if hasOwnToken || hasOwnInlineKey {
+		a.note("No key or token is stored, so kubectl will sign in with the environment's credentials or gcloud's login.")
+	}
 }
 
 // note prints something worth knowing that is about no place in a file.

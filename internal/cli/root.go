@@ -43,6 +43,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.destroyCommand(),
 		a.statusCommand(),
 		a.outputCommand(),
+		a.drainCommand(),
 		a.adoptCommand(),
 		a.exportCommand(),
 		a.explainCommand(),

@@ -233,8 +233,12 @@ func FuzzSave(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		path := configFile(t, content)
 		err := kube.Save(t.Context(), path, "", entry("a"))
-		if after := contentOf(t, path); err != nil && after != content || err == nil && !strings.Contains(after, "server: https://127.0.0.1") {
+		after := contentOf(t, path)
+		if err != nil && after != content {
 			t.Errorf("%v, leaving %q", err, after)
+		}
+		if err == nil && !strings.Contains(after, "server: https://127.0.0.1") {
+			t.Errorf("no entry in %q", after)
 		}
 	})
 }

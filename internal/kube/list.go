@@ -14,7 +14,11 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-const pageSize = 500
+const (
+	pageSize = 500
+	// maxPages allows for a million objects. GKE's limit is 200,000 pods in a cluster.
+	maxPages = 2000
+)
 
 // Resource is a kind of object, as the API's paths name it.
 type Resource = schema.GroupVersionResource
@@ -48,7 +52,7 @@ func Each[T any](ctx context.Context, c *Client, query Query, visit func(*T)) er
 
 // list is Each, and also returns the resource version from which a watch goes on.
 func list[T any](ctx context.Context, c *Client, query Query, visit func(*T)) (resourceVersion string, err error) {
-	from := ""
+	from, seen := "", map[string]bool{}
 	for {
 		page, err := readPage[T](ctx, c, query, pageSize, from)
 		if err != nil {
@@ -59,14 +63,21 @@ func list[T any](ctx context.Context, c *Client, query Query, visit func(*T)) (r
 				visit(item)
 			}
 		}
-		switch page.Metadata.Continue {
-		case "":
+		from = page.Metadata.Continue
+		if from == "" {
 			return page.Metadata.ResourceVersion, nil
-		case from:
+		}
+		if seen[from] || len(seen) == maxPages {
 			return "", c.failure(ctx, errors.New("its list of "+query.Resource.Resource+" does not end"))
 		}
-		from = page.Metadata.Continue
+		seen[from] = true
 	}
+}
+
+// TryList reads one object of a resource, and so shows whether we may list it.
+func (c *Client) TryList(ctx context.Context, resource Resource) error {
+	_, err := readPage[struct{}](ctx, c, Query{Resource: resource}, 1, "")
+	return c.failure(ctx, err)
 }
 
 // Text returns the body at a path that is no resource, such as /metrics.

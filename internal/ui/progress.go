@@ -222,7 +222,7 @@ func cleaned(e event.Event) event.Event {
 	if e.Percent != nil {
 		e.Percent = new(min(max(*e.Percent, 0), 100))
 	}
-	e.Nodes, e.Workloads = cleanedTally(e.Nodes), cleanedTally(e.Workloads)
+	e.Nodes, e.Workloads, e.Pods = cleanedTally(e.Nodes), cleanedTally(e.Workloads), cleanedTally(e.Pods)
 	return e
 }
 
@@ -243,6 +243,9 @@ func tallies(e event.Event) []string {
 	if t := e.Nodes; t != nil {
 		parts = append(parts, fmt.Sprintf("%d of %s", t.Ready, text.Count(t.Total, "node")))
 	}
+	if t := e.Pods; t != nil {
+		parts = append(parts, fmt.Sprintf("%d of %s moved", t.Ready, text.Count(t.Total, "pod")))
+	}
 	if t := e.Workloads; t != nil {
 		parts = append(parts, fmt.Sprintf("%d of %s", t.Ready, text.Count(t.Total, "workload")))
 	}
@@ -253,7 +256,7 @@ func tallies(e event.Event) []string {
 func waitingFor(e event.Event) string {
 	const most = 3
 	var names []string
-	for _, t := range []*event.Tally{e.Nodes, e.Workloads} {
+	for _, t := range []*event.Tally{e.Nodes, e.Workloads, e.Pods} {
 		if t != nil {
 			names = append(names, t.Waiting...)
 		}

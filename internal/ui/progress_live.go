@@ -147,7 +147,7 @@ func (v *liveView) bar(percent *int) string {
 
 // fractions is tallies for a narrow screen: "2/3".
 func fractions(e event.Event) string {
-	t := cmp.Or(e.Workloads, e.Nodes)
+	t := cmp.Or(e.Pods, e.Workloads, e.Nodes)
 	if t == nil {
 		return ""
 	}

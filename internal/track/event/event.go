@@ -48,6 +48,8 @@ type Event struct {
 	Percent   *int   `json:"percent,omitempty"`
 	Nodes     *Tally `json:"nodes,omitempty"`
 	Workloads *Tally `json:"workloads,omitempty"`
+	// Pods counts, during a drain, the pods that have left the pool.
+	Pods *Tally `json:"pods,omitempty"`
 	// Message may hold a server's words, uncleaned.
 	Message string `json:"message,omitempty"`
 	// Since is when the work began, if that was before this run.

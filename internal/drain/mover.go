@@ -1,0 +1,209 @@
+package drain
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"slipway/internal/kube"
+	"slipway/internal/kube/workload"
+)
+
+var (
+	// idleTick is how often a drain looks again when no watch reports a change.
+	idleTick = delay{time.Second, 50 * time.Millisecond}
+	// refusalPause is how long a pod whose eviction was refused is left alone.
+	refusalPause = delay{5 * time.Second, 250 * time.Millisecond}
+	// replacementLimit is how long a controller of unknown size gets to create a pod's replacement.
+	replacementLimit = delay{time.Minute, 10 * time.Second}
+)
+
+// mover evicts a pool's pods. One goroutine owns it; evictions and watches run beside that.
+type mover struct {
+	*livePool
+	options  Options
+	mirrors  *mirrors
+	memory   *memory
+	holds    *holds
+	progress *progress
+
+	// started is set once the first snapshot has been taken in.
+	started bool
+	disks   map[workload.Name]*workload.Disk
+	// awaySince is when the API last stopped answering, or zero while it answers.
+	awaySince time.Time
+
+	inFlight int
+	replies  chan reply
+	workers  sync.WaitGroup
+}
+
+// reply is the outcome of one eviction.
+type reply struct {
+	eviction
+	err error
+}
+
+func newMover(pool *livePool, options Options) *mover {
+	return &mover{
+		livePool: pool,
+		options:  options,
+		mirrors:  newMirrors(),
+		memory:   newMemory(),
+		holds:    newHolds(pool.wall(refusalPause)),
+		progress: newProgress(pool),
+		replies:  make(chan reply, maxInFlight),
+	}
+}
+
+// run takes a step whenever something has changed, until the drain is done or cannot go on.
+func (m *mover) run(ctx context.Context) (Result, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer m.workers.Wait()
+	defer stop()
+	m.workers.Go(func() { m.mirrors.run(ctx, m.api, m.wall(retryDelay)) })
+
+	for {
+		done, err := m.step(ctx)
+		if done {
+			return m.progress.result, nil
+		}
+		if err == nil {
+			err = m.awaitChange(ctx)
+		}
+		if err != nil {
+			return m.progress.result, &Unfinished{Pool: m.id, Result: m.progress.result, Blockers: m.progress.blockers, Cause: err}
+		}
+	}
+}
+
+// step looks at the cluster once, and does all that can be done now.
+func (m *mover) step(ctx context.Context) (done bool, err error) {
+	now, err := m.mirrors.snapshot()
+	if err != nil {
+		return false, m.sitOut(ctx, err)
+	}
+	if !m.started {
+		m.memory.recall(m.id.Pool, now.nodes)
+		m.readDisks(ctx, now)
+		m.started = true
+	}
+	s := m.memory.survey(m.id.Pool, now)
+	if s.isDone() {
+		m.progress.update(s, len(m.memory.seen), nil)
+		return m.confirm(ctx, now)
+	}
+	m.noteAnswer()
+	if !s.isPrepared() {
+		m.progress.update(s, len(m.memory.seen), nil)
+		return false, m.cordon(ctx, s)
+	}
+
+	blockers := m.evict(ctx, s)
+	m.progress.update(s, len(m.memory.seen), blockers)
+	if m.progress.stalledFor() > m.wall(replacementLimit) {
+		m.memory.expectFewer(s)
+	}
+	if m.options.UntilDone {
+		return false, nil
+	}
+	return false, m.progress.giveUpIfStalled()
+}
+
+// sitOut returns nil while it is worth waiting for the API to answer again.
+// Nothing is evicted meanwhile, since we cannot see what is ready.
+func (m *mover) sitOut(ctx context.Context, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, kube.ErrNotListed):
+		return nil
+	case !mayPass(err):
+		return err
+	case m.awaySince.IsZero():
+		m.awaySince = time.Now()
+	case time.Since(m.awaySince) > m.wall(outageLimit):
+		return err
+	}
+	m.progress.endpointAway(err)
+	return nil
+}
+
+// noteAnswer ends an outage. The time that it took does not count as a stall.
+func (m *mover) noteAnswer() {
+	if !m.awaySince.IsZero() {
+		m.awaySince = time.Time{}
+		m.progress.advanced = time.Now()
+	}
+}
+
+// readDisks learns where the pods' disks can be attached. Without the right to
+// read them, the scheduler is the first to know.
+func (m *mover) readDisks(ctx context.Context, now snapshot) {
+	hasClaim := func(volume workload.Volume) bool { return volume.Type == workload.ClaimVolume }
+	if slices.ContainsFunc(now.pods, func(pod *workload.Pod) bool { return slices.ContainsFunc(pod.Volumes, hasClaim) }) {
+		m.disks = workload.Read(ctx, m.api, workload.Pods, workload.Disks).Disks
+	}
+}
+
+// confirm checks on a fresh read that the drain is done, since a watch may lag.
+func (m *mover) confirm(ctx context.Context, now snapshot) (done bool, err error) {
+	fresh, err := now.refreshed(ctx, m.api)
+	if err != nil {
+		return false, m.sitOut(ctx, err)
+	}
+	return m.memory.survey(m.id.Pool, fresh).isDone(), nil
+}
+
+// cordon prepares every node before any pod is evicted, so that no pod moves twice.
+func (m *mover) cordon(ctx context.Context, s *survey) error {
+	counts := m.memory.countsByNode(s)
+	return m.patchNodes(ctx, func(node *workload.Node) *kube.NodePatch { return preparation(node, counts[node.Name]) })
+}
+
+// evict sends the evictions that are due, and returns what holds up the rest.
+func (m *mover) evict(ctx context.Context, s *survey) []Blocker {
+	c := chooser{
+		memory:  m.memory,
+		holds:   m.holds,
+		room:    &room{open: openNodes(s), disks: m.disks, canGrow: canGrow(m.cluster, m.id.Pool)},
+		budgets: workload.IndexBudgets(s.budgets),
+		slots:   maxInFlight - m.inFlight,
+		spent:   map[*workload.Budget]bool{},
+	}
+	for _, g := range s.groups {
+		c.choose(g)
+	}
+	for _, e := range c.evictions {
+		m.inFlight++
+		m.memory.asked[e.pod.UID] = true
+		m.holds.sent(e)
+		m.workers.Go(func() { m.replies <- reply{e, m.api.Evict(ctx, e.pod.Namespace, e.pod.Name, e.pod.UID)} })
+	}
+	return c.blockers
+}
+
+// awaitChange waits until there is a reason to take another step.
+func (m *mover) awaitChange(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case r := <-m.replies:
+		m.receive(r)
+	case <-m.mirrors.changed:
+	case <-time.After(m.wall(idleTick)):
+	}
+	for len(m.replies) > 0 {
+		m.receive(<-m.replies)
+	}
+	return nil
+}
+
+func (m *mover) receive(r reply) {
+	m.inFlight--
+	if !m.holds.answered(r.eviction, r.err) {
+		delete(m.memory.asked, r.pod.UID)
+	}
+}

@@ -1,0 +1,136 @@
+package drain
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"slipway/internal/kube"
+	"slipway/internal/track/event"
+)
+
+// How long a drain may make no progress before it gives up.
+var (
+	// blockedLimit applies when only a person can help. It leaves time for a quick fix.
+	blockedLimit = delay{5 * time.Minute, 10 * time.Second}
+	// startingLimit applies while a pod may yet become ready.
+	startingLimit = delay{30 * time.Minute, time.Minute}
+	// stoppingLimit applies while a pod uses its grace period, for which GKE allows an hour.
+	stoppingLimit = delay{65 * time.Minute, time.Minute}
+)
+
+var (
+	// reportEvery keeps a large drain from flooding a log.
+	reportEvery = delay{2 * time.Second, 200 * time.Millisecond}
+	// A blocker is shown as a problem once it has lasted this long.
+	showLastingAfter = delay{10 * time.Second, time.Second}
+	showPassingAfter = delay{2 * time.Minute, 8 * time.Second}
+)
+
+// progress follows how a drain is getting on, and reports that in events.
+type progress struct {
+	pool     *livePool
+	result   Result
+	blockers []Blocker
+
+	// leastToDo is the least work that has been left so far, and advanced is when it got there.
+	leastToDo int
+	advanced  time.Time
+	reported  time.Time
+	// blockedSince holds when each present blocker was first seen.
+	blockedSince map[blockerID]time.Time
+	shown        map[blockerID]bool
+}
+
+type blockerID struct {
+	kind          BlockerKind
+	workload, pod string
+}
+
+func newProgress(pool *livePool) *progress {
+	return &progress{pool: pool, leastToDo: math.MaxInt, advanced: time.Now(), shown: map[blockerID]bool{}}
+}
+
+// update takes in a survey. total counts every pod that has been on the pool.
+func (p *progress) update(s *survey, total int, blockers []Blocker) {
+	result := Result{Nodes: len(s.poolNodes), Moved: total - s.left(), Left: s.left()}
+	// A pod counts twice while it is on the pool, so that its eviction is progress too.
+	toDo := 2*s.left() + s.missing()
+	if toDo < p.leastToDo || result.Moved > p.result.Moved {
+		p.leastToDo, p.advanced = toDo, time.Now()
+	}
+	p.result, p.blockers = result, blockers
+	p.showProblems()
+
+	if time.Since(p.reported) < p.pool.wall(reportEvery) {
+		return
+	}
+	p.reported = time.Now()
+	tally := p.tally()
+	for _, blocker := range blockers {
+		tally.Waiting = append(tally.Waiting, blocker.Workload.String())
+	}
+	percent := 100 * tally.Ready / max(tally.Total, 1)
+	p.pool.watcher.Emit(event.Event{Kind: event.Progress, Subject: p.pool.id, Stage: stageOf(s), Percent: &percent, Pods: tally})
+}
+
+func (p *progress) tally() *event.Tally {
+	return &event.Tally{Ready: p.result.Moved, Total: p.result.Moved + p.result.Left}
+}
+
+func stageOf(s *survey) string {
+	switch {
+	case !s.isPrepared():
+		return "cordoning"
+	case s.left() > 0:
+		return "moving pods"
+	}
+	return "starting pods"
+}
+
+// showProblems emits each blocker, with its fix, once it has lasted long enough to be a problem.
+func (p *progress) showProblems() {
+	present := map[blockerID]time.Time{}
+	for _, blocker := range p.blockers {
+		id, patience := blockerID{kind: blocker.Kind, workload: blocker.Workload.String()}, showLastingAfter
+		if blocker.Kind.mayPass() {
+			id.pod, patience = blocker.Pod, showPassingAfter
+		}
+		since, known := p.blockedSince[id]
+		if !known {
+			since = time.Now()
+		}
+		present[id] = since
+		if !p.shown[id] && time.Since(since) >= p.pool.wall(patience) {
+			p.shown[id] = true
+			p.pool.watcher.Emit(event.Event{Kind: event.Evidence, Subject: p.pool.id, Message: blocker.Message() + "\n" + blocker.Fix()})
+		}
+	}
+	p.blockedSince = present
+}
+
+// endpointAway reports that the drain is waiting for the Kubernetes API. What
+// blocked it before is no longer known.
+func (p *progress) endpointAway(err error) {
+	p.blockers = nil
+	reason := kube.Reason(err)
+	p.pool.watcher.Emit(event.Event{Kind: event.Progress, Subject: p.pool.id, Stage: "reconnecting", Pods: p.tally(), Message: reason})
+}
+
+func (p *progress) stalledFor() time.Duration { return time.Since(p.advanced) }
+
+// giveUpIfStalled returns an error once the drain has made no progress for too long.
+func (p *progress) giveUpIfStalled() error {
+	limit := blockedLimit
+	switch {
+	case slices.ContainsFunc(p.blockers, func(b Blocker) bool { return b.Kind == Stopping }):
+		limit = stoppingLimit
+	case slices.ContainsFunc(p.blockers, func(b Blocker) bool { return b.Kind.mayPass() }):
+		limit = startingLimit
+	}
+	if p.stalledFor() <= p.pool.wall(limit) {
+		return nil
+	}
+	return fmt.Errorf("no pod has moved for %.0f minutes", limit.modelled.Minutes())
+}
