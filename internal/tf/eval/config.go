@@ -32,8 +32,11 @@ type Options struct {
 	Environ []string
 	// Lenient reads as much as can be read of anybody's folder. Unset
 	// variables, modules that are not installed and expressions that fail are
-	// unknown values, with the reason in resource.Value.Why.
+	// unknown values, with the reason in model.Value.Why.
 	Lenient bool
+	// KeepCRLF leaves CRLF line endings in heredocs, as Terraform does. Otherwise
+	// they are read as LF, so that a value is the same wherever the file was saved.
+	KeepCRLF bool
 	// Needed reports whether the caller cannot do without the resources of a
 	// type. When Lenient, a syntax error is an error only inside such a block,
 	// and elsewhere a warning. Nil means that none is needed.
@@ -59,10 +62,14 @@ type Root struct {
 	Extras []Extra
 	// Workspace is the value of terraform.workspace.
 	Workspace string
+	// HasCRLFHeredoc is true if Options.KeepCRLF may make a difference.
+	HasCRLFHeredoc bool
 
-	options Options
-	tree    *tree
-	inputs  map[string]cty.Value
+	// providerVersions holds model.Provider.Version by the provider's type.
+	providerVersions map[string]string
+	options          Options
+	tree             *tree
+	inputs           map[string]cty.Value
 }
 
 // Module is the root module or one that was called and could be read.
@@ -125,7 +132,7 @@ type Attributes struct {
 	Names []string
 	// Get is called at most once for a name, and only if an expression may use
 	// it. It returns cty.NilVal to leave the answer to the written argument,
-	// or failing that to an unknown. The value may hold resource.Sensitive
+	// or failing that to an unknown. The value may hold model.Sensitive
 	// marks; why explains one that is not wholly known. Nested blocks are
 	// lists of objects.
 	Get func(name string) (value cty.Value, why string, diags hcl.Diagnostics)

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -23,13 +22,16 @@ type declarer struct {
 // declare enters every name before it compiles any expression, so that each
 // reference can be checked where it is written.
 func (l *loader) declare(blocks hclsyntax.Blocks) *module {
-	d := declarer{l, &module{providerTypes: map[string]string{}, moves: map[string][]move{}, unparsed: l.unparsed}}
-	var later []func()
+	d := declarer{loader: l, m: &module{
+		providerTypes: map[string]string{}, providerConstraints: map[string][]string{}, moves: map[string][]move{}, unparsed: l.unparsed,
+	}}
+	var readers []func()
 	for _, block := range blocks {
-		later = append(later, d.enter(block))
+		readers = append(readers, d.enter(block))
 	}
-	for _, fill := range later {
-		fill()
+	for i, readContent := range readers {
+		readContent()
+		readers[i] = nil // The block's syntax tree can now be freed.
 	}
 	return d.m
 }
@@ -92,42 +94,51 @@ func (d declarer) variable(v *variable, body *hclsyntax.Body) {
 	v.validations = d.conditions(d.compiler(), body, "validation")
 	blocksAsArguments(body)
 	if e := take(body, "type"); e != nil {
-		var diags hcl.Diagnostics
-		switch e = unquoted(e); hcl.ExprAsKeyword(e) {
-		case "list":
-			v.typ = cty.List(cty.DynamicPseudoType)
-		case "map":
-			v.typ = cty.Map(cty.DynamicPseudoType)
-		default:
-			v.typ, v.defaults, diags = typeexpr.TypeConstraintWithDefaults(e)
-		}
-		if diags.HasErrors() {
-			d.suggestTypes(diags)
-			d.report(diags...)
-			v.typ, v.defaults, v.broken = cty.DynamicPseudoType, nil, true
-		}
-		v.verbatim = v.typ.IsPrimitiveType()
+		d.variableType(v, unquoted(e))
 	}
-	v.sensitive = d.setting(body, "sensitive", cty.Bool) == cty.True
-	v.sensitive = d.setting(body, "ephemeral", cty.Bool) == cty.True || v.sensitive
+	sensitive, ephemeral := d.isSet(body, "sensitive"), d.isSet(body, "ephemeral")
+	v.sensitive = sensitive || ephemeral
 	v.notNull = d.setting(body, "nullable", cty.Bool) == cty.False
 	if e := take(body, "default"); e != nil {
-		at := e.Range()
-		if v.sensitive {
-			if file := d.root.Files[at.Filename]; file != nil {
-				blot(at.SliceBytes(file.Bytes))
-			}
-		}
-		value, diags := constant(e)
-		if diags.HasErrors() {
-			d.report(errorAt(at, "Invalid default for var."+v.name, "A default must be a constant, with no references or function calls. Use a local value to compute one."))
-			v.broken = true
-		} else if v.fallback, diags = v.accept(value, at, "The default"); diags.HasErrors() {
-			d.report(diags...)
-			v.broken = true
-		}
+		d.variableDefault(v, e)
 	}
 	d.leftovers(body, "type", "default", "description", "sensitive", "ephemeral", "nullable", "validation", "deprecated", "const")
+}
+
+func (d declarer) variableType(v *variable, e hclsyntax.Expression) {
+	var diags hcl.Diagnostics
+	switch hcl.ExprAsKeyword(e) {
+	case "list":
+		v.typ = cty.List(cty.DynamicPseudoType)
+	case "map":
+		v.typ = cty.Map(cty.DynamicPseudoType)
+	default:
+		v.typ, v.defaults, diags = typeexpr.TypeConstraintWithDefaults(e)
+	}
+	if diags.HasErrors() {
+		d.suggestTypes(diags)
+		d.report(diags...)
+		v.typ, v.defaults, v.broken = cty.DynamicPseudoType, nil, true
+	}
+	v.verbatim = v.typ.IsPrimitiveType()
+}
+
+func (d declarer) variableDefault(v *variable, e hclsyntax.Expression) {
+	at := e.Range()
+	if file := d.root.Files[at.Filename]; file != nil && v.sensitive {
+		blot(at.SliceBytes(file.Bytes))
+	}
+	value, diags := constant(e)
+	if !diags.HasErrors() {
+		v.fallback, diags = v.accept(value, at, "The default")
+	} else if !isLimitError(diags[0]) {
+		diags = hcl.Diagnostics{errorAt(at, "Invalid default for var."+v.name,
+			"A default must be a constant, with no references or function calls. Use a local value to compute one.")}
+	}
+	if diags.HasErrors() {
+		d.report(diags...)
+		v.broken = true
+	}
 }
 
 func (d declarer) output(block *hclsyntax.Block) {
@@ -138,8 +149,8 @@ func (d declarer) output(block *hclsyntax.Block) {
 	}
 	blocksAsArguments(block.Body)
 	o.value = d.compiler().compile(d.require(block, "value"))
-	o.sensitive = d.setting(block.Body, "sensitive", cty.Bool) == cty.True
-	o.sensitive = d.setting(block.Body, "ephemeral", cty.Bool) == cty.True || o.sensitive
+	sensitive, ephemeral := d.isSet(block.Body, "sensitive"), d.isSet(block.Body, "ephemeral")
+	o.sensitive = sensitive || ephemeral
 	d.dependsOn(block.Body)
 	d.leftovers(block.Body, "value", "description", "sensitive", "ephemeral", "depends_on", "precondition", "deprecated", "type")
 }
@@ -172,15 +183,7 @@ func (d declarer) settings(body *hclsyntax.Body) {
 		case "encryption":
 			d.extra(block.Type, "", block.DefRange())
 		case "required_providers":
-			for name, attribute := range block.Body.Attributes {
-				pairs, _ := hcl.ExprMap(attribute.Expr)
-				for _, pair := range pairs {
-					source, ok := constantString(pair.Value.(hclsyntax.Expression))
-					if ok && hcl.ExprAsKeyword(unquoted(pair.Key.(hclsyntax.Expression))) == "source" {
-						d.m.providerTypes[name] = strings.ToLower(path.Base(source))
-					}
-				}
-			}
+			d.requiredProviders(block.Body)
 		}
 	}
 }
@@ -191,7 +194,8 @@ func (d declarer) provider(block *hclsyntax.Block) {
 	if d.broken[block] {
 		return
 	}
-	p.version, _ = constantString(take(block.Body, "version"))
+	version, _ := constantString(take(block.Body, "version"))
+	d.constrainProvider(p.name, version)
 	c := d.compiler()
 	p.forEach = c.compile(take(block.Body, "for_each"))
 	c.each = p.forEach != nil

@@ -79,7 +79,8 @@ func (d declarer) repetition(r *repetition, body *hclsyntax.Body) *compiler {
 
 // enabled takes OpenTofu's lifecycle.enabled.
 func (d declarer) enabled(r *repetition, lifecycle *hclsyntax.Body) {
-	if r.enabled = d.compiler().compile(take(lifecycle, "enabled")); r.enabled != nil && r.keyed() {
+	r.enabled = d.compiler().compile(take(lifecycle, "enabled"))
+	if r.enabled != nil && r.keyed() {
 		d.report(errorAt(r.enabled.Range(), "Both enabled and count or for_each", "A block may have only one of them."))
 		r.enabled = nil
 	}
@@ -91,7 +92,8 @@ func (d declarer) dependsOn(body *hclsyntax.Body) []*reference {
 		if ref, ok := d.compiler().compile(unquoted(item)).Expression.(*reference); ok {
 			references = append(references, ref)
 		} else {
-			d.report(errorAt(item.Range(), "Invalid depends_on", "Each item must be the address of a resource or a module, such as google_container_cluster.main."))
+			d.report(errorAt(item.Range(), "Invalid depends_on",
+				"Each item must be the address of a resource or a module, such as google_container_cluster.main."))
 		}
 	}
 	return references
@@ -118,7 +120,8 @@ func (d declarer) lifecycle(c *compiler, r *resourceBlock, body *hclsyntax.Body)
 	c.self = true
 	r.postconditions = d.conditions(c, body, "postcondition")
 	c.self = false
-	d.leftovers(body, "prevent_destroy", "create_before_destroy", "ignore_changes", "replace_triggered_by", "precondition", "postcondition", "enabled")
+	d.leftovers(body, "prevent_destroy", "create_before_destroy", "ignore_changes", "replace_triggered_by",
+		"precondition", "postcondition", "enabled")
 }
 
 func (d declarer) ignoreChanges(r *resourceBlock, e hclsyntax.Expression) {
@@ -169,11 +172,11 @@ func stepText(step hcl.Traverser) string {
 // body compiles what remains of a block after its meta-arguments were taken.
 func (d declarer) body(c *compiler, block *hclsyntax.Block) *body {
 	b := &body{at: block.DefRange(), arguments: make([]*argument, 0, len(block.Body.Attributes))}
-	if c.depth++; c.depth > funcs.MaxNesting {
+	if c.depth >= funcs.MaxNesting {
 		d.report(nestingError(b.at))
-		c.depth--
 		return b
 	}
+	c.depth++
 	for _, attribute := range inOrder(block.Body) {
 		a := &argument{name: attribute.Name, at: attribute.SrcRange, expr: c.compile(attribute.Expr)}
 		if literal, ok := a.expr.Expression.(*hclsyntax.LiteralValueExpr); ok {
@@ -184,7 +187,8 @@ func (d declarer) body(c *compiler, block *hclsyntax.Block) *body {
 	for _, nested := range block.Body.Blocks {
 		switch attribute := block.Body.Attributes[blockName(nested)]; {
 		case attribute != nil:
-			d.report(errorAt(nested.DefRange(), "Duplicate argument", "%q is already set as an argument at %s.", attribute.Name, diag.Place(attribute.NameRange)))
+			d.report(errorAt(nested.DefRange(), "Duplicate argument",
+				"%q is already set as an argument at %s.", attribute.Name, diag.Place(attribute.NameRange)))
 		case nested.Type == "dynamic":
 			b.blocks = append(b.blocks, d.dynamic(c, nested)...)
 		case len(nested.Labels) > 0:
@@ -201,12 +205,14 @@ func (d declarer) body(c *compiler, block *hclsyntax.Block) *body {
 func (d declarer) dynamic(c *compiler, block *hclsyntax.Block) []*nestedBlock {
 	contents := takeBlocks(block.Body, "content")
 	if len(block.Labels) != 1 || len(contents) != 1 {
-		d.report(errorAt(block.DefRange(), "Invalid dynamic block", "A dynamic block takes one label, the type of the blocks to generate, and holds one content block."))
+		d.report(errorAt(block.DefRange(), "Invalid dynamic block",
+			"A dynamic block takes one label, the type of the blocks to generate, and holds one content block."))
 		return nil
 	}
 	n := &nestedBlock{name: block.Labels[0], iterator: block.Labels[0], forEach: c.compile(d.require(block, "for_each"))}
 	if e := take(block.Body, "iterator"); e != nil {
-		if n.iterator = hcl.ExprAsKeyword(unquoted(e)); n.iterator == "" {
+		n.iterator = hcl.ExprAsKeyword(unquoted(e))
+		if n.iterator == "" {
 			d.report(errorAt(e.Range(), "Invalid iterator", "An iterator is a single name."))
 			return nil
 		}

@@ -63,9 +63,9 @@ func withhold(diags hcl.Diagnostics) hcl.Diagnostics {
 	return safe
 }
 
-// bare returns copies of diags without the expression and its context, from
-// which HCL's printer would show values.
-func bare(diags hcl.Diagnostics) hcl.Diagnostics {
+// withoutContext returns copies of diags without the expression and its
+// context, from which HCL's printer would show values.
+func withoutContext(diags hcl.Diagnostics) hcl.Diagnostics {
 	copies := make(hcl.Diagnostics, len(diags))
 	for i, d := range diags {
 		copies[i] = &hcl.Diagnostic{Severity: d.Severity, Summary: d.Summary, Detail: d.Detail, Subject: d.Subject}
@@ -76,7 +76,9 @@ func bare(diags hcl.Diagnostics) hcl.Diagnostics {
 // nearest is text.Nearest for a module's first few mistakes. Each costs a pass
 // over every name, and one rename can break a whole fleet.
 func (m *module) nearest(name string, names []string) string {
-	if m.suggested += len(names); m.suggested > 100_000 {
+	const maxComparisons = 100_000
+	m.suggested += len(names)
+	if m.suggested > maxComparisons {
 		return ""
 	}
 	return text.Nearest(name, names)

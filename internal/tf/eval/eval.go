@@ -147,7 +147,7 @@ type moduleInstance struct {
 
 	values     map[valueName]*lazy
 	groups     map[valueName]*group
-	configured map[valueName]*providerInstance
+	configured map[providerKey]*providerInstance
 	shared     map[*shared]*evaluated
 	indexes    map[indexName]*filterIndex
 	// passed holds the arguments that are the same for all instances of a call,
@@ -162,7 +162,7 @@ type moduleInstance struct {
 func (ev *evaluation) newModule(t *tree, from *group, caller *scope, prefix string) *moduleInstance {
 	m := &moduleInstance{
 		tree: t, ev: ev, prefix: prefix, from: from, caller: caller,
-		values: map[valueName]*lazy{}, groups: map[valueName]*group{}, configured: map[valueName]*providerInstance{},
+		values: map[valueName]*lazy{}, groups: map[valueName]*group{}, configured: map[providerKey]*providerInstance{},
 		shared: map[*shared]*evaluated{}, indexes: map[indexName]*filterIndex{}, passed: map[*argument]cty.Value{},
 	}
 	m.scope = ev.newScope(m, instanceKey{})

@@ -31,10 +31,13 @@ func blockLabels(typ string) (int, bool) {
 	return 0, false
 }
 
-// ignored reports whether Terraform passes over a file: hidden, or an editor's.
-func ignored(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#")
+// isIgnoredFile reports whether Terraform passes over a file: hidden, or an editor's.
+func isIgnoredFile(name string) bool {
+	isAutosave := strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#")
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || isAutosave
 }
+
+func isJSON(path string) bool { return strings.HasSuffix(path, ".json") }
 
 // configFiles returns the names of a module's files, in order. As in OpenTofu,
 // main.tofu takes the place of main.tf.
@@ -49,12 +52,14 @@ func configFiles(dir string) (primary, overrides []string, err error) {
 		plain := strings.TrimSuffix(name, ".json")
 		extension := filepath.Ext(plain)
 		stem := strings.TrimSuffix(plain, extension)
-		switch {
-		case entry.IsDir(), ignored(name), extension != ".tf" && extension != ".tofu":
-		case extension == ".tf" && present[stem+".tofu"+name[len(plain):]]:
-		case stem == "override" || strings.HasSuffix(stem, "_override"):
+		hasTofuTwin := present[stem+".tofu"+name[len(plain):]]
+		isRead := extension == ".tofu" || (extension == ".tf" && !hasTofuTwin)
+		if !isRead || entry.IsDir() || isIgnoredFile(name) {
+			continue
+		}
+		if stem == "override" || strings.HasSuffix(stem, "_override") {
 			overrides = append(overrides, name)
-		default:
+		} else {
 			primary = append(primary, name)
 		}
 	}
@@ -69,14 +74,42 @@ func reason(err error) error {
 	return err
 }
 
-// readSource reads a file of configuration or of values. CRLF becomes LF, so
-// that a heredoc has the same value wherever the file was saved.
-func (l *loader) readSource(path string) ([]byte, bool) {
-	source, err := funcs.ReadText(path)
-	if err != nil {
-		l.fail(errorAt(hcl.Range{}, "Cannot read "+path, "%s.", reason(err)))
+// admit makes the content of a file of configuration or of values ready to
+// parse. It reports false if that would pass the limit on all the files.
+func (l *loader) admit(path string, source []byte) ([]byte, bool) {
+	measure := funcs.MeasureHCL
+	if isJSON(path) {
+		measure = funcs.MeasureJSON
 	}
-	return source, err == nil
+	source = l.convertLineEndings(source)
+	shape := measure(source)
+	l.tokens += shape.Tokens
+	if shape.TooDeep {
+		// The count stops there. An unclosed quote is enough, so each block is measured by itself.
+		for _, p := range splitBlocks(source) {
+			l.tokens += measure(p.source).Tokens
+		}
+	}
+	if l.tokens > maxTokens {
+		start := hcl.Range{Filename: path, Start: hcl.InitialPos, End: hcl.InitialPos}
+		l.fail(limitError(start, "The files of a folder and its modules may hold %d words and signs in all.", maxTokens))
+	}
+	return source, l.exceeded == nil
+}
+
+// convertLineEndings turns CRLF, unless that is to be kept, and CR into LF.
+func (l *loader) convertLineEndings(source []byte) []byte {
+	if !bytes.ContainsRune(source, '\r') {
+		return source
+	}
+	crlf := "\n"
+	if bytes.Contains(source, []byte("\r\n")) && bytes.Contains(source, []byte("<<")) {
+		l.root.HasCRLFHeredoc = true
+		if l.root.options.KeepCRLF {
+			crlf = "\r\n"
+		}
+	}
+	return []byte(strings.NewReplacer("\r\n", crlf, "\r", "\n").Replace(string(source)))
 }
 
 // readFolder returns a module's top-level blocks, with overrides merged in.
@@ -97,7 +130,8 @@ func (l *loader) readFolder(dir string, primary, overrides []string) hclsyntax.B
 				override(base.Body, block.Body)
 				l.broken[base] = l.broken[base] || l.broken[block]
 			case base != nil:
-				l.report(errorAt(block.DefRange(), "Duplicate "+block.Type+" block", "%s is already declared at %s. Rename or remove one of them.", identity, diag.Place(base.DefRange())))
+				l.report(errorAt(block.DefRange(), "Duplicate "+block.Type+" block",
+					"%s is already declared at %s. Rename or remove one of them.", identity, diag.Place(base.DefRange())))
 			case identity != "" && overriding && identity != "provider "+block.Labels[0]:
 				l.report(errorAt(block.DefRange(), "Nothing to override", "No other file declares %s.", identity))
 			default:
@@ -125,7 +159,8 @@ func (l *loader) mergeLocals(holders map[string]*hclsyntax.Block, block *hclsynt
 		case overriding:
 			holder.Body.Attributes[name] = attribute
 		default:
-			l.report(errorAt(attribute.NameRange, "Duplicate local value", "local.%s is already declared at %s.", name, diag.Place(holder.Body.Attributes[name].NameRange)))
+			first := diag.Place(holder.Body.Attributes[name].NameRange)
+			l.report(errorAt(attribute.NameRange, "Duplicate local value", "local.%s is already declared at %s.", name, first))
 		}
 		delete(block.Body.Attributes, name)
 	}
@@ -133,14 +168,18 @@ func (l *loader) mergeLocals(holders map[string]*hclsyntax.Block, block *hclsynt
 
 // readFile returns the well-formed top-level blocks of a file.
 func (l *loader) readFile(path string) hclsyntax.Blocks {
-	source, ok := l.readSource(path)
-	if !ok {
+	source, err := funcs.ReadText(path)
+	if err != nil {
+		l.fail(errorAt(hcl.Range{}, "Cannot read "+path, "%s.", reason(err)))
+	}
+	source, admitted := l.admit(path, source)
+	if err != nil || !admitted {
 		l.unparsed.file = true
 		return nil
 	}
 	l.root.Files[path] = &hcl.File{Body: hcl.EmptyBody(), Bytes: source}
 	var pieces []piece
-	if strings.HasSuffix(path, ".json") {
+	if isJSON(path) {
 		pieces = []piece{parseJSON(source, path)}
 	} else {
 		pieces = parseNative(source, path)
@@ -152,7 +191,8 @@ func (l *loader) readFile(path string) hclsyntax.Blocks {
 			continue
 		}
 		for _, attribute := range p.body.Attributes {
-			l.report(errorAt(attribute.NameRange, "Argument outside any block", "%q cannot be set here. Values of variables belong in a .tfvars file.", attribute.Name))
+			l.report(errorAt(attribute.NameRange, "Argument outside any block",
+				"%q cannot be set here. Values of variables belong in a .tfvars file.", attribute.Name))
 		}
 		for _, block := range p.body.Blocks {
 			if l.wellFormed(block) {
@@ -173,70 +213,16 @@ func (l *loader) wellFormed(block *hclsyntax.Block) bool {
 		problem = unexpected(block.TypeRange, "block type", block.Type,
 			"resource", "data", "variable", "locals", "output", "module", "provider", "terraform", "moved", "import", "removed", "check")
 	case len(block.Labels) != want:
-		problem = errorAt(block.DefRange(), "Wrong number of labels", "A %s block takes %s.", block.Type, [...]string{"no label", "one label, its name", "two labels, its type and its name"}[want])
+		labels := []string{"no label", "one label, its name", "two labels, its type and its name"}
+		problem = errorAt(block.DefRange(), "Wrong number of labels", "A %s block takes %s.", block.Type, labels[want])
 	case slices.ContainsFunc(block.Labels, func(label string) bool { return !validName().MatchString(label) }):
 		problem = errorAt(block.DefRange(), "Invalid name", "A name may hold only letters, digits, underscores and dashes.")
 	default:
 		return true
 	}
-	if l.needed(block.Labels) {
-		l.fail(problem)
-	} else {
-		l.report(problem)
-	}
+	l.reportIn(block.Labels, problem)
 	return false
 }
 
 // validName also allows a leading digit, as Terraform 0.11 did.
 var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pM\pN_-]+$`) })
-
-// resourceTypes matches the types of the resources in text that does not parse.
-var resourceTypes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^[ \t]*resource[ \t]+"?([\w-]+)|"([\w-]+)"\s*:\s*[{\[]`)
-})
-
-// salvage reports a piece's syntax error, and returns its block with an empty
-// body if the header can be read, so that references to it are merely unknown.
-func (l *loader) salvage(p piece, path string) hclsyntax.Blocks {
-	// What follows a first syntax error is mostly the parser finding its feet.
-	problem := p.diags[0]
-	nameStrayText(problem, l.root.Files[path].Bytes)
-	code, closed := withoutEnclosures(p.source)
-	var types []string
-	for _, match := range resourceTypes().FindAllSubmatch(code, -1) {
-		if types = append(types, string(match[1])); strings.HasSuffix(path, ".json") {
-			types = append(types, string(match[2]))
-		}
-	}
-	if l.needed(types) {
-		l.fail(problem)
-	} else {
-		l.report(problem)
-	}
-
-	line, _, _ := strings.Cut(string(p.source), "\n")
-	end := hcl.Pos{Line: p.start.Line, Column: 1 + len(line), Byte: p.start.Byte + len(line)}
-	at := hcl.Range{Filename: path, Start: p.start, End: end}
-	words := headerOf([]byte(line))
-	if len(words) < 2 || len(p.body.Blocks) > 1 || !closed {
-		l.unparsed.add(p.source)
-		l.root.Unread = append(l.root.Unread, Unread{Reason: "it does not parse: " + sentence(problem), Range: at})
-	}
-	if (strings.HasSuffix(path, ".json") || len(words) > 0 && words[0] == "variable") && bytes.Contains(p.source, []byte("sensitive")) {
-		// There is no telling where a sensitive default ends.
-		if _, after, found := bytes.Cut(p.source, []byte("default")); found {
-			blot(after)
-		}
-	}
-	if len(words) < 2 {
-		return nil
-	}
-	block := &hclsyntax.Block{Type: words[0], Labels: words[1:], TypeRange: at, OpenBraceRange: at, Body: &hclsyntax.Body{Attributes: hclsyntax.Attributes{}}}
-	if block.Type == "provider" && len(p.body.Blocks) > 0 && p.body.Blocks[0].Body != nil {
-		if alias := p.body.Blocks[0].Body.Attributes["alias"]; alias != nil {
-			block.Body.Attributes["alias"] = alias
-		}
-	}
-	l.broken[block] = true
-	return hclsyntax.Blocks{block}
-}

@@ -31,7 +31,7 @@ func (v *variable) required() bool { return v.fallback == cty.NilVal && !v.broke
 // accept converts a value to the variable's type. source starts a sentence.
 func (v *variable) accept(value cty.Value, at hcl.Range, source string) (cty.Value, hcl.Diagnostics) {
 	problem := func(format string, args ...any) (cty.Value, hcl.Diagnostics) {
-		return cty.NilVal, hcl.Diagnostics{errorAt(at, "Invalid value for var."+v.name, source+" "+format, args...)}
+		return cty.NilVal, hcl.Diagnostics{errorAt(at, "Invalid value for var."+v.name, "%s %s", source, fmt.Sprintf(format, args...))}
 	}
 	if value.IsNull() && v.notNull {
 		if v.fallback == cty.NilVal {
@@ -79,39 +79,49 @@ func describeMismatch(err error) string {
 // gatherInputs takes each value from the last source that has one: the
 // environment, terraform.tfvars, terraform.tfvars.json, the *.auto.tfvars files
 // by name, and then the flags in order. It reports whether all could be read.
-func (l *loader) gatherInputs() (map[string]input, bool) {
-	root, variables := l.root, &l.root.tree.variables
-	given := map[string]input{}
-	if root.options.Values != nil {
-		for name, value := range root.options.Values {
+func (l *loader) gatherInputs() (given map[string]input, complete bool) {
+	options := l.root.options
+	given = map[string]input{}
+	if options.Values != nil {
+		for name, value := range options.Values {
 			given[name] = input{expr: &hclsyntax.LiteralValueExpr{Val: value}, source: "the plan"}
 		}
 		return given, true
 	}
-	for _, entry := range root.options.Environ {
+	for _, entry := range options.Environ {
 		if assignment, ok := strings.CutPrefix(entry, "TF_VAR_"); ok {
 			name, value, _ := strings.Cut(assignment, "=")
 			given[name] = input{text: value, source: "TF_VAR_" + name}
 		}
 	}
-	complete := true
-	for _, path := range automaticValueFiles(root.Dir) {
+	complete = true
+	for _, path := range automaticValueFiles(l.root.Dir) {
 		complete = l.readValues(path, given, l.report) && complete
 	}
-	for _, flag := range root.options.Vars {
-		name, value, ok := strings.Cut(flag.Assignment, "=")
-		switch name = strings.TrimSpace(name); {
-		case flag.File != "":
+	for _, flag := range options.Vars {
+		if flag.File == "" {
+			l.readAssignment(flag.Assignment, given)
+		} else {
 			complete = l.readValues(flag.File, given, l.fail) && complete
-		case !ok:
-			l.fail(errorAt(hcl.Range{}, "Invalid --var", "Write it as --var NAME=VALUE."))
-		case variables.by[name] == nil && !root.tree.unparsed.mayDeclare(name):
-			l.fail(errorAt(hcl.Range{}, "Value for undeclared variable", "--var sets %q, but no variable block declares it.%s", name, text.DidYouMean(name, variables.names)))
-		default:
-			given[name] = input{text: value, source: "--var " + name}
 		}
 	}
 	return given, complete
+}
+
+// readAssignment adds the value of a --var flag to given.
+func (l *loader) readAssignment(assignment string, given map[string]input) {
+	m := l.root.tree.module
+	name, value, ok := strings.Cut(assignment, "=")
+	name = strings.TrimSpace(name)
+	switch {
+	case !ok:
+		l.fail(errorAt(hcl.Range{}, "Invalid --var", "Write it as --var NAME=VALUE."))
+	case m.variables.by[name] == nil && !m.unparsed.mayDeclare(name):
+		l.fail(errorAt(hcl.Range{}, "Value for undeclared variable",
+			"--var sets %q, but no variable block declares it.%s", name, text.DidYouMean(name, m.variables.names)))
+	default:
+		given[name] = input{text: value, source: "--var " + name}
+	}
 }
 
 // readInputs gives each variable of the root module its value.
@@ -128,7 +138,8 @@ func (l *loader) readInputs() {
 			why = "the declaration of var." + name + " has an error"
 		case isGiven:
 			var diags hcl.Diagnostics
-			if value, diags = in.value(v); diags.HasErrors() {
+			value, diags = in.value(v)
+			if diags.HasErrors() {
 				l.report(diags...)
 				why = "the value of var." + name + " is not valid"
 			}
@@ -137,7 +148,8 @@ func (l *loader) readInputs() {
 		case !v.required():
 			value = v.fallback
 		case complete && !root.options.Lenient:
-			l.fail(errorAt(v.at, "No value for var."+name, "The variable has no default. Set it in terraform.tfvars, with --var %s=VALUE, or with TF_VAR_%s.", name, name))
+			l.fail(errorAt(v.at, "No value for var."+name,
+				"The variable has no default. Set it in terraform.tfvars, with --var %s=VALUE, or with TF_VAR_%s.", name, name))
 		}
 		if value == cty.NilVal {
 			value = cty.UnknownVal(v.typ.WithoutOptionalAttributesDeep()).Mark(&origin{why: why, failed: !root.options.Lenient})
@@ -168,38 +180,32 @@ func (l *loader) readValues(path string, given map[string]input, report func(...
 		report(errorAt(hcl.Range{}, "Cannot read "+path, "%s.", reason(err)))
 		return false
 	}
+	source, admitted := l.admit(path, source)
+	if !admitted {
+		return false
+	}
 	p := piece{source: source, start: hcl.InitialPos}
-	if strings.HasSuffix(path, ".json") {
-		var object hcl.Expression
-		if object, p.diags = jsonRoot(source, path); !p.diags.HasErrors() {
-			f := jsonFile{source: source}
-			p.body = f.body(object, "values")
-			p.diags = f.diags
-		}
+	if isJSON(path) {
+		p = parseJSONValues(source, path)
 	} else {
 		p.parse(path)
 	}
 	if p.diags.HasErrors() {
-		if l.hasSecrets() {
-			// The parser's details can quote the text that it stumbled on.
-			p.diags[0].Detail = "The line is not shown, because the file may hold sensitive values."
-		} else {
-			l.root.Files[path] = &hcl.File{Body: hcl.EmptyBody(), Bytes: source}
-		}
-		nameStrayText(p.diags[0], source)
-		report(p.diags[0])
+		report(l.syntaxErrorInValues(p.diags[0], path, source))
 		return false
 	}
 	blocksAsArguments(p.body)
 	for _, block := range p.body.Blocks {
-		report(errorAt(block.DefRange(), "Block in a file of values", "This file can only set variables, as NAME = VALUE. Blocks belong in a .tf file."))
+		report(errorAt(block.DefRange(), "Block in a file of values",
+			"This file can only set variables, as NAME = VALUE. Blocks belong in a .tf file."))
 	}
 	m := l.root.tree.module
 	for _, attribute := range inOrder(p.body) {
 		name := attribute.Name
 		v := m.variables.by[name]
 		if v == nil && !m.unparsed.mayDeclare(name) {
-			l.report(warningAt(attribute.NameRange, "Value for undeclared variable", "No variable block declares %q, so its value is not used.%s", name, m.suggest(name, m.variables.names)))
+			l.report(warningAt(attribute.NameRange, "Value for undeclared variable",
+				"No variable block declares %q, so its value is not used.%s", name, m.suggest(name, m.variables.names)))
 		}
 		if v == nil || v.sensitive || v.broken {
 			blot(attribute.Expr.Range().SliceBytes(source))
@@ -208,6 +214,19 @@ func (l *loader) readValues(path string, given map[string]input, report func(...
 	}
 	l.root.Files[path] = &hcl.File{Body: hcl.EmptyBody(), Bytes: source}
 	return true
+}
+
+// syntaxErrorInValues makes a parser's error fit to be shown. The file is kept
+// for an excerpt only if it can hold no secret.
+func (l *loader) syntaxErrorInValues(problem *hcl.Diagnostic, path string, source []byte) *hcl.Diagnostic {
+	if !l.hasSecrets() {
+		l.root.Files[path] = &hcl.File{Body: hcl.EmptyBody(), Bytes: source}
+	} else if !isLimitError(problem) {
+		// The parser's details can quote the text that it stumbled on.
+		problem.Detail = "The line is not shown, because the file may hold sensitive values."
+	}
+	nameStrayText(problem, source)
+	return problem
 }
 
 // blot overwrites source, keeping its lines.
@@ -234,21 +253,34 @@ func (l *loader) hasSecrets() bool {
 	return false
 }
 
+// value returns the input as a value of the variable's type.
 func (in input) value(v *variable) (cty.Value, hcl.Diagnostics) {
-	value, at, source := cty.StringVal(in.text), v.at, "The value from "+strings.ReplaceAll(in.source, "%", "%%")
-	var diags hcl.Diagnostics
+	at := v.at
 	if in.expr != nil {
 		at = in.expr.Range()
-		value, diags = constant(in.expr)
-	} else if !v.verbatim {
-		var expr hclsyntax.Expression
-		if expr, diags = parseExpression(in.text, in.source, hcl.InitialPos); !diags.HasErrors() {
-			value, diags = constant(expr)
-		}
+	}
+	value, diags := in.evaluate(v)
+	if diags.HasErrors() && isLimitError(diags[0]) {
+		return cty.NilVal, diags
 	}
 	if diags.HasErrors() {
 		return cty.NilVal, hcl.Diagnostics{errorAt(at, "Invalid value for var."+v.name,
-			`The value from %s is not a constant (%s). Put text in double quotes, as in "a", ["a", "b"] or {a = "b"}.`, in.source, strings.ToLower(diags[0].Summary))}
+			`The value from %s is not a constant (%s). Put text in double quotes, as in "a", ["a", "b"] or {a = "b"}.`,
+			in.source, strings.ToLower(diags[0].Summary))}
 	}
-	return v.accept(value, at, source)
+	return v.accept(value, at, "The value from "+in.source)
+}
+
+func (in input) evaluate(v *variable) (cty.Value, hcl.Diagnostics) {
+	if in.expr != nil {
+		return constant(in.expr)
+	}
+	if v.verbatim {
+		return cty.StringVal(in.text), nil
+	}
+	expr, diags := parseExpression(in.text, in.source, hcl.InitialPos)
+	if diags.HasErrors() {
+		return cty.NilVal, diags
+	}
+	return constant(expr)
 }

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,6 +19,8 @@ import (
 type jsonFile struct {
 	source []byte
 	diags  hcl.Diagnostics
+	// templateTokens counts the tokens in the file's strings.
+	templateTokens int
 }
 
 // property is one member of a JSON object.
@@ -31,12 +32,31 @@ type property struct {
 
 // jsonRoot parses a JSON document whose value is an object.
 func jsonRoot(source []byte, filename string) (hcl.Expression, hcl.Diagnostics) {
-	if offset, deep := funcs.TooDeepJSON(source); deep {
-		at := hcl.Pos{Line: 1 + bytes.Count(source[:offset], []byte("\n")), Column: 1, Byte: offset}
-		return nil, hcl.Diagnostics{nestingError(hcl.Range{Filename: filename, Start: at, End: at})}
+	if problem := checkShape(funcs.MeasureJSON(source), source, filename, hcl.InitialPos); problem != nil {
+		return nil, hcl.Diagnostics{problem}
 	}
 	return hcljson.ParseExpression(source, filename)
 }
+
+// parseJSONValues parses a .tfvars.json file.
+func parseJSONValues(source []byte, filename string) piece {
+	root, diags := jsonRoot(source, filename)
+	if diags.HasErrors() {
+		return piece{diags: diags}
+	}
+	f := jsonFile{source: source}
+	body := f.body(root, "values")
+	return piece{body: body, diags: f.diags}
+}
+
+// memberName returns the name of a member of a JSON object.
+func memberName(pair hcl.KeyValuePair) string {
+	name, _ := pair.Key.Value(nil)
+	return name.AsString()
+}
+
+// commentName is the name of a member that is a comment.
+const commentName = "//"
 
 // parseJSON parses a .tf.json file.
 func parseJSON(source []byte, filename string) piece {
@@ -85,8 +105,8 @@ func (f *jsonFile) properties(e hcl.Expression) []property {
 	var members []property
 	for _, object := range f.objects(e) {
 		for _, pair := range jsonObject(object) {
-			if name, _ := pair.Key.Value(nil); name.AsString() != "//" {
-				members = append(members, property{name.AsString(), pair.Key.Range(), pair.Value})
+			if name := memberName(pair); name != commentName {
+				members = append(members, property{name, pair.Key.Range(), pair.Value})
 			}
 		}
 	}
@@ -128,32 +148,32 @@ func nestedLabels(kind, name string) (int, bool) {
 	return 0, false
 }
 
+// body translates an object into the body of a block of some kind.
 func (f *jsonFile) body(object hcl.Expression, kind string) *hclsyntax.Body {
 	body := &hclsyntax.Body{Attributes: hclsyntax.Attributes{}, SrcRange: object.Range()}
-	_, open := nestedLabels(kind, "dynamic")
+	_, providerDefined := nestedLabels(kind, "dynamic")
+	style := valueStyle{literal: slices.Contains([]string{"variable", "values", "terraform", "backend"}, kind), mayBeBlocks: providerDefined}
 	for _, member := range f.properties(object) {
 		if labels, ok := nestedLabels(kind, member.name); ok {
 			body.Blocks = append(body.Blocks, f.blocks(member.name, member, labels, nil, member.name)...)
 			continue
 		}
-		// Without a schema a provider's block looks like an object, and is
-		// read as one unless only a block could hold what it holds. A repeated
-		// name, too, can only be blocks.
-		if open && holdsDynamic(member.value) {
+		// Without a schema a provider's block looks like an object. It is read
+		// as one, unless it holds a dynamic block or its name is repeated.
+		if providerDefined && holdsDynamic(member.value) {
 			body.Blocks = append(body.Blocks, f.blocks(member.name, member, 0, nil, "content")...)
 			continue
 		}
-		expr := f.expression(member.value, kind == "variable" || kind == "values" || kind == "terraform" || kind == "backend", open)
-		if earlier := body.Attributes[member.name]; earlier != nil {
-			if list, ok := joinObjects(earlier.Expr, expr); ok && open {
-				earlier.Expr = list
-			} else {
-				f.diags = append(f.diags, errorAt(member.at, "Duplicate argument", "%q is already set at %s.", member.name, diag.Place(earlier.NameRange)))
-			}
-			continue
-		}
-		body.Attributes[member.name] = &hclsyntax.Attribute{
-			Name: member.name, Expr: expr, NameRange: member.at, SrcRange: hcl.RangeBetween(member.at, member.value.Range()),
+		expr := f.expression(member.value, style)
+		earlier := body.Attributes[member.name]
+		if earlier == nil {
+			at := hcl.RangeBetween(member.at, member.value.Range())
+			body.Attributes[member.name] = &hclsyntax.Attribute{Name: member.name, Expr: expr, NameRange: member.at, SrcRange: at}
+		} else if list, ok := joinObjects(earlier.Expr, expr); ok && providerDefined {
+			earlier.Expr = list
+		} else {
+			problem := errorAt(member.at, "Duplicate argument", "%q is already set at %s.", member.name, diag.Place(earlier.NameRange))
+			f.diags = append(f.diags, problem)
 		}
 	}
 	return body
@@ -177,25 +197,30 @@ func joinObjects(a, b hclsyntax.Expression) (hclsyntax.Expression, bool) {
 // holdsDynamic reports whether there is a dynamic block anywhere in e.
 func holdsDynamic(e hcl.Expression) bool {
 	for _, pair := range jsonObject(e) {
-		name, _ := pair.Key.Value(nil)
-		if name.AsString() == "dynamic" && (jsonObject(pair.Value) != nil || jsonArray(pair.Value) != nil) || holdsDynamic(pair.Value) {
+		isDynamic := memberName(pair) == "dynamic" && (jsonObject(pair.Value) != nil || jsonArray(pair.Value) != nil)
+		if isDynamic || holdsDynamic(pair.Value) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(jsonArray(e), holdsDynamic)
 }
 
-// expression translates a value. Its strings are templates unless it is
-// literal, and its objects may hold comments if they may be blocks.
-func (f *jsonFile) expression(e hcl.Expression, literal, comments bool) hclsyntax.Expression {
+// valueStyle says how the parts of a value are read.
+type valueStyle struct {
+	// literal is true if its strings are not templates.
+	literal bool
+	// mayBeBlocks is true if its objects may hold comments.
+	mayBeBlocks bool
+}
+
+func (f *jsonFile) expression(e hcl.Expression, style valueStyle) hclsyntax.Expression {
 	at := e.Range()
 	if pairs := jsonObject(e); pairs != nil {
 		object := &hclsyntax.ObjectConsExpr{SrcRange: at, OpenRange: e.StartRange()}
 		for _, pair := range pairs {
-			if name, _ := pair.Key.Value(nil); !comments || name.AsString() != "//" {
-				object.Items = append(object.Items, hclsyntax.ObjectConsItem{
-					KeyExpr: f.expression(pair.Key, literal, false), ValueExpr: f.expression(pair.Value, literal, comments),
-				})
+			if !style.mayBeBlocks || memberName(pair) != commentName {
+				item := hclsyntax.ObjectConsItem{KeyExpr: f.expression(pair.Key, style), ValueExpr: f.expression(pair.Value, style)}
+				object.Items = append(object.Items, item)
 			}
 		}
 		return object
@@ -203,7 +228,7 @@ func (f *jsonFile) expression(e hcl.Expression, literal, comments bool) hclsynta
 	if items := jsonArray(e); items != nil {
 		tuple := &hclsyntax.TupleConsExpr{SrcRange: at, OpenRange: e.StartRange()}
 		for _, item := range items {
-			tuple.Exprs = append(tuple.Exprs, f.expression(item, literal, comments))
+			tuple.Exprs = append(tuple.Exprs, f.expression(item, style))
 		}
 		return tuple
 	}
@@ -212,15 +237,21 @@ func (f *jsonFile) expression(e hcl.Expression, literal, comments bool) hclsynta
 		f.diags = append(f.diags, errorAt(at, "Invalid character encoding", saveAsUTF8))
 	}
 	v, _ := e.Value(nil)
-	if literal || v.Type() != cty.String || !strings.Contains(v.AsString(), "{") {
+	if style.literal || v.Type() != cty.String || !strings.Contains(v.AsString(), "{") {
 		return &hclsyntax.LiteralValueExpr{Val: v, SrcRange: at}
 	}
+	return f.template([]byte(v.AsString()), at)
+}
+
+func (f *jsonFile) template(source []byte, at hcl.Range) hclsyntax.Expression {
 	start := hcl.Pos{Line: at.Start.Line, Column: at.Start.Column + 1, Byte: at.Start.Byte + 1}
-	if _, deep := funcs.TooDeep([]byte(v.AsString()), at.Filename, start, hclsyntax.LexTemplate); deep {
-		f.diags = append(f.diags, nestingError(at))
+	shape := funcs.MeasureTemplate(source)
+	f.templateTokens += shape.Tokens
+	if problem := checkShape(funcs.Shape{Tokens: f.templateTokens, TooDeep: shape.TooDeep}, source, at.Filename, start); problem != nil {
+		f.diags = hcl.Diagnostics{problem}
 		return &hclsyntax.LiteralValueExpr{Val: cty.DynamicVal, SrcRange: at}
 	}
-	template, diags := hclsyntax.ParseTemplate([]byte(v.AsString()), at.Filename, start)
+	template, diags := hclsyntax.ParseTemplate(source, at.Filename, start)
 	f.diags = append(f.diags, diags...)
 	return template
 }

@@ -11,8 +11,10 @@ import (
 
 // The limits, each far above real use. docs/files.md lists them.
 const (
-	// maxPiece bounds what HCL parses at once, at some 100 bytes a token.
-	maxPiece       = 4 << 20
+	// maxTokens counts the tokens of all the files together.
+	maxTokens = 1_500_000
+	// maxProblems counts errors and warnings.
+	maxProblems    = 20_000
 	maxModuleDepth = 50
 	maxModuleCalls = 20_000
 	// maxInstances counts the instances of resources and modules together.
@@ -30,6 +32,11 @@ const (
 // tooLarge is the Extra of a diagnostic about a limit, which is an error even
 // to a lenient reader.
 type tooLarge struct{}
+
+func isLimitError(d *hcl.Diagnostic) bool {
+	_, ok := d.Extra.(tooLarge)
+	return ok
+}
 
 func limitError(at hcl.Range, format string, args ...any) *hcl.Diagnostic {
 	return &hcl.Diagnostic{

@@ -25,6 +25,8 @@ type module struct {
 	providers named[*providerBlock]
 	// providerTypes gives the type of each local name in required_providers.
 	providerTypes map[string]string
+	// providerConstraints holds the version constraints by the provider's local name.
+	providerConstraints map[string][]string
 	// moves are by the address that they move to.
 	moves   map[string][]move
 	extras  []Extra
@@ -46,13 +48,14 @@ func (u *unparsed) add(source []byte) {
 	if u.words == nil {
 		u.words = map[string]bool{}
 	}
-	for word := range bytes.FieldsFuncSeq(source, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }) {
+	endsName := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }
+	for word := range bytes.FieldsFuncSeq(source, endsName) {
 		u.words[string(word)] = true
 	}
 }
 
-// mayDeclare reports whether the last word of a name may be declared there, so
-// that to call it undeclared could be noise.
+// mayDeclare reports whether the text that was not read could declare a name,
+// judging by its last word. Such a name is not reported as undeclared.
 func (u *unparsed) mayDeclare(name string) bool {
 	return u.file || u.words[name[strings.LastIndex(name, ".")+1:]]
 }
@@ -135,9 +138,9 @@ type call struct {
 }
 
 type providerBlock struct {
-	name, alias, version string
-	at                   hcl.Range
-	forEach              *expression
+	name, alias string
+	at          hcl.Range
+	forEach     *expression
 	// body is nil if the block does not parse.
 	body *body
 }

@@ -40,44 +40,43 @@ func addressOf(e hclsyntax.Expression) (string, bool) {
 }
 
 func (d declarer) moved(block *hclsyntax.Block) {
-	var ends []string
-	for _, name := range []string{"from", "to"} {
-		if e := d.require(block, name); e != nil {
-			if address, ok := addressOf(e); ok {
-				ends = append(ends, address)
-			} else {
-				d.report(errorAt(e.Range(), "Invalid address", "%s must be the address of a resource or a module.", name))
-			}
-		}
-	}
+	from, to := d.requireAddress(block, "from"), d.requireAddress(block, "to")
 	d.leftovers(block.Body, "from", "to")
-	if len(ends) == 2 {
-		from, to := ends[0], ends[1]
-		if d.m.resources.by[from] != nil && !strings.HasPrefix(to, from+"[") {
-			d.report(errorAt(block.DefRange(), "Moved object still exists", "%s is still declared at %s. Remove that block or this one.", from, diag.Place(d.m.resources.by[from].at)))
-			return
-		}
-		d.m.moves[to] = append(d.m.moves[to], move{from, strings.HasSuffix(from, "]") || strings.HasSuffix(to, "]")})
+	if from == "" || to == "" {
+		return
 	}
+	if still := d.m.resources.by[from]; still != nil && !strings.HasPrefix(to, from+"[") {
+		d.report(errorAt(block.DefRange(), "Moved object still exists",
+			"%s is still declared at %s. Remove that block or this one.", from, diag.Place(still.at)))
+		return
+	}
+	d.m.moves[to] = append(d.m.moves[to], move{from: from, exact: strings.HasSuffix(from, "]") || strings.HasSuffix(to, "]")})
+}
+
+// requireAddress takes an argument that must be an address. It returns "" if it is not.
+func (d declarer) requireAddress(block *hclsyntax.Block, name string) string {
+	e := d.require(block, name)
+	if e == nil {
+		return ""
+	}
+	address, ok := addressOf(e)
+	if !ok {
+		d.report(errorAt(e.Range(), "Invalid address", "%s must be the address of a resource or a module.", name))
+		return ""
+	}
+	return address
 }
 
 // earlierAddresses follows the moved blocks of m and its callers backwards
 // from the address of an instance in m, latest first.
 func (m *moduleInstance) earlierAddresses(address string) []string {
 	// Moves that feed each other could go on for ever.
-	const most = 100
+	const maxAddresses = 100
 	chain := []string{address}
-	for i := 0; i < len(chain) && len(chain) < most; i++ {
-		for holder := m; ; holder = holder.from.module {
-			if relative, ok := strings.CutPrefix(chain[i], holder.prefix); ok && len(holder.moves) > 0 {
-				for _, earlier := range holder.movedTo(relative) {
-					if !slices.Contains(chain, holder.prefix+earlier) {
-						chain = append(chain, holder.prefix+earlier)
-					}
-				}
-			}
-			if holder.from == nil {
-				break
+	for i := 0; i < len(chain); i++ {
+		for _, earlier := range m.previousAddresses(chain[i]) {
+			if len(chain) < maxAddresses && !slices.Contains(chain, earlier) {
+				chain = append(chain, earlier)
 			}
 		}
 	}
@@ -85,6 +84,21 @@ func (m *moduleInstance) earlierAddresses(address string) []string {
 		return nil
 	}
 	return chain[1:]
+}
+
+// previousAddresses returns the addresses that one moved block, in m or in one
+// of its callers, turns into address.
+func (m *moduleInstance) previousAddresses(address string) []string {
+	var previous []string
+	if relative, ok := strings.CutPrefix(address, m.prefix); ok && len(m.moves) > 0 {
+		for _, earlier := range m.movedTo(relative) {
+			previous = append(previous, m.prefix+earlier)
+		}
+	}
+	if m.from == nil {
+		return previous
+	}
+	return append(previous, m.from.module.previousAddresses(address)...)
 }
 
 // movedTo returns the addresses that one moved block turns into address.

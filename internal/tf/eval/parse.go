@@ -25,28 +25,42 @@ type piece struct {
 }
 
 func (p *piece) parse(filename string) {
-	if len(p.source) > maxPiece {
-		at := hcl.Range{Filename: filename, Start: p.start, End: p.start}
-		p.body, p.diags = &hclsyntax.Body{}, hcl.Diagnostics{limitError(at, "One block, or a .tfvars file, may be %d MB.", maxPiece>>20)}
-		return
-	}
-	if at, deep := funcs.TooDeep(p.source, filename, p.start, hclsyntax.LexConfig); deep {
-		p.body, p.diags = &hclsyntax.Body{}, hcl.Diagnostics{nestingError(at)}
+	if problem := checkShape(funcs.MeasureHCL(p.source), p.source, filename, p.start); problem != nil {
+		p.body, p.diags = &hclsyntax.Body{}, hcl.Diagnostics{problem}
 		return
 	}
 	file, diags := hclsyntax.ParseConfig(p.source, filename, p.start)
 	p.body, p.diags = file.Body.(*hclsyntax.Body), diags
 }
 
+// checkShape returns an error if source, which begins at start, is too large or
+// too deeply nested to parse at once.
+func checkShape(shape funcs.Shape, source []byte, filename string, start hcl.Pos) *hcl.Diagnostic {
+	at := start
+	at.Line += bytes.Count(source[:shape.Offset], []byte("\n"))
+	at.Byte += shape.Offset
+	where := hcl.Range{Filename: filename, Start: at, End: at}
+	switch {
+	case shape.TooDeep:
+		return nestingError(where)
+	case shape.Tokens > funcs.MaxTokens:
+		return limitError(where, "One block, a file of values or a JSON file may hold %d words and signs.", funcs.MaxTokens)
+	}
+	return nil
+}
+
 func nestingError(at hcl.Range) *hcl.Diagnostic {
 	return limitError(at, "Blocks and expressions may be nested %d deep.", funcs.MaxNesting)
 }
 
+// minPiecesPerWorker keeps a small file from being spread over several goroutines.
+const minPiecesPerWorker = 32
+
 // parseNative parses a file in Terraform's own syntax.
 func parseNative(source []byte, filename string) []piece {
-	pieces := split(source)
+	pieces := splitBlocks(source)
 	var workers sync.WaitGroup
-	for share := range slices.Chunk(pieces, max(32, len(pieces)/runtime.GOMAXPROCS(0)+1)) {
+	for share := range slices.Chunk(pieces, max(minPiecesPerWorker, len(pieces)/runtime.GOMAXPROCS(0)+1)) {
 		workers.Go(func() {
 			for i := range share {
 				share[i].parse(filename)
@@ -54,33 +68,35 @@ func parseNative(source []byte, filename string) []piece {
 		})
 	}
 	workers.Wait()
-	if len(pieces) > 1 && slices.ContainsFunc(pieces, func(p piece) bool { return p.diags.HasErrors() }) {
-		// The fault may be in where the file was cut.
-		whole := piece{source: source, start: hcl.InitialPos}
-		if whole.parse(filename); !whole.diags.HasErrors() {
-			return []piece{whole}
-		}
+	if len(pieces) == 1 || !slices.ContainsFunc(pieces, func(p piece) bool { return p.diags.HasErrors() }) {
+		return pieces
 	}
-	return pieces
+	// The fault may be in where the file was cut.
+	whole := piece{source: source, start: hcl.InitialPos}
+	whole.parse(filename)
+	if whole.diags.HasErrors() {
+		return pieces
+	}
+	return []piece{whole}
 }
 
-var (
-	// header matches the start of a top-level block. An indented one must be
-	// unmistakable.
-	header = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[ \t]*(resource|data|ephemeral)[ \t]+"?([\w-]+)["\t ]+([\w-]+)` +
-			`|[ \t]*(variable|output|module|provider|check)[ \t]+"?([\w-]+)"?[ \t]*\{` +
-			`|(locals|terraform|moved|import|removed)[ \t]*\{)`)
-	})
-	heredoc = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<<-?([\pL_][\pL\d_-]*)\r?\n`) })
-)
+// header matches the start of a top-level block. An indented one must be
+// unmistakable.
+var header = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[ \t]*(resource|data|ephemeral)[ \t]+"?([\w-]+)["\t ]+([\w-]+)` +
+		`|[ \t]*(variable|output|module|provider|check)[ \t]+"?([\w-]+)"?[ \t]*\{` +
+		`|(locals|terraform|moved|import|removed)[ \t]*\{)`)
+})
+
+// startsBlock reports whether a line starts a top-level block.
+func startsBlock(line []byte) bool {
+	word, _, _ := bytes.Cut(bytes.TrimLeft(line, " \t"), []byte(" "))
+	_, isKeyword := blockLabels(strings.TrimRight(string(word), "{\r\n"))
+	return isKeyword && header().Match(line)
+}
 
 // headerOf returns the type and labels of the block that a line starts, or nil.
 func headerOf(line []byte) []string {
-	word, _, _ := bytes.Cut(bytes.TrimLeft(line, " \t"), []byte(" "))
-	if _, known := blockLabels(strings.TrimRight(string(word), "{\r\n")); !known {
-		return nil
-	}
 	var words []string
 	for i, match := range header().FindSubmatch(line) {
 		if i > 0 && match != nil {
@@ -90,9 +106,9 @@ func headerOf(line []byte) []string {
 	return words
 }
 
-// split cuts source before each top-level block. It looks at one line at a
-// time, so that an unclosed quote or bracket does not hide the later blocks.
-func split(source []byte) []piece {
+// splitBlocks cuts a file before each top-level block. It looks at one line at
+// a time, so that an unclosed quote or bracket does not hide the later blocks.
+func splitBlocks(source []byte) []piece {
 	var (
 		pieces []piece
 		start  = hcl.InitialPos
@@ -100,7 +116,7 @@ func split(source []byte) []piece {
 		inside enclosure
 	)
 	for line := range bytes.Lines(source) {
-		if at.Byte > start.Byte && inside == (enclosure{}) && headerOf(line) != nil {
+		if at.Byte > start.Byte && !inside.open() && startsBlock(line) {
 			pieces = append(pieces, piece{source: source[start.Byte:at.Byte], start: start})
 			start = at
 		}
@@ -116,12 +132,12 @@ func split(source []byte) []piece {
 func withoutEnclosures(source []byte) (code []byte, closed bool) {
 	var inside enclosure
 	for line := range bytes.Lines(source) {
-		if inside == (enclosure{}) {
+		if !inside.open() {
 			code = append(code, line...)
 		}
 		inside.pass(line)
 	}
-	if inside != (enclosure{}) {
+	if inside.open() {
 		return source, false
 	}
 	return code, true
@@ -130,9 +146,13 @@ func withoutEnclosures(source []byte) (code []byte, closed bool) {
 // enclosure is the comment or heredoc that is open at the start of a line.
 type enclosure struct {
 	comment bool
+	// heredoc is the marker that ends it.
 	heredoc string
 }
 
+func (e *enclosure) open() bool { return e.comment || e.heredoc != "" }
+
+// pass moves e on to the end of a line.
 func (e *enclosure) pass(line []byte) {
 	if e.heredoc != "" {
 		if string(bytes.TrimSpace(line)) == e.heredoc {
@@ -143,24 +163,22 @@ func (e *enclosure) pass(line []byte) {
 	quoted := false
 	for i := 0; i < len(line)-1; i++ {
 		switch pair := string(line[i : i+2]); {
+		case e.comment && pair == "*/":
+			e.comment = false
+			i++
 		case e.comment:
-			if pair == "*/" {
-				e.comment = false
-				i++
-			}
 		case line[i] == '"':
 			quoted = !quoted
+		case quoted && line[i] == '\\':
+			i++
 		case quoted:
-			if line[i] == '\\' {
-				i++
-			}
 		case line[i] == '#' || pair == "//":
 			return
 		case pair == "/*":
 			e.comment = true
 			i++
 		case pair == "<<":
-			if match := heredoc().FindSubmatch(line[i:]); match != nil {
+			if match := funcs.HeredocStart().FindSubmatch(line[i:]); match != nil {
 				e.heredoc = string(match[1])
 				return
 			}

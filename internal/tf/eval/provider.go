@@ -41,10 +41,7 @@ func (s *scope) provider(ref providerRef) *model.Provider {
 	typ := m.providerType(ref.name)
 	block := m.providers.by[ref.String()]
 	// In a called module, an empty block only announces what it is to be given.
-	if block != nil && (m.from == nil || block.body == nil || len(block.body.arguments)+len(block.body.blocks) > 0) {
-		return s.configure(block, ref, typ)
-	}
-	if m.from != nil {
+	if m.from != nil && (block == nil || block.isEmpty()) {
 		if passed, ok := m.call().providers[ref.String()]; ok {
 			return m.caller.provider(passed)
 		}
@@ -52,50 +49,66 @@ func (s *scope) provider(ref providerRef) *model.Provider {
 			return m.caller.provider(providerRef{name: m.from.module.providerName(typ), at: ref.at})
 		}
 	}
-	switch {
-	case block != nil:
+	if block != nil {
 		return s.configure(block, ref, typ)
-	case ref.alias != "":
+	}
+	if ref.alias != "" {
 		missing := s.ev.fail(errorAt(ref.at, "Provider configuration not present",
-			"No provider block in this module has the name %q and the alias %q, and no module call passes one.%s", ref.name, ref.alias, text.DidYouMean(ref.String(), m.providers.names)))
-		return &model.Provider{Name: typ, Alias: ref.alias, Body: use(missing, ref.at)}
+			"No provider block in this module has the name %q and the alias %q, and no module call passes one.%s",
+			ref.name, ref.alias, text.DidYouMean(ref.String(), m.providers.names)))
+		return s.ev.newProvider(typ, ref.alias, use(missing, ref.at))
 	}
 	if s.ev.implied[typ] == nil {
-		s.ev.implied[typ] = &model.Provider{Name: typ}
+		s.ev.implied[typ] = s.ev.newProvider(typ, "", nil)
 	}
 	return s.ev.implied[typ]
+}
+
+func (b *providerBlock) isEmpty() bool {
+	return b.body != nil && len(b.body.arguments)+len(b.body.blocks) == 0
+}
+
+func (ev *evaluation) newProvider(typ, alias string, body *model.Value) *model.Provider {
+	return &model.Provider{Name: typ, Alias: alias, Version: ev.root.providerVersions[typ], Body: body}
+}
+
+// providerKey identifies an instance of a provider block in its module.
+type providerKey struct {
+	// name is as in "google.west", and suffix as in an instanceKey.
+	name, suffix string
 }
 
 // configure evaluates a provider block once for each of its keys.
 func (s *scope) configure(block *providerBlock, ref providerRef, typ string) *model.Provider {
 	m, ev := s.module, s.ev
 	unusable := func(v cty.Value) *model.Provider {
-		return &model.Provider{Name: typ, Alias: block.alias, Body: use(cty.DynamicVal.WithSameMarks(v), block.at)}
+		return ev.newProvider(typ, block.alias, use(cty.DynamicVal.WithSameMarks(v), block.at))
 	}
 	if block.body == nil {
 		return unusable(ev.reported("the block at " + diag.Place(block.at) + " does not parse"))
 	}
-	name := valueName{name: ref.String()}
+	key := providerKey{name: ref.String()}
 	if ref.key != nil {
-		key := s.eval(ref.key)
-		if !key.IsKnown() {
-			return unusable(key)
+		index := s.eval(ref.key)
+		if !index.IsKnown() {
+			return unusable(index)
 		}
-		chosen, _ := use(key, ref.at).Text()
-		name.kind = model.Subscript(chosen)
+		chosen, _ := use(index, ref.at).Text()
+		key.suffix = model.Subscript(chosen)
 	}
-	p := m.configured[name]
+	p := m.configured[key]
 	if p == nil {
-		p = &providerInstance{once: once{prefix: m.prefix, name: "provider." + name.name + name.kind, at: block.at}}
-		m.configured[name] = p
+		p = &providerInstance{once: once{prefix: m.prefix, name: "provider." + key.name + key.suffix, at: block.at}}
+		m.configured[key] = p
 	}
-	if p.result == nil && !ev.run(&p.once, func() {
-		if inner, problem := m.providerScope(block, name.kind, ref.at); inner != nil {
+	evaluated := ev.run(&p.once, func() {
+		if inner, problem := m.providerScope(block, key.suffix, ref.at); inner != nil {
 			p.result = inner.providerBody(block, typ)
 		} else {
 			p.result = unusable(problem)
 		}
-	}) {
+	})
+	if !evaluated {
 		return unusable(p.cycle)
 	}
 	return p.result
@@ -119,14 +132,15 @@ func (m *moduleInstance) providerScope(block *providerBlock, suffix string, at h
 	}
 	i := slices.IndexFunc(keys, func(k instanceKey) bool { return k.suffix == suffix })
 	if i < 0 {
-		return nil, m.ev.fail(errorAt(at, "Provider configuration not present", "This names no instance of the provider block at %s.", diag.Place(block.at)))
+		return nil, m.ev.fail(errorAt(at, "Provider configuration not present",
+			"This names no instance of the provider block at %s.", diag.Place(block.at)))
 	}
 	return m.ev.newScope(m, keys[i]), cty.NilVal
 }
 
 // providerBody evaluates a provider's arguments, and keeps their errors beside them.
 func (s *scope) providerBody(block *providerBlock, typ string) *model.Provider {
-	p := &model.Provider{Name: typ, Alias: block.alias, Version: block.version}
+	p := s.ev.newProvider(typ, block.alias, nil)
 	p.Body = s.body(block.body, func(a *argument, v cty.Value) *model.Value {
 		value, origins := describe(v, a.at)
 		for _, o := range origins {

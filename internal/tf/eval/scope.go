@@ -137,7 +137,7 @@ func (ev *evaluation) note(v cty.Value) {
 // presentable returns the errors of e as they may be shown.
 func (s *scope) presentable(e *expression, diags hcl.Diagnostics) hcl.Diagnostics {
 	diags = diags[:min(len(diags), 5)]
-	shown := bare(diags)
+	shown := withoutContext(diags)
 	if s.retrace(e).sensitive {
 		return withhold(shown)
 	}

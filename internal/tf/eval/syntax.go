@@ -49,7 +49,8 @@ func blocksAsArguments(body *hclsyntax.Body) {
 		if len(block.Labels) > 0 || body.Attributes[block.Type] != nil {
 			return false
 		}
-		if blocksAsArguments(block.Body); len(block.Body.Blocks) > 0 {
+		blocksAsArguments(block.Body)
+		if len(block.Body.Blocks) > 0 {
 			return false
 		}
 		object := &hclsyntax.ObjectConsExpr{SrcRange: block.Range(), OpenRange: block.OpenBraceRange}
@@ -97,10 +98,11 @@ func unquoted(e hclsyntax.Expression) hclsyntax.Expression {
 }
 
 func parseExpression(source, filename string, start hcl.Pos) (hclsyntax.Expression, hcl.Diagnostics) {
-	if at, deep := funcs.TooDeep([]byte(source), filename, start, hclsyntax.LexExpression); deep {
-		return nil, hcl.Diagnostics{nestingError(at)}
+	content := []byte(source)
+	if problem := checkShape(funcs.MeasureHCL(content), content, filename, start); problem != nil {
+		return nil, hcl.Diagnostics{problem}
 	}
-	return hclsyntax.ParseExpression([]byte(source), filename, start)
+	return hclsyntax.ParseExpression(content, filename, start)
 }
 
 func unexpected(at hcl.Range, what, name string, expected ...string) *hcl.Diagnostic {
@@ -150,6 +152,10 @@ func (l *loader) stringSetting(body *hclsyntax.Body, name string) string {
 		return v.AsString()
 	}
 	return ""
+}
+
+func (l *loader) isSet(body *hclsyntax.Body, name string) bool {
+	return l.setting(body, name, cty.Bool) == cty.True
 }
 
 // list returns the items of an argument that must be written as a list.

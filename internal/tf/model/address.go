@@ -48,7 +48,8 @@ func ToggleCount(address string) string {
 
 // Subscript returns a for_each key as an address has it: `["eu"]`.
 func Subscript(key string) string {
-	if strings.ContainsFunc(key, func(c rune) bool { return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '{' }) {
+	unprintable := func(c rune) bool { return c < ' ' || c > '~' }
+	if strings.ContainsAny(key, `"\{`) || strings.ContainsFunc(key, unprintable) {
 		return "[" + string(hclwrite.TokensForValue(cty.StringVal(key)).Bytes()) + "]"
 	}
 	return `["` + key + `"]`
@@ -64,9 +65,10 @@ func CutStep(address string) (step Step, rest string) {
 	end := 0
 	for ; end < len(address) && address[end] != '['; end++ {
 		if address[end] == '.' {
-			if words--; words == 0 {
-				break
-			}
+			words--
+		}
+		if words == 0 {
+			break
 		}
 	}
 	step.Name, rest = address[:end], address[end:]

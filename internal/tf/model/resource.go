@@ -24,8 +24,8 @@ type Instance struct {
 	Lifecycle Lifecycle
 	// DependsOn lists the addresses of the instances that this one refers to or
 	// names in depends_on, directly or through locals, variables, outputs and
-	// module calls. What those depend on in turn is in their own lists. The
-	// slice may be shared.
+	// module calls. What those depend on in turn is in their own lists. A plan
+	// may name a whole block or module here instead. The slice may be shared.
 	DependsOn []string
 	// MovedFrom lists earlier addresses, from moved blocks.
 	MovedFrom []string
@@ -48,7 +48,8 @@ type Provider struct {
 	// Name is the provider's type, such as "google" or "google-beta".
 	Name  string
 	Alias string
-	// Version is the constraint in the block itself, as old files write it, or "".
+	// Version is the version in the lock file. Without one it is the constraints
+	// in the files, such as ">= 5.0, ~> 6.1", or "".
 	Version string
 	// Body is nil when the configuration is implied.
 	Body *Value
@@ -98,6 +99,13 @@ type Planned struct {
 	// current object at the same address, if any, is another Instance.
 	Deposed string
 }
+
+// LeavesState reports whether the instance is gone from the state once the plan
+// is applied. It is false for nil.
+func (p *Planned) LeavesState() bool { return p != nil && p.Action.LeavesState() }
+
+// LeavesState reports whether the action is Delete or Forget.
+func (a Action) LeavesState() bool { return a == Delete || a == Forget }
 
 // Mark is the type of the marks put on cty values.
 type Mark string

@@ -66,9 +66,11 @@ func (r Ref) Compare(other Ref) int {
 // instance if another names one of its attributes.
 func TidyRefs(refs []Ref) []Ref {
 	slices.SortFunc(refs, Ref.Compare)
+	refs = slices.Compact(refs)
 	kept := refs[:0]
 	for i, ref := range refs {
-		if last := i == len(refs)-1; last || ref != refs[i+1] && (ref.Attribute != "" || ref.Address != refs[i+1].Address) {
+		attributeFollows := i+1 < len(refs) && refs[i+1].Address == ref.Address
+		if ref.Attribute != "" || !attributeFollows {
 			kept = append(kept, ref)
 		}
 	}
@@ -78,7 +80,7 @@ func TidyRefs(refs []Ref) []Ref {
 func (v *Value) leaf() bool { return v.Args == nil && v.Items == nil }
 
 // Absent reports whether v is unset or null.
-func (v *Value) Absent() bool { return v == nil || v.leaf() && v.Cty.IsNull() }
+func (v *Value) Absent() bool { return v == nil || (v.leaf() && v.Cty.IsNull()) }
 
 // Unknown reports whether nothing is known of v.
 func (v *Value) Unknown() bool { return v != nil && v.leaf() && !v.Cty.IsKnown() }
@@ -124,6 +126,9 @@ func (v *Value) List() []*Value {
 
 // first returns the first block or element of v.
 func (v *Value) first() *Value {
+	if v != nil && v.Args != nil {
+		return v
+	}
 	if list := v.List(); len(list) > 0 {
 		return list[0]
 	}
@@ -134,7 +139,8 @@ func (v *Value) first() *Value {
 // returns nil for what is absent or null, and an unknown below an unknown.
 func (v *Value) Get(path ...string) *Value {
 	for _, name := range path {
-		switch v = v.first(); {
+		v = v.first()
+		switch {
 		case v == nil:
 			return nil
 		case v.Args != nil:
@@ -187,7 +193,8 @@ func (v *Value) Has(path string) bool {
 
 // Keys returns the sorted names that Get can follow from v.
 func (v *Value) Keys() []string {
-	switch v = v.first(); {
+	v = v.first()
+	switch {
 	case v == nil || v.Unknown():
 		return nil
 	case v.Args != nil:

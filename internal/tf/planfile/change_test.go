@@ -120,3 +120,20 @@ func TestForcedByUnknowns(t *testing.T) {
 		}
 	}
 }
+
+func TestDependenciesLeadThroughWhatIsNotKept(t *testing.T) {
+	entry := func(address, typ string) string {
+		return fmt.Sprintf(`{"address":%q,"type":%q,"change":{"actions":["create"],"after":{}}}`, address, typ)
+	}
+	plan, by := read(t, []byte(`{"resource_changes":[`+entry("a.cluster", "a")+","+entry(`module.apis.a.api["gke"]`, "a")+","+
+		entry("google_service_account.wait", "google_service_account")+`],"configuration":{"root_module":{"resources":[
+		{"address":"a.cluster","depends_on":["data.a.read"]},
+		{"address":"data.a.read","expressions":{"b":[{"x":{"references":["google_service_account.wait.id"]}}]}},
+		{"address":"google_service_account.wait","depends_on":["module.apis"]}],
+		"module_calls":{"apis":{"module":{"resources":[{"address":"a.api"}]}}}}}}`))
+	var chain []string
+	for next := by["a.cluster"].DependsOn; len(next) == 1; next = plan.Dependencies[next[0]] {
+		chain = append(chain, next[0])
+	}
+	expect(t, chain, `[data.a.read google_service_account.wait module.apis module.apis.a.api module.apis.a.api["gke"]]`)
+}

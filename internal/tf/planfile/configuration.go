@@ -22,6 +22,7 @@ type providerConfig struct {
 	Name          string     `json:"name"`
 	FullName      string     `json:"full_name"`
 	Alias         string     `json:"alias"`
+	Version       string     `json:"version_constraint"`
 	ModuleAddress string     `json:"module_address"`
 	Expressions   expression `json:"expressions"`
 }
@@ -46,6 +47,7 @@ type resourceBlock struct {
 	Type         string      `json:"type"`
 	Provider     string      `json:"provider_config_key"`
 	ForEach      *expression `json:"for_each_expression"`
+	DependsOn    []string    `json:"depends_on"`
 	Provisioners []struct{}  `json:"provisioners"`
 	// Expressions is decoded into body only if an instance is kept.
 	Expressions jsontext.Value `json:"expressions"`
@@ -55,6 +57,7 @@ type resourceBlock struct {
 type moduleCall struct {
 	ForEach     *expression            `json:"for_each_expression"`
 	Expressions map[string]*expression `json:"expressions"`
+	DependsOn   []string               `json:"depends_on"`
 	Module      module                 `json:"module"`
 }
 

@@ -24,8 +24,8 @@ func (r *reader) link() error {
 		if err != nil {
 			return err
 		}
-		if !leavesState(instance.Planned.Action) {
-			l := linker{place: place}
+		if !instance.Planned.LeavesState() {
+			l := linker{place: place, used: place.explicitDependencies(block.DependsOn)}
 			l.linkBlock(instance.Body, []*expression{written}, false)
 			slices.Sort(l.used)
 			instance.DependsOn = slices.Compact(l.used)
@@ -38,7 +38,8 @@ func (r *reader) link() error {
 			return err
 		}
 	}
-	return nil
+	r.plan.Dependencies = root.dependenciesBeyond(r.plan.Instances)
+	return r.budget.Err()
 }
 
 // linker gives the values of one instance their references.

@@ -35,6 +35,10 @@ type Plan struct {
 	// provider will compute because the configuration leaves it unset. Leaves
 	// are shared and must not be changed in place.
 	Instances []*model.Instance
+	// Dependencies holds what else the instances depend on, directly or not, with
+	// what each of those depends on: data sources, resources of other types, and
+	// whole blocks and modules, which depend on their parts.
+	Dependencies map[string][]string
 	// Changes has an entry for each resource of every type, changed or not. Only
 	// ReadWhole fills it.
 	Changes []*Change

@@ -87,7 +87,7 @@ func TestRealPlans(t *testing.T) {
 				show(indirect.Body.Get("network")), "?",
 				show(indirect.Body.Get("private_cluster_config", "master_ipv4_cidr_block")), "?",
 				show(extra.Body.Get("cluster")), `?[module.gke["eu"].google_container_cluster.main.id]`,
-				extra.DependsOn, `[module.gke["eu"].google_container_cluster.main]`,
+				extra.DependsOn, `[google_service_account.nodes module.gke["eu"].google_container_cluster.main]`,
 				extra.Body.Get("node_config", "metadata", "token").Sensitive, true,
 				extra.Body.Get("name").Sensitive, false,
 				show(extra.Body.Get("node_config", "taint", "value")), "?",

@@ -36,7 +36,7 @@ func (s *providerSet) of(key string, user *scope) *model.Provider {
 	}
 	identity := providerKey{key, declaring.prefix}
 	if s.built[identity] == nil {
-		provider := &model.Provider{Name: providerType(cmp.Or(config.FullName, config.Name)), Alias: config.Alias}
+		provider := &model.Provider{Name: providerType(cmp.Or(config.FullName, config.Name)), Alias: config.Alias, Version: config.Version}
 		if len(config.Expressions.args) > 0 {
 			provider.Body = s.constants(&config.Expressions)
 		}

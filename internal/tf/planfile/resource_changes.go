@@ -76,9 +76,6 @@ func summarize(actions []model.Action) model.Action {
 	return model.Action(strings.Join(words, " and "))
 }
 
-// leavesState reports whether an instance is gone from the state after an action.
-func leavesState(action model.Action) bool { return action == model.Delete || action == model.Forget }
-
 // attributePath leads to an attribute of a resource.
 type attributePath []pathStep
 
@@ -174,7 +171,7 @@ func (r *reader) addInstance(change *Change, entry *changeJSON) (err error) {
 	r.plan.Instances = append(r.plan.Instances, instance)
 
 	values := &entry.Change
-	if leavesState(action) {
+	if action.LeavesState() {
 		planned.Before, err = r.bodies.body(values.Before, nil, values.BeforeSensitive)
 		instance.Body = planned.Before
 		return err
@@ -203,7 +200,7 @@ const bytesPerValue = 400
 
 // register notes that an instance will exist, as will the modules that hold it.
 func (r *reader) register(change *Change) error {
-	if err := r.budget.Spend(1); err != nil || leavesState(change.Action()) {
+	if err := r.budget.Spend(1); err != nil || change.Action().LeavesState() {
 		return err
 	}
 	prefix := ""

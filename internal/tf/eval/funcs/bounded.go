@@ -25,9 +25,10 @@ func bounded(f function.Function, estimate func(args []cty.Value) float64) funct
 	return raw(func(args []cty.Value) (cty.Value, error) {
 		plain := make([]cty.Value, len(args))
 		for i, arg := range args {
-			if plain[i], _ = arg.Unmark(); !arg.IsKnown() {
+			if !arg.IsKnown() {
 				return f.Call(args)
 			}
+			plain[i], _ = arg.Unmark()
 		}
 		if estimate(plain) > MaxSize {
 			return cty.NilVal, ErrTooLarge
@@ -56,7 +57,8 @@ func formatSize(args []cty.Value) float64 {
 	for _, match := range verb().FindAllStringSubmatch(args[0].AsString(), -1) {
 		width, _ := strconv.ParseFloat(match[1], 64)
 		precision, _ := strconv.ParseFloat(match[2], 64)
-		if each += (width + precision) / bytesPerElement; match[3] != "" {
+		each += (width + precision) / bytesPerElement
+		if match[3] != "" {
 			each += largest // An argument chosen by number can be repeated.
 		}
 	}
@@ -68,13 +70,7 @@ func indentSize(args []cty.Value) float64 {
 	return spaces * float64(1+strings.Count(args[1].AsString(), "\n")) / bytesPerElement
 }
 
-func joinSize(args []cty.Value) float64 {
-	elements := 0.0
-	for _, list := range args[1:] {
-		elements += count(list)
-	}
-	return elements * textSize(args[0])
-}
+func joinSize(args []cty.Value) float64 { return concatenatedSize(args[1:]) * textSize(args[0]) }
 
 func splitSize(args []cty.Value) float64 {
 	return float64(strings.Count(args[1].AsString(), args[0].AsString()))
@@ -98,17 +94,51 @@ func replaceSize(args []cty.Value) float64 {
 }
 
 func jsonSize(args []cty.Value) float64 {
-	if _, deep := TooDeepJSON([]byte(args[0].AsString())); deep {
+	shape := MeasureJSON([]byte(args[0].AsString()))
+	if shape.TooDeep {
+		return MaxSize + 1
+	}
+	return float64(shape.Tokens)
+}
+
+// yamlSize counts the places at which a value can start. It then tries a parser
+// that limits nesting and aliases, as cty's does not.
+func yamlSize(args []cty.Value) float64 {
+	source := args[0].AsString()
+	values := 0
+	for _, separator := range []string{"\n", ",", ":", "[", "{", "- "} {
+		values += strings.Count(source, separator)
+	}
+	if values*jsonTokenWeight > MaxSize {
+		return MaxSize + 1
+	}
+	err := yaml.Unmarshal([]byte(source), new(any))
+	if err != nil && (strings.Contains(err.Error(), "max depth") || strings.Contains(err.Error(), "excessive aliasing")) {
 		return MaxSize + 1
 	}
 	return 0
 }
 
-// yamlSize tries a parser that limits nesting and aliases, as cty's does not.
-func yamlSize(args []cty.Value) float64 {
-	err := yaml.Unmarshal([]byte(args[0].AsString()), new(any))
-	if err != nil && (strings.Contains(err.Error(), "max depth") || strings.Contains(err.Error(), "excessive aliasing")) {
-		return MaxSize + 1
+func csvSize(args []cty.Value) float64 {
+	source := args[0].AsString()
+	return float64((strings.Count(source, ",") + strings.Count(source, "\n")) * jsonTokenWeight)
+}
+
+// matchesSize bounds the result of regexall.
+func matchesSize(args []cty.Value) float64 {
+	pattern, err := regexp.Compile(args[0].AsString())
+	if err != nil {
+		return 0
 	}
-	return 0
+	each := 1 + pattern.NumSubexp()
+	return float64(len(pattern.FindAllStringIndex(args[1].AsString(), MaxSize/each+1)) * each)
+}
+
+// concatenatedSize bounds a result that holds the elements of all the arguments.
+func concatenatedSize(args []cty.Value) float64 {
+	elements := 0.0
+	for _, list := range args {
+		elements += count(list)
+	}
+	return elements
 }

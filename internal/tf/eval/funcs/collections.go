@@ -17,22 +17,27 @@ import (
 // long is the length from which the library's quadratic work shows.
 const long = 16
 
-// Convert is convert.Convert, but for a tuple or object whose elements have one
-// type. The library compares each such element with every other.
+// Convert is convert.Convert, but quicker for a long tuple or object whose
+// elements have one type. The library compares each element with every other.
 func Convert(v cty.Value, want cty.Type) (cty.Value, error) {
 	from, marks := v.Unmark()
-	sequence := from.Type().IsTupleType() && (want.IsListType() || want.IsSetType())
-	if !from.IsKnown() || from.IsNull() || !sequence && (!from.Type().IsObjectType() || !want.IsMapType()) || from.LengthInt() < long {
+	toSequence := from.Type().IsTupleType() && (want.IsListType() || want.IsSetType())
+	toMap := from.Type().IsObjectType() && want.IsMapType()
+	if !toSequence && !toMap {
+		return convert.Convert(v, want)
+	}
+	if !HasElements(from) || from.LengthInt() < long {
 		return convert.Convert(v, want)
 	}
 	var list []cty.Value
 	byKey := map[string]cty.Value{}
 	for key, element := range from.Elements() {
 		element, err := Convert(element, want.ElementType())
-		if err != nil || element.Type() == cty.DynamicPseudoType || len(list) > 0 && !element.Type().Equals(list[0].Type()) {
+		list = append(list, element)
+		if err != nil || element.Type() == cty.DynamicPseudoType || !element.Type().Equals(list[0].Type()) {
 			return convert.Convert(v, want)
 		}
-		if list = append(list, element); !sequence {
+		if toMap {
 			byKey[key.AsString()] = element
 		}
 	}
@@ -45,12 +50,21 @@ func Convert(v cty.Value, want cty.Type) (cty.Value, error) {
 	return cty.MapVal(byKey).WithMarks(marks), nil
 }
 
+// mayBeMapping reports whether v, which has no marks, is or may prove to be a map or an object.
+func mayBeMapping(v cty.Value) bool {
+	return !v.IsNull() && (model.IsMapping(v.Type()) || v.Type() == cty.DynamicPseudoType)
+}
+
+// HasElements reports whether v, which has no marks, is a known collection and not null.
+func HasElements(v cty.Value) bool { return v.IsKnown() && !v.IsNull() && v.CanIterateElements() }
+
 // to returns tolist or one of its kin. Marks stay on the elements that have them.
 func to(want cty.Type) function.Function {
 	return raw(func(args []cty.Value) (cty.Value, error) {
 		v, err := Convert(args[0], want)
 		if err != nil {
-			return cty.NilVal, function.NewArgErrorf(0, "cannot convert this %s to %s", args[0].Type().FriendlyName(), want.FriendlyNameForConstraint())
+			have := args[0].Type().FriendlyName()
+			return cty.NilVal, function.NewArgErrorf(0, "cannot convert this %s to %s", have, want.FriendlyNameForConstraint())
 		}
 		return v, nil
 	}, nil, anything("v"))
@@ -112,7 +126,7 @@ func lookUp(args []cty.Value) (cty.Value, error) {
 	switch {
 	case len(args) > 3:
 		return cty.NilVal, errors.New("it takes two or three arguments")
-	case in.IsNull() || !model.IsMapping(typ) && typ != cty.DynamicPseudoType:
+	case !mayBeMapping(in):
 		return cty.NilVal, function.NewArgErrorf(0, "a map or an object is required")
 	case !in.IsKnown():
 		return cty.DynamicVal.WithMarks(marks), nil
@@ -178,8 +192,9 @@ func index() function.Function {
 func one() function.Function {
 	return raw(func(args []cty.Value) (cty.Value, error) {
 		list, marks := args[0].Unmark()
+		lengthUnknown := isSet(list) && !list.IsNull() && !list.Length().IsKnown()
 		switch {
-		case !list.IsKnown() || list.Type().IsSetType() && !list.IsNull() && !list.Length().IsKnown():
+		case !list.IsKnown() || lengthUnknown:
 			return cty.DynamicVal.WithMarks(marks), nil
 		case list.IsNull() || !model.IsSequence(list.Type()) || list.LengthInt() > 1:
 			return cty.NilVal, function.NewArgErrorf(0, "a list or a set with at most one element is required")

@@ -75,10 +75,12 @@ func (f folder) abspath(path string) (string, error) {
 	return filepath.ToSlash(path), err
 }
 
+const maxPathLength = 1024
+
 // read returns a file's exact bytes, as Terraform does.
 func (f folder) read(path string) ([]byte, error) {
 	// A key is often passed where the path of its file was meant.
-	if len(path) > 1024 || len(path) > 0 && path[0] == '{' {
+	if len(path) > maxPathLength || strings.HasPrefix(path, "{") {
 		return nil, errors.New("this is not a path, and may be a file's content")
 	}
 	path = f.locate(path)
@@ -120,7 +122,7 @@ func (t *templates) function(load func(string) (name, source string, err error))
 	const maxDepth = 16
 	return raw(func(args []cty.Value) (cty.Value, error) {
 		variables, marks := args[1].Unmark()
-		if typ := variables.Type(); variables.IsNull() || !typ.IsObjectType() && !typ.IsMapType() && typ != cty.DynamicPseudoType {
+		if !mayBeMapping(variables) {
 			return cty.NilVal, function.NewArgErrorf(1, "a map or an object is required")
 		}
 		name, source, err := load(args[0].AsString())
@@ -130,7 +132,7 @@ func (t *templates) function(load func(string) (name, source string, err error))
 		if !variables.IsKnown() {
 			return cty.DynamicVal.WithMarks(marks), nil
 		}
-		if _, deep := TooDeep([]byte(source), name, hcl.InitialPos, hclsyntax.LexTemplate); deep || t.depth == maxDepth {
+		if shape := MeasureTemplate([]byte(source)); shape.TooDeep || shape.Tokens > MaxTokens || t.depth == maxDepth {
 			return cty.NilVal, ErrTooLarge
 		}
 		template, diags := hclsyntax.ParseTemplate([]byte(source), name, hcl.InitialPos)

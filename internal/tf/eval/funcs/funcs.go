@@ -94,7 +94,7 @@ var pure = sync.OnceValue(func() map[string]function.Function {
 		"compact":          stdlib.CompactFunc,
 		"concat":           stdlib.ConcatFunc,
 		"contains":         stdlib.ContainsFunc,
-		"csvdecode":        stdlib.CSVDecodeFunc,
+		"csvdecode":        bounded(stdlib.CSVDecodeFunc, csvSize),
 		"dirname":          filesystem.DirnameFunc,
 		"distinct":         distinct(),
 		"element":          stdlib.ElementFunc,
@@ -131,7 +131,7 @@ var pure = sync.OnceValue(func() map[string]function.Function {
 		"pow":              stdlib.PowFunc,
 		"range":            stdlib.RangeFunc,
 		"regex":            stdlib.RegexFunc,
-		"regexall":         stdlib.RegexAllFunc,
+		"regexall":         bounded(stdlib.RegexAllFunc, matchesSize),
 		"replace":          bounded(replace(), replaceSize),
 		"reverse":          stdlib.ReverseListFunc,
 		"rsadecrypt":       crypto.RsaDecryptFunc,
@@ -204,7 +204,10 @@ func define(result cty.Type, impl func(args []cty.Value) (cty.Value, error), par
 
 // anything is a parameter that takes its argument just as it is.
 func anything(name string) function.Parameter {
-	return function.Parameter{Name: name, Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}
+	return function.Parameter{
+		Name: name, Type: cty.DynamicPseudoType,
+		AllowNull: true, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true,
+	}
 }
 
 // raw returns a function that deals with marks, nulls and unknowns itself.

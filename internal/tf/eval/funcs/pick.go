@@ -14,45 +14,57 @@ import (
 // and reports false for any other. A call through cty walks the whole of each
 // argument, and a fleet makes one call on the whole fleet for each instance.
 func Pick(name string, args []cty.Value) (cty.Value, bool) {
-	if len(args) == 0 || len(args) > 3 {
+	if len(args) == 0 {
 		return cty.NilVal, false
 	}
-	in, marks := args[0].Unmark()
-	typ := in.Type()
-	if !in.IsKnown() || in.IsNull() || !model.IsSequence(typ) && !model.IsMapping(typ) {
+	collection, marks := args[0].Unmark()
+	if !HasElements(collection) {
 		return cty.NilVal, false
 	}
-	var v cty.Value
-	var err error
-	switch second := (&model.Value{Cty: args[min(1, len(args)-1)]}); {
-	case name == "length" && len(args) == 1 && !typ.IsSetType():
-		v = cty.NumberIntVal(int64(in.LengthInt()))
-	case len(args) == 1 || second.Cty.IsMarked() || second.Absent() || second.Unknown():
-	case name == "lookup" && second.Cty.Type() == cty.String:
-		v, err = lookUp(args)
-	case len(args) == 3 || !typ.IsListType() && !typ.IsTupleType():
-	case name == "element":
-		if i, ok := second.Int(); ok && i >= 0 && in.LengthInt() > 0 {
-			v = in.Index(cty.NumberIntVal(i % int64(in.LengthInt())))
-		}
-	case (name == "index" || name == "contains") && second.Cty.Type() == cty.String:
-		if v = position(in, second.Cty.AsString()); v != cty.NilVal && name == "contains" {
-			v = cty.True
-		}
+	isList := collection.Type().IsListType() || collection.Type().IsTupleType()
+	picked := cty.NilVal
+	switch {
+	case name == "length" && len(args) == 1 && !isSet(collection):
+		picked = cty.NumberIntVal(int64(collection.LengthInt()))
+	case name == "lookup" && len(args) > 1 && PlainText(args[1]):
+		picked, _ = lookUp(args) // On an error it is NilVal, and the call through cty reports that.
+	case isList && len(args) == 2 && !args[1].IsMarked():
+		picked = pickFromList(name, collection, args[1])
 	}
-	if v == cty.NilVal || err != nil {
+	if picked == cty.NilVal {
 		return cty.NilVal, false
 	}
-	return v.WithMarks(marks), true
+	return picked.WithMarks(marks), true
 }
 
-// position returns where text is in a list, if only plain strings come first.
-func position(list cty.Value, text string) cty.Value {
+// pickFromList answers element, index or contains. It returns cty.NilVal if it cannot.
+func pickFromList(name string, list, arg cty.Value) cty.Value {
+	switch name {
+	case "element":
+		if i, ok := (&model.Value{Cty: arg}).Int(); ok && i >= 0 && list.LengthInt() > 0 {
+			return list.Index(cty.NumberIntVal(i % int64(list.LengthInt())))
+		}
+	case "index":
+		return position(list, arg)
+	case "contains":
+		if position(list, arg) != cty.NilVal {
+			return cty.True
+		}
+	}
+	return cty.NilVal
+}
+
+// position returns where a string is in a list, if only plain strings come
+// before it. Otherwise it returns cty.NilVal.
+func position(list, wanted cty.Value) cty.Value {
+	if !PlainText(wanted) {
+		return cty.NilVal
+	}
 	for i, v := range list.Elements() {
 		if !PlainText(v) {
 			break
 		}
-		if v.AsString() == text {
+		if v.AsString() == wanted.AsString() {
 			return i
 		}
 	}

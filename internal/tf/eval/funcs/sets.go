@@ -35,7 +35,8 @@ func Factors(args []cty.Value) []cty.Value {
 	factors := make([]cty.Value, len(args))
 	for i, arg := range args {
 		arg, marks := arg.UnmarkDeep()
-		if !model.IsSequence(arg.Type()) || arg.IsNull() || !arg.IsWhollyKnown() || count(arg) == 0 || count(arg) > maxCompoundSet {
+		isKnownSequence := model.IsSequence(arg.Type()) && !arg.IsNull() && arg.IsWhollyKnown()
+		if !isKnownSequence || count(arg) == 0 || count(arg) > maxCompoundSet {
 			return args
 		}
 		list, err := Convert(arg, cty.List(cty.DynamicPseudoType))

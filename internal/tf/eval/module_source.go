@@ -23,14 +23,21 @@ type installedModule struct{ Key, Source, Version, Dir string }
 // before an edit. Terraform rewrites a source before it lists it, so only the
 // parts that survive are compared.
 func (m installedModule) serves(c *call) bool {
-	essence := func(source string) [2]string {
-		address, query, _ := strings.Cut(source, "?")
-		values, _ := url.ParseQuery(query)
-		return [2]string{strings.ToLower(strings.TrimSuffix(path.Base(path.Clean(address)), ".git")), values.Get("ref")}
-	}
 	have, errHave := version.NewVersion(m.Version)
 	want, errWant := version.NewConstraint(c.version)
-	return (errHave != nil || errWant != nil || want.Check(have)) && (m.Source == "" || c.source == "" || essence(m.Source) == essence(c.source))
+	if errHave == nil && errWant == nil && !want.Check(have) {
+		return false
+	}
+	return m.Source == "" || c.source == "" || identifySource(m.Source) == identifySource(c.source)
+}
+
+// sourceIdentity is the last part of a module's source, and its git ref.
+type sourceIdentity struct{ name, ref string }
+
+func identifySource(source string) sourceIdentity {
+	address, query, _ := strings.Cut(source, "?")
+	values, _ := url.ParseQuery(query)
+	return sourceIdentity{name: strings.ToLower(strings.TrimSuffix(path.Base(path.Clean(address)), ".git")), ref: values.Get("ref")}
 }
 
 // readDataDir reads what `terraform init` and `terraform workspace` left. A
@@ -96,19 +103,24 @@ func (l *loader) called(parent *tree, c *call, key string) (*tree, string) {
 // withoutLinks returns the folder that a local module really is in. Terraform
 // resolves links there, so the module's own "../x" is beside the target.
 func (l *loader) withoutLinks(dir string) string {
-	resolve := func(name string) string {
-		// Reading the folder reports what is wrong.
-		working, _ := filepath.Abs(".")
-		target, _ := filepath.EvalSymlinks(funcs.Locate(working, l.root.Path(name)))
-		return target
+	if known := l.linkTargets[dir]; known != "" {
+		return known
 	}
-	if l.targets[dir] == "" {
-		l.targets[dir] = dir
-		if root, target := resolve("."), resolve(dir); root != "" && target != "" && target != filepath.Join(root, dir) {
-			if relative, err := filepath.Rel(root, target); err == nil {
-				l.targets[dir] = filepath.ToSlash(relative)
-			}
-		}
+	l.linkTargets[dir] = dir
+	root, target := l.realPath("."), l.realPath(dir)
+	if root == "" || target == "" || target == filepath.Join(root, dir) {
+		return dir
 	}
-	return l.targets[dir]
+	if relative, err := filepath.Rel(root, target); err == nil {
+		l.linkTargets[dir] = filepath.ToSlash(relative)
+	}
+	return l.linkTargets[dir]
+}
+
+// realPath returns the absolute path of a folder, without links, or "". Reading
+// the folder reports what is wrong.
+func (l *loader) realPath(dir string) string {
+	working, _ := filepath.Abs(".")
+	target, _ := filepath.EvalSymlinks(funcs.Locate(working, l.root.Path(dir)))
+	return target
 }
