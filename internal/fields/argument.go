@@ -19,34 +19,34 @@ type argument struct {
 	traits   trait
 	children []*argument
 
-	// These are set by the options of the same or a like name, below.
-	api      string
-	kind     kind
-	fallback string
-	blank    string
-	enum     []string
-	synonyms map[string]string
-	words    []string
-	formerly []string
-	excludes []string
-	inherits []string
-	least    int64
-	most     int
-	switchAt string
-	keyedBy  string
-	counted  string
-	refusal  string
-	retired  *retirement
-	route    *route
-	effect   *spec.Disruption
+	// Each of these is set by the option in its comment.
+	apiPath    string            // at
+	kind       kind              // local; otherwise found by bind
+	fallback   string            // byDefault
+	blank      string            // blankIs
+	enum       []string          // oneOf
+	synonyms   map[string]string // synonym
+	words      []string          // worded
+	formerly   []string          // formerly
+	excludes   []string          // excludes
+	inherits   []string          // inherits
+	least      int64             // atLeast
+	most       int               // atMost
+	switchedBy string            // switchedBy
+	keyedBy    string            // keyedBy
+	countedBy  string            // countedBy
+	refusal    string            // refused
+	retired    *retirement       // retired
+	route      *route            // update, updateAs, viaUpdate
+	effect     *spec.Disruption  // recreates, undisruptive and their like
 
-	clean     func(string) (string, error)
-	equal     func(want, have string) bool
-	equalSet  func(want, have []string) bool
-	serverKey func(key string) bool
-	idle      func(*comparison) bool
-	stuck     func(*comparison) bool
-	harmless  func(*comparison) bool
+	clean     func(string) (string, error)   // cleanedBy
+	equal     func(want, have string) bool   // equalIf
+	equalSet  func(want, have []string) bool // sameSetIf
+	serverKey func(key string) bool          // serverKeys
+	idleIf    func(*comparison) bool         // idleIf
+	fixedIf   func(*comparison) bool         // fixedIf
+	harmless  func(*comparison) bool         // undisruptiveIf
 
 	// The rest is filled in by bind.
 
@@ -54,11 +54,15 @@ type argument struct {
 	path   string
 	parent *argument
 	byName map[string]*argument
+	// attributeNames is set for a whole table.
+	attributeNames []string
 	// field locates the value in the resource, or in the element of the
 	// nearest repeated block. part locates the nearest object around it that
 	// GKE always sends, and switchField the flag named by switchedBy.
 	field, part, switchField location
-	zero, standard           reflect.Value
+	// zero is the zero value of the field, and standard its value when the
+	// argument is not written.
+	zero, standard reflect.Value
 }
 
 // kind is the type of an argument as it is written.
@@ -132,6 +136,9 @@ const (
 	uncompared
 	// outlivesBlock: it stays when the whole block around it is removed.
 	outlivesBlock
+	// leavesWithBlock: it is removed with the computed block around it, whose
+	// other arguments stay as they are.
+	leavesWithBlock
 	// inverted: the API's flag says the opposite.
 	inverted
 	// explicit: GKE tells false from absent here, so an update always says which.
@@ -154,7 +161,7 @@ const (
 // at gives the API path where the naming rule does not find it. The path is
 // relative to the enclosing block's; "." is that block's own object, and a
 // leading "/" starts from the resource.
-func at(path string) option { return setter(func(a *argument) { a.api = path }) }
+func at(path string) option { return setter(func(a *argument) { a.apiPath = path }) }
 
 // local marks an argument that is for the client and not for GKE.
 func local(k kind) option {
@@ -207,14 +214,14 @@ func atLeast(n int64) option { return setter(func(a *argument) { a.least = n }) 
 func atMost(n int) option { return setter(func(a *argument) { a.most = n }) }
 
 // switchedBy names the API flag that is on exactly when the block is written.
-func switchedBy(field string) option { return setter(func(a *argument) { a.switchAt = field }) }
+func switchedBy(field string) option { return setter(func(a *argument) { a.switchedBy = field }) }
 
 // keyedBy names the argument that identifies each of the repeated blocks.
 // Like the entries of a map, those that were never declared are left alone.
 func keyedBy(name string) option { return setter(func(a *argument) { a.keyedBy = name }) }
 
 // countedBy names the argument that, when 0, leaves a repeated block out.
-func countedBy(name string) option { return setter(func(a *argument) { a.counted = name }) }
+func countedBy(name string) option { return setter(func(a *argument) { a.countedBy = name }) }
 
 // refused marks an argument that slipway cannot apply, with a sentence saying why.
 func refused(reason string) option {
@@ -252,10 +259,10 @@ func serverKeys(f func(key string) bool) option {
 }
 
 // idleIf says when the argument has no effect, and so is not compared.
-func idleIf(f func(*comparison) bool) option { return setter(func(a *argument) { a.idle = f }) }
+func idleIf(f func(*comparison) bool) option { return setter(func(a *argument) { a.idleIf = f }) }
 
 // fixedIf says when a change needs a replacement after all.
-func fixedIf(f func(*comparison) bool) option { return setter(func(a *argument) { a.stuck = f }) }
+func fixedIf(f func(*comparison) bool) option { return setter(func(a *argument) { a.fixedIf = f }) }
 
 // toggle returns a block that holds only "enabled".
 func toggle(name string, options ...option) *argument {

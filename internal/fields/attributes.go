@@ -12,27 +12,17 @@ import (
 	"slipway/internal/tf/model"
 )
 
-// ClusterAttributeNames lists the names that ClusterAttribute knows.
-func ClusterAttributeNames() []string { return clusterTable().attributeNames() }
+// ClusterAttributeNames lists the names that ClusterAttribute knows. The list is shared.
+func ClusterAttributeNames() []string { return clusterTable().attributeNames }
 
-// PoolAttributeNames lists the names that PoolAttribute knows.
-func PoolAttributeNames() []string { return poolTable().attributeNames() }
+// PoolAttributeNames lists the names that PoolAttribute knows. The list is shared.
+func PoolAttributeNames() []string { return poolTable().attributeNames }
 
 func (a *argument) readable() bool { return a != nil && a.refusal == "" && a.retired == nil }
 
-func (a *argument) attributeNames() []string {
-	var names []string
-	for _, child := range a.children {
-		if child.readable() {
-			names = append(names, child.name)
-		}
-	}
-	return names
-}
-
 // ClusterAttribute returns an attribute as it will be once want is applied, and
 // whether the resource has one of that name. While have is nil, what only GKE
-// can say is unknown. Secrets are marked resource.Sensitive.
+// can say is unknown. Secrets are marked model.Sensitive.
 func ClusterAttribute(want *spec.Cluster, have *container.Cluster, name string) (cty.Value, bool) {
 	a := clusterTable().byName[name]
 	if !a.readable() || want == nil {
@@ -41,45 +31,54 @@ func ClusterAttribute(want *spec.Cluster, have *container.Cluster, name string) 
 	if v, ok := identity(want.ID, a.name); ok {
 		return v, true
 	}
+	final := withDefaultPool(want)
+	declared, v := want.Args.Get(a.name), view{want: reflect.ValueOf(final)}
+	switch a.name {
+	case "deletion_protection":
+		return cty.BoolVal(want.DeletionProtection), true
+	case "terraform_labels":
+		return model.StringMap(final.ResourceLabels), true
+	case "min_master_version", "initial_node_count":
+		return v.attribute(a, declared), true // These stay as they are written.
+	case "node_pool":
+		declared = nil // It lists the live pools.
+	}
+	if have != nil {
+		live := normalized(have)
+		if live.ControlPlaneEndpointsConfig == nil {
+			live.ControlPlaneEndpointsConfig = oldEndpoints(live)
+		}
+		v.have = reflect.ValueOf(live)
+	}
+	result := v.attribute(a, declared)
+	switch {
+	case !result.IsKnown() || result.IsMarked():
+	case a.name == "node_locations":
+		locations := final.Locations
+		if locations == nil {
+			locations = value(have).Locations
+		}
+		result = model.StringList(without(locations, []string{want.ID.Location}))
+	case a.name == "fleet" && have != nil && result.LengthInt() > 0:
+		result = withMembership(result, value(have.Fleet).Membership)
+	}
+	return result, true
+}
+
+// withDefaultPool returns a copy of the wanted cluster with the fields that
+// decoding moved into its default pool.
+func withDefaultPool(want *spec.Cluster) *container.Cluster {
 	final := value(want.Final)
 	for _, pool := range want.Pools {
 		if pool.Kind == spec.Default {
-			final.NodeConfig, final.InitialNodeCount, final.CurrentNodeVersion = pool.Final.Config, pool.Final.InitialNodeCount, pool.Final.Version
+			final.NodeConfig, final.InitialNodeCount = pool.Final.Config, pool.Final.InitialNodeCount
+			final.CurrentNodeVersion = pool.Final.Version
 		}
 	}
 	if pool := want.Throwaway; pool != nil && pool.Kind == spec.Default {
 		final.NodeConfig, final.InitialNodeCount = pool.Final.Config, pool.Final.InitialNodeCount
 	}
-	declared, v := want.Args.Get(a.name), view{want: reflect.ValueOf(&final)}
-	switch a.name {
-	case "deletion_protection":
-		return cty.BoolVal(want.DeletionProtection), true
-	case "terraform_labels":
-		return stringMap(final.ResourceLabels), true
-	case "min_master_version", "initial_node_count":
-		return v.attribute(a, declared), true
-	case "node_pool":
-		declared = nil
-	}
-	if have != nil {
-		seen := observe(have)
-		if seen.ControlPlaneEndpointsConfig == nil {
-			seen.ControlPlaneEndpointsConfig = oldEndpoints(seen)
-		}
-		v.have = reflect.ValueOf(seen)
-	}
-	result := v.attribute(a, declared)
-	if a.name == "node_locations" && result.IsKnown() && !result.IsMarked() {
-		locations := final.Locations
-		if locations == nil {
-			locations = value(have).Locations
-		}
-		result = stringList(without(locations, []string{want.ID.Location}))
-	}
-	if a.name == "fleet" && have != nil && result.IsKnown() && result.LengthInt() > 0 {
-		result = withMembership(result, value(have.Fleet).Membership)
-	}
-	return result, true
+	return &final
 }
 
 // withMembership adds the parts of a fleet membership's name to the fleet block.
@@ -115,7 +114,7 @@ func PoolAttribute(cluster spec.ID, want *spec.Pool, have *container.NodePool, n
 		for _, manager := range have.InstanceGroupUrls {
 			groups = append(groups, strings.Replace(manager, "/instanceGroupManagers/", "/instanceGroups/", 1))
 		}
-		return stringList(groups), true
+		return model.StringList(groups), true
 	case a.name == "node_count" && want.NodeCount == nil:
 		return cty.NumberIntVal(have.InitialNodeCount), true
 	}
@@ -150,42 +149,63 @@ func identity(id spec.ID, name string) (cty.Value, bool) {
 // A view lays what is wanted over what exists, if anything does.
 type view struct{ want, have reflect.Value }
 
-func (v view) attribute(a *argument, declared *model.Value) cty.Value {
-	exists := v.have.IsValid()
-	decided := declared == nil && a.is(computed|output)
-	switch {
-	case declared.Unknown() || !exists && decided || a.kind != aBlock && !exists && partlyUnknown(declared):
-		return cty.DynamicVal
-	case a.kind == aBlock:
-		if declared == nil && !decided && (a.is(noField) || !a.inUse(v.have)) {
-			return cty.EmptyTupleVal
-		}
-		attributes := map[string]cty.Value{}
-		for _, child := range a.children {
-			if child.readable() {
-				attributes[child.name] = v.attribute(child, declared.Get(child.name))
-			}
-		}
-		return oneBlock(attributes)
-	}
+func (v view) exists() bool { return v.have.IsValid() }
 
-	var result cty.Value
-	switch {
-	case a.is(noField) && declared == nil:
-		return cty.NullVal(cty.DynamicPseudoType)
-	case a.is(noField):
-		result = declared.Cty
-	case a.keyed() && !decided:
-		result = a.toCty(a.read(v.want))
-	case exists && (declared == nil || a.same(a.read(v.want), a.read(v.have)) && !empty(a.read(v.have))):
-		result = a.toCty(a.read(v.have))
-	case declared != nil || !empty(a.read(v.want)):
-		result = a.toCty(a.read(v.want))
-	default:
-		result = a.toCty(a.standard)
+// leftToGKE reports whether GKE decides the argument's value.
+func (a *argument) leftToGKE(declared *model.Value) bool {
+	return declared == nil && a.is(computed|output)
+}
+
+func (v view) attribute(a *argument, declared *model.Value) cty.Value {
+	if declared.Unknown() || (!v.exists() && a.leftToGKE(declared)) {
+		return cty.DynamicVal
 	}
+	if a.kind == aBlock {
+		return v.block(a, declared)
+	}
+	if !v.exists() && partlyUnknown(declared) {
+		return cty.DynamicVal
+	}
+	result := v.leaf(a, declared)
 	if partlySensitive(declared) {
 		return result.Mark(model.Sensitive)
 	}
 	return result
+}
+
+func (v view) block(a *argument, declared *model.Value) cty.Value {
+	if declared == nil && !a.leftToGKE(declared) {
+		if a.is(noField) || !a.inUse(v.have) {
+			return cty.EmptyTupleVal
+		}
+	}
+	attributes := map[string]cty.Value{}
+	for _, child := range a.children {
+		if child.readable() {
+			attributes[child.name] = v.attribute(child, declared.Get(child.name))
+		}
+	}
+	return oneBlock(attributes)
+}
+
+// leaf returns anything but a single block.
+func (v view) leaf(a *argument, declared *model.Value) cty.Value {
+	if a.is(noField) {
+		if declared == nil {
+			return cty.NullVal(cty.DynamicPseudoType)
+		}
+		return declared.Cty
+	}
+	want, have := a.read(v.want), a.read(v.have)
+	switch {
+	case a.keyed() && !a.leftToGKE(declared):
+		return a.toCty(want) // Without the entries that others have added.
+	case v.exists() && declared == nil:
+		return a.toCty(have)
+	case v.exists() && a.same(want, have) && !empty(have):
+		return a.toCty(have) // In GKE's own spelling.
+	case declared != nil || !empty(want):
+		return a.toCty(want)
+	}
+	return a.toCty(a.standard)
 }

@@ -1,6 +1,7 @@
 package fields
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -56,6 +57,12 @@ func bindTable(arguments option, b binder, parts string) *argument {
 	table := arg("", arguments)
 	table.kind, table.zero = aBlock, reflect.Zero(b.root)
 	b.bindChildren(table, "")
+	for _, a := range table.children {
+		if a.readable() {
+			table.attributeNames = append(table.attributeNames, a.name)
+		}
+	}
+	table.attributeNames = slices.Clip(table.attributeNames)
 	return table
 }
 
@@ -79,56 +86,33 @@ func (b binder) bindChildren(block *argument, base string) {
 	}
 }
 
+// bind finds the argument's field and type, and then those of its children.
 func (b binder) bind(a *argument, base string) {
 	if a.is(noField) {
 		b.bindChildren(a, base)
 		return
 	}
-	path := base + "." + a.name
-	switch {
-	case a.api == ".":
-		path = base
-	case strings.HasPrefix(a.api, "/"):
-		path = a.api[1:]
-	case a.api != "":
-		path = base + "." + a.api
-	}
-	path = strings.TrimPrefix(path, ".")
-
+	path := a.fullAPIPath(base)
 	var t reflect.Type
 	a.field, t = locate(b.root, path)
 	a.kind, a.zero = kindOf(t), reflect.Zero(t)
 	if a.words != nil {
 		a.kind = aString
 	}
-	a.standard = a.zero
-	if a.is(inverted) {
-		a.standard = reflect.ValueOf(true)
-	}
-	if a.fallback != "" {
-		parsed, err := a.parse(cty.StringVal(a.fallback))
-		if err != nil {
-			panic(fmt.Sprintf("fields: the default of %s must be %s", a.path, err))
-		}
-		a.standard = parsed.api
-	}
-	for _, l := range b.parts {
-		if len(l) > len(a.part) && len(l) <= len(a.field) && slices.Equal(l, a.field[:len(l)]) {
-			a.part = l
+	a.standard = a.unwrittenValue()
+	for _, part := range b.parts {
+		if part.holds(a.field) && len(part) > len(a.part) {
+			a.part = part
 		}
 	}
-	if a.switchAt != "" {
-		a.switchField, _ = locate(b.root, path+"."+a.switchAt)
+	if a.switchedBy != "" {
+		a.switchField, _ = locate(b.root, path+"."+a.switchedBy)
 	}
 	b.bindRoute(a, path)
 
 	switch {
 	case a.kind == manyBlocks:
-		element := t.Elem()
-		if element.Kind() != reflect.Pointer {
-			element = reflect.PointerTo(element)
-		}
-		binder{root: element}.bindChildren(a, "")
+		binder{root: a.newElement().Type()}.bindChildren(a, "")
 	case a.is(uncompared):
 		binder{root: b.root}.bindChildren(a, path)
 	default:
@@ -136,6 +120,33 @@ func (b binder) bind(a *argument, base string) {
 	}
 }
 
+// fullAPIPath returns the path of the argument's field, in a block whose object is at base.
+func (a *argument) fullAPIPath(base string) string {
+	if a.apiPath == "." {
+		return base
+	}
+	if absolute, ok := strings.CutPrefix(a.apiPath, "/"); ok {
+		return absolute
+	}
+	return strings.TrimPrefix(base+"."+cmp.Or(a.apiPath, a.name), ".")
+}
+
+// unwrittenValue returns the value of the argument's field when it is not written.
+func (a *argument) unwrittenValue() reflect.Value {
+	if a.fallback != "" {
+		parsed, err := a.parse(cty.StringVal(a.fallback))
+		if err != nil {
+			panic(fmt.Sprintf("fields: the default of %s must be %s", a.path, err))
+		}
+		return parsed.api
+	}
+	if a.is(inverted) {
+		return reflect.ValueOf(true)
+	}
+	return a.zero
+}
+
+// bindRoute gives the argument the route of its block, unless it has its own.
 func (b binder) bindRoute(a *argument, path string) {
 	switch r := a.route; {
 	case a.is(fixed) || b.request == nil:
@@ -148,7 +159,8 @@ func (b binder) bindRoute(a *argument, path string) {
 		}
 		var t reflect.Type
 		r.owner = a
-		if r.field, t = locate(b.request, r.name); t != a.zero.Type() {
+		r.field, t = locate(b.request, r.name)
+		if t != a.zero.Type() {
 			panic(fmt.Sprintf("fields: %s does not fit %s", a.path, r.name))
 		}
 	}

@@ -3,17 +3,21 @@ package fields
 import (
 	"cmp"
 	"context"
+	"errors"
+	"net/http"
 	"reflect"
 	"slices"
 
 	"google.golang.org/api/container/v1"
+	"google.golang.org/api/googleapi"
 
 	"slipway/internal/spec"
 	"slipway/internal/tf/model"
 )
 
 // Call is one request that changes a cluster or a pool in place. It is built
-// from one read, so after it has finished the next has to be built afresh.
+// from one read, so after it has finished the next has to be built afresh. It
+// may settle only some of its arguments, but always at least one.
 type Call struct {
 	// Arguments are the paths of the arguments that it changes.
 	Arguments []string
@@ -60,13 +64,15 @@ func ClusterCalls(want *spec.Cluster, have *container.Cluster, was func(key stri
 func PoolCalls(want *spec.Pool, have *container.NodePool, nodesPerZone *int64, was func(key string) bool) []Call {
 	c := comparePool(want, have, nodesPerZone, was)
 	rolls := slices.ContainsFunc(c.differences, func(d difference) bool { return c.disruption(d).RecreatesNodes() })
-	var shared route
+	combined := &route{}
 	batches := c.batches(func(r *route) *route {
-		// Upgrade settings go ahead of a rollout, so that they govern it.
-		if !r.generic() || r.alone || rolls && r.owner.path == "upgrade_settings" {
+		if !r.generic() || r.alone {
 			return r
 		}
-		return &shared
+		if rolls && r.owner.path == "upgrade_settings" {
+			return r // They go ahead of a rollout, so that they govern it.
+		}
+		return combined
 	})
 	if len(batches) == 0 {
 		return nil
@@ -82,13 +88,49 @@ func PoolCalls(want *spec.Pool, have *container.NodePool, nodesPerZone *int64, w
 			calls = append(calls, b.call(b.route.pool(next)))
 			continue
 		}
-		request := &container.UpdateNodePoolRequest{Etag: have.Etag}
-		if b.fill(request, next); b.route == &shared {
-			carryStoragePools(request, value(next.Config), value(have.Config))
+		send := b.updatePool(next, have)
+		if first := b.firstGroup(); len(first.differences) < len(b.differences) {
+			send = withFallback(send, first.updatePool(next, have))
 		}
-		calls = append(calls, b.call(putPool(request)))
+		calls = append(calls, b.call(send))
 	}
 	return calls
+}
+
+// updatePool returns the sender of one update that carries the whole batch.
+func (b batch) updatePool(next, have *container.NodePool) sender {
+	request := &container.UpdateNodePoolRequest{Etag: have.Etag}
+	b.fill(request, next)
+	if slices.ContainsFunc(b.differences, func(d difference) bool { return d.route.isMachine() }) {
+		carryStoragePools(request, value(next.Config), value(have.Config))
+	}
+	return putPool(request)
+}
+
+// firstGroup returns the differences that the provider would send in the same
+// update as the batch's first.
+func (b batch) firstGroup() batch {
+	first := b.differences[0].route
+	group := batch{route: first}
+	for _, d := range b.differences {
+		if d.route == first || (d.route.isMachine() && first.isMachine()) {
+			group.differences = append(group.differences, d)
+		}
+	}
+	return group
+}
+
+// withFallback sends part of an update if GKE refuses the whole of it. GKE does
+// not document which fields may be combined, and its own clients combine none.
+// The rest is still a difference at the next read.
+func withFallback(whole, part sender) sender {
+	return func(ctx context.Context, s *container.Service, id spec.ID) (*container.Operation, error) {
+		operation, err := whole(ctx, s, id)
+		if refusal, ok := errors.AsType[*googleapi.Error](err); ok && refusal.Code == http.StatusBadRequest {
+			return part(ctx, s, id)
+		}
+		return operation, err
+	}
 }
 
 // A batch is the differences that one call settles.
@@ -132,7 +174,7 @@ func (b batch) fill(request, next any) {
 			v = reflect.New(v.Type().Elem())
 		}
 		r.field.set(to, v)
-		r.field.insist(to)
+		r.field.forceSend(to)
 	}
 }
 
@@ -144,10 +186,10 @@ func (c *comparison) merge(next reflect.Value) {
 			continue
 		}
 		d.field.set(next, cloneValue(d.next))
-		d.field.insist(next)
+		d.field.forceSend(next)
 		if d.switchField != nil {
 			d.field.open(next)
-			d.switchField.insist(next)
+			d.switchField.forceSend(next)
 		}
 		for a := d.argument; a != nil && !empty(d.next); a = a.parent {
 			for _, name := range a.excludes {
@@ -169,8 +211,10 @@ func (c *comparison) prepare(block *argument, declared *model.Value, next reflec
 			child.field.clear(next)
 		case child.kind == aBlock:
 			c.prepare(child, v, next)
-		case v != nil || child.is(explicit) && (block.on(c.have) || block.is(atomic)):
-			child.field.insist(next)
+		case v != nil:
+			child.field.forceSend(next)
+		case child.is(explicit) && (block.on(c.have) || block.is(atomic)):
+			child.field.forceSend(next)
 		}
 	}
 }

@@ -21,22 +21,13 @@ func Cluster(instance *model.Instance, mode Mode) (*spec.Cluster, hcl.Diagnostic
 	d := &decoder{instance: instance, table: clusterTable(), mode: mode, autopilot: isOn(instance.Body.Get("enable_autopilot"))}
 	final := providerDefaults(d.autopilot)
 	args := d.decode(final)
-	d.reviveRetired(args, final)
-	d.podRange(args, final)
+	d.translateRetired(args, final)
+	d.networking(args, final)
 	d.services(args, final)
 	d.fleet(args.Get("fleet"), final)
 	d.maintenance(args.Get("maintenance_policy"))
 	d.upgradeStrategy(args.Get("cluster_autoscaling", "auto_provisioning_defaults", "upgrade_settings"))
-	if private := final.PrivateClusterConfig; private != nil {
-		private.EnablePrivateNodes = final.NetworkConfig.DefaultEnablePrivateNodes
-	}
-	if admission := value(final.Autopilot).PrivilegedAdmissionConfig; admission != nil &&
-		(len(admission.AllowlistPaths) == 0 || slices.Equal(admission.AllowlistPaths, []string{anyPartner})) {
-		final.Autopilot.PrivilegedAdmissionConfig = nil
-	}
-	if defaults := value(final.Autoscaling).AutoprovisioningNodePoolDefaults; defaults != nil && defaults.UpgradeSettings == nil {
-		defaults.UpgradeSettings = &container.UpgradeSettings{} // The provider always sends it.
-	}
+	sendAsProviderDoes(final)
 	tidyCluster(final)
 
 	cluster := &spec.Cluster{
@@ -47,7 +38,7 @@ func Cluster(instance *model.Instance, mode Mode) (*spec.Cluster, hcl.Diagnostic
 	}
 	cluster.Abandon, cluster.PreventDestroy = deletionPolicy(instance, args)
 	if !d.autopilot {
-		d.liftPools(cluster, final)
+		d.movePools(cluster, final)
 	} else if final.NodeConfig != nil {
 		d.finishNodeConfig(final.NodeConfig, args.Get("node_config"))
 	}
@@ -70,67 +61,101 @@ func providerDefaults(autopilot bool) *container.Cluster {
 	}
 }
 
+// sendAsProviderDoes adds and drops the fields that the provider does.
+func sendAsProviderDoes(c *container.Cluster) {
+	if private := c.PrivateClusterConfig; private != nil {
+		private.EnablePrivateNodes = c.NetworkConfig.DefaultEnablePrivateNodes
+	}
+	if admission := value(c.Autopilot).PrivilegedAdmissionConfig; admission != nil {
+		if len(admission.AllowlistPaths) == 0 || slices.Equal(admission.AllowlistPaths, []string{anyPartner}) {
+			c.Autopilot.PrivilegedAdmissionConfig = nil
+		}
+	}
+	if defaults := value(c.Autoscaling).AutoprovisioningNodePoolDefaults; defaults != nil && defaults.UpgradeSettings == nil {
+		defaults.UpgradeSettings = &container.UpgradeSettings{}
+	}
+}
+
 // written returns the string at path, or "" if it is absent or unknown.
 func written(args *model.Value, path ...string) string {
 	s, _ := args.Get(path...).Text()
 	return s
 }
 
-// liftPools moves the pools out of the decoded cluster.
-func (d *decoder) liftPools(cluster *spec.Cluster, final *container.Cluster) {
+// movePools moves the pools out of the decoded cluster, into cluster.Pools and
+// cluster.Throwaway.
+func (d *decoder) movePools(cluster *spec.Cluster, final *container.Cluster) {
 	args := cluster.Args
-	add := func(kind spec.PoolKind, api *container.NodePool, source spec.Source) {
-		pool := d.finishPool(kind, api, source)
-		pool.Abandon, pool.PreventDestroy, pool.Timeouts = cluster.Abandon, cluster.PreventDestroy, cluster.Timeouts
-		if api.Name == spec.DefaultPoolName && isOn(args.Get("remove_default_node_pool")) {
-			cluster.Throwaway = pool
-		} else {
-			cluster.Pools = append(cluster.Pools, pool)
-		}
-	}
-
-	version := args.Get("node_version") // It is nil once a pool has taken it.
+	version := args.Get("node_version")
+	var versionTaken bool
 	if inline := args.Get("node_pool"); inline != nil {
 		d.inlineOnly(args)
-		decoded, names := final.NodePools, map[string]*model.Value{}
-		for i, item := range inline.Items {
-			if item.Unknown() {
-				continue
-			}
-			if name := decoded[0].Name; names[name] != nil && name != "" {
-				d.fail(item.Get("name"), "Duplicate pool", "Another node_pool%s has the same name.", line(names[name]))
-			}
-			names[decoded[0].Name] = item
-			if version != nil && decoded[0].Name == spec.DefaultPoolName && item.Args["version"] == nil {
-				item.Args["version"], decoded[0].Version, version = version, final.CurrentNodeVersion, nil
-			}
-			add(spec.Inline, decoded[0], spec.Source{Instance: d.instance, Args: item, Ignored: d.inlineIgnored(i)})
-			decoded = decoded[1:]
-		}
+		versionTaken = d.addInlinePools(cluster, final, inline.Items)
 	} else {
-		source := spec.Source{Instance: d.instance, Args: &model.Value{Range: args.Range, Args: map[string]*model.Value{}}}
-		for name, inPool := range map[string]string{"node_config": "node_config", "initial_node_count": "initial_node_count", "node_version": "version"} {
-			if v := args.Args[name]; v != nil {
-				source.Args.Args[inPool] = v
-			}
-			for _, path := range cluster.Ignored {
-				if rest, ok := strings.CutPrefix(path, name); ok {
-					source.Ignored = append(source.Ignored, inPool+rest)
-				}
-			}
-		}
-		add(spec.Default, &container.NodePool{
+		d.addPool(cluster, spec.Default, defaultPoolSource(cluster.Source), &container.NodePool{
 			Name: spec.DefaultPoolName, InitialNodeCount: final.InitialNodeCount,
 			Config: final.NodeConfig, Version: final.CurrentNodeVersion,
-		}, source)
-		if cluster.Throwaway == nil {
-			version = nil
-		}
+		})
+		versionTaken = cluster.Throwaway == nil
 	}
-	if version != nil && !version.Unknown() {
+	if version != nil && !version.Unknown() && !versionTaken {
 		d.note(NoEffect, version, "Argument has no effect", "node_version is for the default pool alone. Set version on each pool instead.")
 	}
 	final.NodePools, final.NodeConfig, final.InitialNodeCount, final.CurrentNodeVersion = nil, nil, 0, ""
+}
+
+// addInlinePools adds the pools of node_pool blocks. It reports whether one of
+// them took the cluster's node_version.
+func (d *decoder) addInlinePools(cluster *spec.Cluster, final *container.Cluster, blocks []*model.Value) (versionTaken bool) {
+	version := cluster.Args.Get("node_version")
+	decoded := final.NodePools // It has an element for each block that is known.
+	byName := map[string]*model.Value{}
+	for i, block := range blocks {
+		if block.Unknown() {
+			continue
+		}
+		pool := decoded[0]
+		decoded = decoded[1:]
+		if first := byName[pool.Name]; first != nil && pool.Name != "" {
+			d.fail(block.Get("name"), "Duplicate pool", "Another node_pool%s has the same name.", line(first))
+		}
+		byName[pool.Name] = block
+		if version != nil && pool.Name == spec.DefaultPoolName && block.Args["version"] == nil {
+			block.Args["version"], pool.Version, versionTaken = version, final.CurrentNodeVersion, true
+		}
+		d.addPool(cluster, spec.Inline, spec.Source{Instance: d.instance, Args: block, Ignored: d.inlineIgnored(i)}, pool)
+	}
+	return versionTaken
+}
+
+// defaultPoolSource returns the arguments of a cluster that describe its
+// default pool, under the names that they have in a pool.
+func defaultPoolSource(cluster spec.Source) spec.Source {
+	source := spec.Source{Instance: cluster.Instance, Args: &model.Value{Range: cluster.Args.Range, Args: map[string]*model.Value{}}}
+	names := []struct{ inCluster, inPool string }{
+		{"node_config", "node_config"}, {"initial_node_count", "initial_node_count"}, {"node_version", "version"},
+	}
+	for _, name := range names {
+		if v := cluster.Args.Args[name.inCluster]; v != nil {
+			source.Args.Args[name.inPool] = v
+		}
+		for _, path := range cluster.Ignored {
+			if rest, ok := strings.CutPrefix(path, name.inCluster); ok {
+				source.Ignored = append(source.Ignored, name.inPool+rest)
+			}
+		}
+	}
+	return source
+}
+
+func (d *decoder) addPool(cluster *spec.Cluster, kind spec.PoolKind, source spec.Source, api *container.NodePool) {
+	pool := d.finishPool(kind, api, source)
+	pool.Abandon, pool.PreventDestroy, pool.Timeouts = cluster.Abandon, cluster.PreventDestroy, cluster.Timeouts
+	if api.Name == spec.DefaultPoolName && isOn(cluster.Args.Get("remove_default_node_pool")) {
+		cluster.Throwaway = pool
+	} else {
+		cluster.Pools = append(cluster.Pools, pool)
+	}
 }
 
 // Complete fills in what depends on the cluster's ID and on its provider. It
@@ -207,8 +232,8 @@ func deletionPolicy(instance *model.Instance, args *model.Value) (abandon, preve
 	return policy == "ABANDON", policy == "PREVENT" || instance.Lifecycle.PreventDestroy
 }
 
-// reviveRetired gives their meaning to the retired arguments that have one.
-func (d *decoder) reviveRetired(args *model.Value, final *container.Cluster) {
+// translateRetired rewrites the retired arguments that have a present-day equivalent.
+func (d *decoder) translateRetired(args *model.Value, final *container.Cluster) {
 	root := reflect.ValueOf(final)
 	if v := d.instance.Body.Get("enable_binary_authorization"); isOn(v) && args.Args["binary_authorization"] == nil {
 		args.Args["binary_authorization"] = d.blocks(d.table.byName["binary_authorization"], &model.Value{

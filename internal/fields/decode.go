@@ -41,55 +41,58 @@ func (d *decoder) decode(object any) *model.Value {
 	return d.fields(d.table, body, reflect.ValueOf(object))
 }
 
-// fields reads the content of one block.
+// fields reads the content of one block into root, the object that its fields are located from.
 func (d *decoder) fields(block *argument, v *model.Value, root reflect.Value) *model.Value {
-	out := &model.Value{Range: v.Range, Args: map[string]*model.Value{}}
-	written := map[*argument]string{}
-	for _, name := range v.Keys() {
-		value := v.Get(name)
-		if value == nil || value.Items != nil && len(value.Items) == 0 {
-			continue
-		}
-		a := block.byName[name]
-		if a == nil {
-			d.stranger(block, name, value)
-			continue
-		}
-		if first, twice := written[a]; twice {
-			if substantial(value) && out.Args[a.name] != nil {
+	names := v.Keys()
+	out := &model.Value{Range: v.Range, Args: make(map[string]*model.Value, len(names))}
+	// writtenAs holds the name under which each argument was found, which may be a former one.
+	writtenAs := map[*argument]string{}
+	for _, name := range names {
+		value, a := v.Get(name), block.byName[name]
+		switch {
+		case value == nil || hasNoBlocks(value):
+		case a == nil:
+			d.unrecognized(block, name, value)
+		case out.Args[a.name] != nil:
+			if first := writtenAs[a]; substantial(value) {
 				d.conflict(name, value, first, v.Get(first), "Keep only "+a.name+".")
 			}
-			if out.Args[a.name] != nil {
-				continue
+		default:
+			writtenAs[a] = name
+			if name != a.name {
+				d.dated(value, "%s is now called %s.", name, a.name)
 			}
-		}
-		written[a] = name
-		if name != a.name {
-			d.dated(value, "%s is now called %s.", name, a.name)
-		}
-		if today := d.argument(a, value, root); today != nil {
-			out.Args[a.name] = today
+			if today := d.argument(a, value, root); today != nil {
+				out.Args[a.name] = today
+			}
 		}
 	}
 	for _, a := range block.children {
-		_, seen := written[a]
-		switch value := out.Args[a.name]; {
-		case value != nil:
-			d.exclusions(a, out)
-		case a.is(required) && !seen:
+		if a.is(required) && writtenAs[a] == "" {
 			d.fail(v, "Missing required argument", "%s is required.", a.path)
-		case a.fallback != "" && (!d.autopilot || !a.is(autopilotDecides)):
-			a.field.set(root, a.standard)
-			a.field.insist(root)
+		} else {
+			d.finishArgument(a, out, root)
 		}
 	}
 	return out
 }
 
-// exclusions reports the arguments of the block that conflict with a.
-func (d *decoder) exclusions(a *argument, block *model.Value) {
+func hasNoBlocks(v *model.Value) bool { return v.Items != nil && len(v.Items) == 0 }
+
+// finishArgument gives an unset argument its default, and reports the arguments
+// of the block that conflict with a set one.
+func (d *decoder) finishArgument(a *argument, block *model.Value, root reflect.Value) {
+	if a.fallback == "" && a.excludes == nil {
+		return
+	}
 	v := block.Args[a.name]
+	leftToAutopilot := d.autopilot && a.is(autopilotDecides)
+	if v == nil && a.fallback != "" && !leftToAutopilot {
+		a.field.set(root, a.standard)
+		a.field.forceSend(root)
+	}
 	for _, name := range a.excludes {
+		// Each pair is reported once.
 		if other := block.Args[name]; name > a.name && substantial(v) && substantial(other) {
 			d.conflict(a.path, v, name, other, "Set only one of them.")
 		}
@@ -98,47 +101,56 @@ func (d *decoder) exclusions(a *argument, block *model.Value) {
 
 // argument reads one argument, and returns it rewritten, or nil if it is unset.
 func (d *decoder) argument(a *argument, v *model.Value, root reflect.Value) *model.Value {
-	switch {
-	case a.refusal != "":
-		d.unsupported(a.path, v, a.refusal)
+	if !d.settable(a, v) {
 		return nil
-	case a.retired != nil:
-		d.retired(a, v)
-		return nil
-	case a.is(output) && a.is(computed):
-		d.note(NoEffect, v, "Argument has no effect", "%s is decided by GKE.", a.path)
-		return nil
-	case a.is(output):
-		d.fail(v, "Read-only attribute", "%s is decided by GKE and cannot be set.", a.path)
-		return nil
-	case d.autopilot && a.is(autopilotDecides):
-		d.note(NoEffect, v, "Argument has no effect", "Autopilot decides %s itself.", a.path)
-		return nil
-	case d.autopilot && a.is(standardOnly):
-		if substantial(v) {
-			d.conflict(a.path, v, "enable_autopilot", d.instance.Body.Get("enable_autopilot"), "Autopilot manages this itself.")
-		}
-		return nil
-	case v.Unknown():
-		if a.inherited(v) || d.planned() && a.isBlock() && a.is(computed) && len(v.Refs) == 0 {
+	}
+	if v.Unknown() {
+		// A plan shows an unset block that the provider will compute as unknown.
+		leftToProvider := d.planned() && a.isBlock() && a.is(computed) && len(v.Refs) == 0
+		if leftToProvider || a.inherited(v) {
 			return nil
 		}
 		d.unknown(a, v)
 		return v
-	case a.isBlock():
+	}
+	if a.isBlock() {
 		return d.blocks(a, v, root)
 	}
 	value, today := d.attribute(a, v)
-	switch {
-	case !value.IsValid():
+	if !value.IsValid() {
 		return today
-	case d.unset(a, value, today):
+	}
+	if d.unset(a, value, today) {
 		return nil
-	case !a.is(noField):
+	}
+	if !a.is(noField) {
 		a.field.set(root, value)
-		a.field.insist(root)
+		a.field.forceSend(root)
 	}
 	return today
+}
+
+// settable reports whether the argument can be set in this resource. If not, it says why.
+func (d *decoder) settable(a *argument, v *model.Value) bool {
+	switch {
+	case a.refusal != "":
+		d.unsupported(a.path, v, a.refusal)
+	case a.retired != nil:
+		d.retired(a, v)
+	case a.is(output) && a.is(computed):
+		d.note(NoEffect, v, "Argument has no effect", "%s is decided by GKE.", a.path)
+	case a.is(output):
+		d.fail(v, "Read-only attribute", "%s is decided by GKE and cannot be set.", a.path)
+	case d.autopilot && a.is(autopilotDecides):
+		d.note(NoEffect, v, "Argument has no effect", "Autopilot decides %s itself.", a.path)
+	case d.autopilot && a.is(standardOnly):
+		if substantial(v) {
+			d.conflict(a.path, v, "enable_autopilot", d.instance.Body.Get("enable_autopilot"), "Autopilot manages this itself.")
+		}
+	default:
+		return true
+	}
+	return false
 }
 
 // inherited reports whether v refers only to what the argument gets anyway.
@@ -151,20 +163,29 @@ func (a *argument) inherited(v *model.Value) bool {
 // unset reports whether a value stands for no value at all. The provider
 // cannot tell most zero values from absent ones, and modules rely on that.
 func (d *decoder) unset(a *argument, value reflect.Value, written *model.Value) bool {
-	if a.words != nil || a.is(inverted) {
-		return !substantial(written) && (a.words != nil || d.planned())
+	// For these two kinds, the API's zero value is not the written one.
+	if a.words != nil {
+		return !substantial(written)
 	}
-	switch {
-	case !empty(value) || a.is(required):
+	if a.is(inverted) {
+		return !substantial(written) && d.planned()
+	}
+	if !empty(value) || a.is(required) {
 		return false
+	}
+	unsetIsNotZero := a.is(computed|noField) || a.fallback != ""
+	switch {
 	case a.is(omitZero):
 		return true
 	case a.kind == aString:
-		return a.is(computed|noField) || a.fallback != "" || a.enum != nil || d.planned()
-	case a.is(keepZero) || a.kind == aBool && (a.is(computed|noField) || a.fallback != ""):
+		return unsetIsNotZero || a.enum != nil || d.planned()
+	case a.is(keepZero), a.kind == aBool && unsetIsNotZero:
 		return false
+	case a.is(computed) && a.kind != aMap:
+		return true
 	}
-	return a.is(computed) && a.kind != aMap || d.planned()
+	// A plan holds zero values for what the file leaves out.
+	return d.planned()
 }
 
 // attribute reads an argument that is not a block. The value is invalid if
@@ -179,15 +200,17 @@ func (d *decoder) attribute(a *argument, v *model.Value) (reflect.Value, *model.
 	return d.scalar(a, v)
 }
 
+// scalar reads a string, a number or a flag, which may be an element of a list or a map.
 func (d *decoder) scalar(a *argument, v *model.Value) (reflect.Value, *model.Value) {
 	written := v.Cty
+	isFlagOrNumber := a.kind == aBool || a.kind == anInteger || a.kind == aNumber
 	switch {
 	case isBlockSyntax(v):
 		written = cty.EmptyObjectVal
 	case v.Unknown():
 		d.unknown(a, v)
 		return reflect.Value{}, v
-	case a.kind != aString && a.kind != aList && a.kind != aMap && !a.is(required) && written.RawEquals(cty.StringVal("")):
+	case isFlagOrNumber && !a.is(required) && written.Type() == cty.String && written.AsString() == "":
 		return reflect.Value{}, nil // Terraform 0.11 had no null.
 	}
 	s, err := a.parse(written)
@@ -195,11 +218,12 @@ func (d *decoder) scalar(a *argument, v *model.Value) (reflect.Value, *model.Val
 		d.invalid(a, v, err)
 		return s.api, v
 	}
-	if !s.dated {
-		return s.api, v
-	}
-	if !v.Sensitive {
+	if s.dated && !v.Sensitive {
 		d.dated(v, "%s takes %s, not %s.", a.path, render(s.today), render(written))
+	}
+	wasQuoted := isFlagOrNumber && written.Type() == cty.String
+	if !s.dated && !wasQuoted {
+		return s.api, v
 	}
 	today := *v
 	today.Cty = s.today
@@ -218,20 +242,34 @@ func (d *decoder) list(a *argument, v *model.Value) reflect.Value {
 	}
 	var list []string
 	seen := map[string]bool{}
-	var add func(*model.Value)
-	add = func(v *model.Value) {
-		for _, element := range v.List() {
-			if model.IsSequence(element.Cty.Type()) {
-				d.dated(element, "%s takes one list: remove the outer brackets, or use flatten().", a.path)
-				add(element)
-			} else if s, _ := d.scalar(a, element); s.IsValid() && (a.is(ordered) || !seen[s.String()]) {
-				seen[s.String()] = true
-				list = append(list, s.String())
-			}
+	for _, element := range d.flattened(a, v) {
+		s, _ := d.scalar(a, element)
+		if s.IsValid() && (a.is(ordered) || !seen[s.String()]) {
+			seen[s.String()] = true
+			list = append(list, s.String())
 		}
 	}
-	add(v)
 	return reflect.ValueOf(list)
+}
+
+// flattened returns the elements or blocks of v. A list inside the list gives
+// its own elements, as in Terraform 0.11.
+func (d *decoder) flattened(a *argument, v *model.Value) []*model.Value {
+	isList := func(v *model.Value) bool { return !isBlockSyntax(v) && !v.Unknown() && model.IsSequence(v.Cty.Type()) }
+	elements := v.List()
+	if !slices.ContainsFunc(elements, isList) {
+		return elements
+	}
+	var flat []*model.Value
+	for _, element := range elements {
+		if !isList(element) {
+			flat = append(flat, element)
+			continue
+		}
+		d.dated(element, "%s takes one list: remove the outer brackets, or use flatten().", a.path)
+		flat = append(flat, d.flattened(a, element)...)
+	}
+	return flat
 }
 
 // stringMap reads a map of strings, without the entries that are unknown.
@@ -263,84 +301,13 @@ func (d *decoder) stringMap(a *argument, v *model.Value) reflect.Value {
 	return reflect.ValueOf(entries)
 }
 
-func (d *decoder) blocks(a *argument, v *model.Value, root reflect.Value) *model.Value {
-	items := v.List()
-	if slices.ContainsFunc(items, func(item *model.Value) bool { return !item.Unknown() && !isObject(item) }) {
-		d.fail(v, "Invalid value", "%s must be a block: %s { ... }.", a.path, a.name)
-		return nil
-	}
-	if !isBlockSyntax(v) && v.Range.Filename != "" && !strings.HasSuffix(v.Range.Filename, ".json") && !d.inAttribute(v) {
-		d.dated(v, "%s is a block: write %s { ... }, without the equals sign.", a.path, a.name)
-	}
-	switch {
-	case len(items) == 0 && a.kind == manyBlocks && !a.is(computed) && !d.planned():
-		return &model.Value{Range: v.Range, Items: []*model.Value{}}
-	case len(items) == 0:
-		return nil
-	case a.kind == manyBlocks:
-		return d.repeated(a, v, root)
-	}
-	// An unknown may stand for no block at all.
-	if i := slices.IndexFunc(items, (*model.Value).Unknown); i >= 0 {
-		unknown := items[i]
-		d.unknown(a, unknown)
-		if items = slices.DeleteFunc(slices.Clone(items), (*model.Value).Unknown); len(items) == 0 {
-			return unknown
-		}
-	}
-	if len(items) > 1 {
-		d.fail(items[1], "Too many blocks", "Only one %s block is allowed; there is another%s.", a.path, line(items[0]))
-	}
-	if !a.is(noField) {
-		a.field.open(root)
-	}
-	if a.switchField != nil {
-		a.switchField.set(root, reflect.ValueOf(true))
-	}
-	return d.fields(a, items[0], root)
-}
-
-// inAttribute reports whether v is inside the value that was last noted.
-func (d *decoder) inAttribute(v *model.Value) bool {
-	return len(d.diags) > 0 && d.diags[len(d.diags)-1].Subject != nil && *d.diags[len(d.diags)-1].Subject == v.Range
-}
-
-func (d *decoder) repeated(a *argument, v *model.Value, root reflect.Value) *model.Value {
-	out := &model.Value{Range: v.Range, Items: []*model.Value{}}
-	var entries []entry
-	items := v.List()
-	if a.most > 0 && len(items) > a.most {
-		d.fail(items[a.most], "Too many blocks", "At most %d %s blocks are allowed.", a.most, a.path)
-		items = items[:a.most]
-	}
-	for _, item := range items {
-		if item.Unknown() {
-			d.unknown(a, item)
-			out.Items = append(out.Items, item)
-			continue
-		}
-		element := a.newElement()
-		today := d.fields(a, item, element)
-		if count, known := today.Args[a.counted].Int(); known && count == 0 {
-			continue
-		}
-		key, _ := today.Args[a.keyedBy].Text()
-		if a.zero.Kind() == reflect.Map && slices.ContainsFunc(entries, func(e entry) bool { return e.key == key && key != "" }) {
-			d.fail(item, "Duplicate block", "Another %s has the same %s.", a.path, a.keyedBy)
-		}
-		out.Items = append(out.Items, today)
-		entries = append(entries, entry{key, element})
-	}
-	if len(entries) > 0 {
-		a.field.set(root, a.collect(entries))
-	}
-	return out
-}
-
 func isBlockSyntax(v *model.Value) bool { return v.Args != nil || v.Items != nil }
 
 func isObject(v *model.Value) bool {
-	return v.Args != nil || v.Items == nil && (v.Cty.Type().IsObjectType() || v.Cty.Type().IsMapType())
+	if isBlockSyntax(v) {
+		return v.Args != nil
+	}
+	return model.IsMapping(v.Cty.Type())
 }
 
 // substantial reports whether v is known to be more than a zero value.

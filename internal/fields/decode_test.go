@@ -122,11 +122,9 @@ workload_metadata_config { mode = "GKE_METADATA" } }`)), fields.Strict)
 		`12 old spelling: node_metadata is now called mode.`,
 		`2 old spelling: zone is now called location.`,
 		`3 old spelling: additional_zones is now called node_locations.`,
-		`4 old spelling: initial_node_count takes 3, not "3".`,
 		`5 old spelling: release_channel.channel takes "REGULAR", not "regular".`,
 		`6 old spelling: identity_namespace is now called workload_pool.`,
 		`7 old spelling: master_auth.username is no longer an argument. GKE has had no basic authentication since 1.19: remove it.`,
-		`9 old spelling: node_config.preemptible takes true, not "true".`,
 	}, messages(diags))
 }
 

@@ -35,17 +35,11 @@ func (a *argument) describe() []Argument {
 		if a.retired != nil {
 			return
 		}
-		// The elements of a repeated block change as the whole list does.
-		unit := a
-		for outer := a.parent; outer != nil; outer = outer.parent {
-			if outer.kind == manyBlocks {
-				unit = outer
-			}
-		}
+
 		disruption, _ := a.statedEffect()
 		list = append(list, Argument{
 			Path: a.path, Type: types[a.kind], Required: a.is(required), Output: a.is(output), Kept: a.is(computed),
-			InPlace: unit.route != nil, RecreatesNodes: unit.route != nil && disruption.RecreatesNodes(), Refused: a.refusal,
+			InPlace: a.changesInPlace(), RecreatesNodes: a.changesInPlace() && disruption.RecreatesNodes(), Refused: a.refusal,
 		})
 	})
 	return list

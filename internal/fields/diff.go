@@ -64,7 +64,7 @@ func compareCluster(want *spec.Cluster, have *container.Cluster, was func(string
 	if want == nil || want.Final == nil || have == nil {
 		return &comparison{}
 	}
-	c := &comparison{table: clusterTable(), source: want.Source, was: was, wantCluster: want.Final, haveCluster: observe(have)}
+	c := &comparison{table: clusterTable(), source: want.Source, was: was, wantCluster: want.Final, haveCluster: normalized(have)}
 	c.run(c.wantCluster, c.haveCluster)
 	return c
 }
@@ -81,7 +81,7 @@ func comparePool(want *spec.Pool, have *container.NodePool, nodesPerZone *int64,
 
 func (c *comparison) run(want, have any) {
 	c.want, c.have = reflect.ValueOf(want), reflect.ValueOf(have)
-	if c.source.Args != nil && (c.source.Instance == nil || !c.source.Lifecycle.IgnoreAll) {
+	if c.source.Args != nil && !ignoresAll(c.source) {
 		c.fields(c.table, c.source.Args)
 	}
 }
@@ -94,48 +94,85 @@ func (c *comparison) wasDeclared(key string) bool { return c.was != nil && c.was
 
 // ignored reports whether ignore_changes covers path.
 func ignored(source spec.Source, path string) bool {
-	return source.Instance != nil && source.Lifecycle.IgnoreAll || slices.ContainsFunc(source.Ignored, func(entry string) bool {
+	return ignoresAll(source) || slices.ContainsFunc(source.Ignored, func(entry string) bool {
 		rest, ok := strings.CutPrefix(path, entry)
 		return ok && (rest == "" || rest[0] == '.')
 	})
 }
 
+func ignoresAll(source spec.Source) bool { return source.Instance != nil && source.Lifecycle.IgnoreAll }
+
 // fields compares the arguments of a block, which may be undeclared (nil).
 func (c *comparison) fields(block *argument, declared *model.Value) {
 	for _, a := range block.children {
-		var v *model.Value
-		if declared != nil {
-			v = declared.Args[a.name]
-		}
 		switch {
-		case v == nil && (a.is(computed) || declared == nil && a.is(outlivesBlock)):
-		case a.is(noField|output|uncompared) || v.Unknown():
-		case !a.part.present(c.have) || a.is(always) && empty(a.read(c.have)):
-			if v != nil && !ignored(c.source, a.path) && (a.kind == aBlock || !empty(a.read(c.want))) {
-				c.unseen = append(c.unseen, a.path)
-			}
-		case a.is(autopilotDecides) && c.autopilot() || a.idle != nil && a.idle(c):
-		case a.kind == aBlock:
-			c.block(a, v)
-		case a.keyed():
-			c.keyed(a, v)
-		default:
-			c.attribute(a, v, declared != nil)
+		case a.is(noField | output | uncompared):
+		case declared != nil:
+			c.argument(a, declared.Args[a.name], true)
+		case !a.is(outlivesBlock):
+			c.argument(a, nil, false)
 		}
 	}
 }
 
-func (c *comparison) block(a *argument, v *model.Value) {
+// argument compares one argument, whose declared value v may be nil.
+func (c *comparison) argument(a *argument, v *model.Value, inDeclaredBlock bool) {
 	switch {
-	case v != nil && a.switchField != nil && a.on(c.want) != a.on(c.have):
+	case v.Unknown():
+	case v == nil && a.is(computed):
+		c.removedComputedBlock(a)
+	case c.missingFromReply(a):
+		asksForSomething := v != nil && (a.kind == aBlock || !empty(a.read(c.want)))
+		if asksForSomething && !ignored(c.source, a.path) {
+			c.unseen = append(c.unseen, a.path)
+		}
+	case c.hasNoEffect(a):
+	case a.kind == aBlock:
+		c.block(a, v)
+	case a.keyed():
+		c.keyed(a, v)
+	default:
+		c.attribute(a, v, inDeclaredBlock)
+	}
+}
+
+// removedComputedBlock compares the few arguments that leave with such a block.
+func (c *comparison) removedComputedBlock(block *argument) {
+	for _, a := range block.children {
+		if a.is(leavesWithBlock) {
+			c.argument(a, nil, false)
+		}
+	}
+}
+
+// missingFromReply reports whether GKE's reply says nothing of the argument.
+func (c *comparison) missingFromReply(a *argument) bool {
+	return !a.part.present(c.have) || (a.is(always) && empty(a.read(c.have)))
+}
+
+func (c *comparison) hasNoEffect(a *argument) bool {
+	if a.is(autopilotDecides) && c.autopilot() {
+		return true
+	}
+	return a.idleIf != nil && a.idleIf(c)
+}
+
+func (c *comparison) block(a *argument, v *model.Value) {
+	switched := v != nil && a.switchField != nil && a.on(c.want) != a.on(c.have)
+	if switched {
 		from := a.zero
 		if a.on(c.have) {
 			from = a.read(c.have)
 		}
 		c.add(difference{argument: a, declared: v, from: from, to: a.read(c.want), next: a.read(c.want)})
-	case v != nil || !a.is(atomic):
+		return
+	}
+	if v != nil || !a.is(atomic) {
 		c.fields(a, v)
-	case a.inUse(c.have) && (a.parent.is(atomic) || c.wasDeclared(a.path)):
+		return
+	}
+	// An atomic block that has been removed from the file is cleared whole.
+	if a.inUse(c.have) && (a.parent.is(atomic) || c.wasDeclared(a.path)) {
 		c.add(difference{argument: a, from: a.read(c.have), to: a.zero, next: a.zero})
 	}
 }
@@ -159,22 +196,36 @@ func (c *comparison) attribute(a *argument, v *model.Value, inDeclaredBlock bool
 			return
 		}
 	}
-	next := want
+	c.add(difference{argument: a, declared: v, from: have, to: want, next: a.forUpdate(want), replaces: a.goesBack(want, have)})
+}
+
+// forUpdate spells out an empty value, which in an update would mean "no change".
+func (a *argument) forUpdate(want reflect.Value) reflect.Value {
 	switch {
 	case a.blank == "" || !empty(want):
+		return want
 	case a.kind == aList:
-		next = reflect.ValueOf([]string{a.blank})
-	default:
-		next = reflect.ValueOf(a.blank) // In an update, an empty value means "no change".
+		return reflect.ValueOf([]string{a.blank})
 	}
-	backwards := a.is(oneWay) && (empty(want) || a.kind == aList && len(without(stringsOf(have), stringsOf(want))) > 0)
-	c.add(difference{argument: a, declared: v, from: have, to: want, next: next, replaces: backwards})
+	return reflect.ValueOf(a.blank)
+}
+
+// goesBack reports whether a one-way argument would be turned off, or lose an element.
+func (a *argument) goesBack(want, have reflect.Value) bool {
+	if !a.is(oneWay) {
+		return false
+	}
+	losesElement := a.kind == aList && len(without(stringsOf(have), stringsOf(want))) > 0
+	return empty(want) || losesElement
 }
 
 // keyed compares a map key by key, so that what others put in it stays.
 func (c *comparison) keyed(a *argument, v *model.Value) {
 	want, have := a.read(c.want), a.read(c.have)
-	if a.kind == aMap && c.settled(a, stringMapOf(want), stringMapOf(have)) || empty(want) && empty(have) {
+	if empty(want) && empty(have) {
+		return
+	}
+	if a.kind == aMap && c.settled(a, stringMapOf(want), stringMapOf(have)) {
 		return
 	}
 	wantKeys, wanted := byKey(a.entries(want))
@@ -240,7 +291,9 @@ func (c *comparison) add(d difference) {
 	if ignored(c.source, d.path) || partlyUnknown(d.declared) {
 		return
 	}
-	d.replaces = d.replaces || d.route == nil || d.stuck != nil && d.stuck(c)
+	if d.route == nil || (d.fixedIf != nil && d.fixedIf(c)) {
+		d.replaces = true
+	}
 	c.differences = append(c.differences, d)
 }
 

@@ -55,6 +55,46 @@ func (c *comparison) disruption(d difference) spec.Disruption {
 // DisruptionOf returns what a change in place of the argument at a dotted path
 // can do. For an argument that is not in the table it is spec.MayRecreate.
 func DisruptionOf(resourceType, path string) spec.Disruption {
+	a := entryAt(resourceType, path)
+	if a == nil {
+		return spec.MayRecreate
+	}
+	if a.isForClientOnly() {
+		return spec.Undisruptive
+	}
+	disruption, _ := a.statedEffect()
+	return disruption
+}
+
+// Replaces reports whether the argument at a dotted path can change only by
+// replacing its cluster or pool. It is false for one that is not in the table.
+// Ask of a pool for the arguments of a cluster's node_config and node_pool.
+func Replaces(resourceType, path string) bool {
+	a := entryAt(resourceType, path)
+	if a == nil || a.isForClientOnly() || a.is(output) {
+		return false
+	}
+	replaces := !a.changesInPlace()
+	a.walk(func(inner *argument) { replaces = replaces && !inner.changesInPlace() })
+	return replaces
+}
+
+// changesInPlace reports whether there is a call that changes the argument. The
+// elements of a repeated block change as the whole list does.
+func (a *argument) changesInPlace() bool {
+	unit := a
+	for outer := a.parent; outer != nil; outer = outer.parent {
+		if outer.kind == manyBlocks {
+			unit = outer
+		}
+	}
+	return unit.route != nil
+}
+
+func (a *argument) isForClientOnly() bool { return a.is(noField) && a.route == nil }
+
+// entryAt returns the supported argument that a dotted path leads to or into, or nil.
+func entryAt(resourceType, path string) *argument {
 	a := poolTable()
 	if resourceType == spec.ClusterType {
 		a = clusterTable()
@@ -66,14 +106,10 @@ func DisruptionOf(resourceType, path string) spec.Disruption {
 		}
 		a = a.byName[name]
 		if a == nil || a.refusal != "" {
-			return spec.MayRecreate
+			return nil
 		}
 	}
-	if isForClientOnly := a.is(noField) && a.route == nil; isForClientOnly {
-		return spec.Undisruptive
-	}
-	disruption, _ := a.statedEffect()
-	return disruption
+	return a
 }
 
 // keepsControlPlaneLogs reports whether a change of logging components leaves

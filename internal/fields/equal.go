@@ -34,17 +34,23 @@ func (a *argument) sameString(want, have string) bool {
 	if want == have {
 		return true
 	}
-	unspecified := func(s string) bool { return s == "" || a.enum != nil && strings.HasSuffix(s, "UNSPECIFIED") }
-	if unspecified(want) {
+	if a.unspecified(want) {
 		if a.is(computed) && want != a.blank {
 			return true
 		}
 		want = a.blank
 	}
-	if unspecified(have) {
+	if a.unspecified(have) {
 		have = a.blank
 	}
-	return want == have || want != "" && have != "" && a.equal != nil && a.equal(want, have)
+	if want == "" || have == "" || a.equal == nil {
+		return want == have
+	}
+	return want == have || a.equal(want, have)
+}
+
+func (a *argument) unspecified(s string) bool {
+	return s == "" || (a.enum != nil && strings.HasSuffix(s, "UNSPECIFIED"))
 }
 
 func (a *argument) sameList(want, have []string) bool {
@@ -76,7 +82,7 @@ func (a *argument) sameEntries(want, have []entry) bool {
 			}
 			return a.sameFields(w.value, h.value)
 		})
-		if i < 0 || i > 0 && a.is(ordered) {
+		if i < 0 || (i > 0 && a.is(ordered)) {
 			return false
 		}
 		have[i] = have[0]
@@ -89,7 +95,8 @@ func (a *argument) sameEntries(want, have []entry) bool {
 // that want leaves to GKE.
 func (a *argument) sameFields(wantRoot, haveRoot reflect.Value) bool {
 	for _, child := range a.children {
-		if child.is(noField|output|uncompared) || child.is(computed) && empty(child.read(wantRoot)) {
+		leftToGKE := child.is(computed) && empty(child.read(wantRoot))
+		if child.is(noField|output|uncompared) || leftToGKE {
 			continue
 		}
 		if child.kind == aBlock {

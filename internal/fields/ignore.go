@@ -30,20 +30,31 @@ func (d *decoder) ignoredPaths() []string {
 func (d *decoder) inlineIgnored(index int) []string {
 	var paths []string
 	for _, steps := range d.instance.Lifecycle.IgnoreChanges {
-		switch {
-		case len(steps) == 0 || steps[0] != "node_pool":
-		case len(steps) > 1 && steps[1] != strconv.Itoa(index) && isIndex(steps[1]):
-		case len(steps) == 1 || len(steps) == 2 && isIndex(steps[1]):
+		inside, concerned := insideInlinePool(steps, index)
+		if !concerned {
+			continue
+		}
+		if len(inside) == 0 {
 			for _, a := range poolTable().children {
 				paths = append(paths, a.path)
 			}
-		default:
-			if path := d.resolve(poolTable(), steps[1:]); path != "" {
-				paths = append(paths, path)
-			}
+		} else if path := d.resolve(poolTable(), inside); path != "" {
+			paths = append(paths, path)
 		}
 	}
 	return paths
+}
+
+// insideInlinePool reports whether an entry of ignore_changes concerns the
+// node_pool block at index, and returns its steps inside that block.
+func insideInlinePool(steps []string, index int) (inside []string, concerned bool) {
+	if len(steps) == 0 || steps[0] != "node_pool" {
+		return nil, false
+	}
+	if len(steps) > 1 && isIndex(steps[1]) {
+		return steps[2:], steps[1] == strconv.Itoa(index)
+	}
+	return steps[1:], true
 }
 
 func isIndex(step string) bool {
@@ -66,7 +77,8 @@ func (d *decoder) resolve(a *argument, steps []string) string {
 			a = a.byName[step]
 		default:
 			if hint := text.DidYouMean(step, a.names()); hint != "" && !a.mayBeNewer(step) {
-				d.fail(nil, "Unsupported argument", "ignore_changes names %s, which %s does not have.%s", strings.Join(steps, "."), d.instance.Type, hint)
+				d.fail(nil, "Unsupported argument", "ignore_changes names %s, which %s does not have.%s",
+					strings.Join(steps, "."), d.instance.Type, hint)
 			}
 			return ""
 		}

@@ -46,24 +46,36 @@ func (a *argument) keys(keys []string, declared *model.Value, root reflect.Value
 	}
 	for _, child := range a.children {
 		v := declared.Args[child.name]
-		// The arguments of an atomic block are reverted without a record, and
-		// a required one cannot be removed from a block that stays.
-		removable := v != nil && !child.is(computed) && !a.is(atomic) && (!child.is(required) || !a.is(computed))
 		switch {
 		case child.is(noField | output | uncompared):
 		case child.keyed():
-			for _, e := range child.entries(child.read(root)) {
-				if child.serverKey == nil || !child.serverKey(e.key) {
-					keys = append(keys, child.path+"."+e.key)
-				}
-			}
+			keys = child.entryKeys(keys, root)
+		case v == nil:
 		case child.kind == aBlock:
-			if removable && child.is(atomic) && child.inUse(root) {
+			if child.needsKey() && child.is(atomic) && child.inUse(root) {
 				keys = append(keys, child.path)
 			}
 			keys = child.keys(keys, v, root)
-		case removable && !child.same(child.standard, child.read(root)):
+		case child.needsKey() && !child.same(child.standard, child.read(root)):
 			keys = append(keys, child.path)
+		}
+	}
+	return keys
+}
+
+// needsKey reports whether the argument's removal can be told only from a
+// record. That of a computed one changes nothing, the arguments of an atomic
+// block are always reverted, and a required one cannot leave a block that stays.
+func (a *argument) needsKey() bool {
+	cannotLeave := a.is(required) && a.parent.is(computed)
+	return !a.is(computed) && !a.parent.is(atomic) && !cannotLeave
+}
+
+// entryKeys appends the keys of the entries of a map or of keyed blocks.
+func (a *argument) entryKeys(keys []string, root reflect.Value) []string {
+	for _, e := range a.entries(a.read(root)) {
+		if a.serverKey == nil || !a.serverKey(e.key) {
+			keys = append(keys, a.path+"."+e.key)
 		}
 	}
 	return keys

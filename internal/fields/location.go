@@ -21,7 +21,7 @@ func fieldNamed(t reflect.Type, name string) (reflect.StructField, bool) {
 		return reflect.StructField{}, false
 	}
 	name = strings.ReplaceAll(name, "_", "")
-	return t.FieldByNameFunc(func(field string) bool { return strings.EqualFold(field, name) })
+	return t.FieldByNameFunc(func(field string) bool { return len(field) == len(name) && strings.EqualFold(field, name) })
 }
 
 // locate follows a dotted path from the type t. The paths are the table's, so
@@ -44,12 +44,18 @@ func locate(t reflect.Type, path string) (location, reflect.Type) {
 // get returns the field, or the invalid Value if an object on the way is nil.
 func (l location) get(v reflect.Value) reflect.Value {
 	for _, i := range l {
-		if v = reflect.Indirect(v); !v.IsValid() {
+		v = reflect.Indirect(v)
+		if !v.IsValid() {
 			break
 		}
 		v = v.Field(i)
 	}
 	return v
+}
+
+// holds reports whether inner is the field at l, or inside it.
+func (l location) holds(inner location) bool {
+	return len(l) <= len(inner) && slices.Equal(l, inner[:len(l)])
 }
 
 // present reports whether the object at l exists.
@@ -81,16 +87,18 @@ func (l location) clear(root reflect.Value) {
 	}
 }
 
-// insist makes the client send the field although it is false or 0.
-func (l location) insist(root reflect.Value) {
+// forceSend makes the client send the field although it is false or 0.
+func (l location) forceSend(root reflect.Value) {
 	v := l.get(root)
-	if !v.IsValid() || !v.IsZero() || v.Kind() != reflect.Bool && !v.CanInt() && !v.CanFloat() {
+	isFlagOrNumber := v.Kind() == reflect.Bool || v.CanInt() || v.CanFloat()
+	if !isFlagOrNumber || !v.IsZero() {
 		return
 	}
 	last := len(l) - 1
 	holder := l[:last].open(root)
 	forced := holder.FieldByName("ForceSendFields").Addr().Interface().(*[]string)
-	if name := holder.Type().Field(l[last]).Name; !slices.Contains(*forced, name) {
+	name := holder.Type().Field(l[last]).Name
+	if !slices.Contains(*forced, name) {
 		*forced = append(*forced, name)
 	}
 }
@@ -122,11 +130,11 @@ func cloneValue(v reflect.Value) reflect.Value {
 	if v.Kind() != reflect.Pointer || v.IsNil() {
 		return v
 	}
-	twin := reflect.New(v.Type().Elem())
-	twin.Elem().Set(v.Elem())
-	if twin.Elem().Kind() == reflect.Struct {
-		for i := range twin.Elem().NumField() {
-			switch field := twin.Elem().Field(i); field.Kind() {
+	copied := reflect.New(v.Type().Elem())
+	copied.Elem().Set(v.Elem())
+	if copied.Elem().Kind() == reflect.Struct {
+		for i := range copied.Elem().NumField() {
+			switch field := copied.Elem().Field(i); field.Kind() {
 			case reflect.Pointer:
 				field.Set(cloneValue(field))
 			case reflect.Slice:
@@ -134,5 +142,5 @@ func cloneValue(v reflect.Value) reflect.Value {
 			}
 		}
 	}
-	return twin
+	return copied
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"slipway/internal/tf/model"
+
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 )
@@ -17,7 +19,9 @@ type scalar struct {
 	// api is the value for the API's field, and today how it is written today.
 	api   reflect.Value
 	today cty.Value
-	// dated is true if it was written in another way.
+	// dated is true if it was written in a way that Terraform no longer takes.
+	// A number or a flag in quotes is not: Terraform converts it, and a module's
+	// map(any) quotes it.
 	dated bool
 }
 
@@ -30,21 +34,21 @@ var (
 // map. The error completes "X must be ...". A string that is refused is still
 // returned.
 func (a *argument) parse(v cty.Value) (scalar, error) {
-	quoted := v.Type() == cty.String
 	switch a.kind {
 	case aBool:
 		on, ok := truth(v)
 		if !ok {
 			return scalar{}, errors.New("true or false")
 		}
-		return scalar{reflect.ValueOf(on != a.is(inverted)), cty.BoolVal(on), v.Type() != cty.Bool}, nil
+		_, refused := convert.Convert(v, cty.Bool)
+		return scalar{api: reflect.ValueOf(on != a.is(inverted)), today: cty.BoolVal(on), dated: refused != nil}, nil
 	case anInteger, aNumber:
 		number, err := convert.Convert(v, cty.Number)
-		if err != nil {
+		if err != nil || model.Size(number) > model.MaxSize {
 			return scalar{}, errors.New("a number")
 		}
 		value, err := a.number(number.AsBigFloat())
-		return scalar{value, number, quoted}, err
+		return scalar{api: value, today: number}, err
 	}
 	converted, err := convert.Convert(v, cty.String)
 	if err != nil {
@@ -52,9 +56,9 @@ func (a *argument) parse(v cty.Value) (scalar, error) {
 	}
 	written := converted.AsString()
 	s, err := a.canonical(written)
-	result := scalar{reflect.ValueOf(s), converted, a.enum != nil && s != written}
-	if result.dated {
-		result.today = cty.StringVal(s)
+	result := scalar{api: reflect.ValueOf(s), today: converted}
+	if a.enum != nil && s != written {
+		result.today, result.dated = cty.StringVal(s), true
 	}
 	if a.words != nil {
 		result.api = reflect.ValueOf(s == a.words[1])
@@ -94,6 +98,7 @@ func (a *argument) number(n *big.Float) (reflect.Value, error) {
 	return reflect.ValueOf(i), nil
 }
 
+// canonical checks a string, and returns it as GKE spells it.
 func (a *argument) canonical(s string) (string, error) {
 	switch {
 	case s == "" && (a.enum == nil || !a.is(required)):
@@ -110,9 +115,11 @@ func (a *argument) canonical(s string) (string, error) {
 	if i := slices.IndexFunc(a.enum, func(value string) bool { return strings.EqualFold(value, s) }); i >= 0 {
 		return a.enum[i], nil
 	}
-	if today, ok := a.synonyms[strings.ToUpper(s)]; today != "" {
+	today, wasValid := a.synonyms[strings.ToUpper(s)]
+	if today != "" {
 		return today, nil
-	} else if ok {
+	}
+	if wasValid {
 		return "", fmt.Errorf("%w %s", errDropped, strings.Join(a.enum, ", "))
 	}
 	return s, fmt.Errorf("%w %s", errNotInEnum, strings.Join(a.enum, ", "))

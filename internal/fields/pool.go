@@ -29,12 +29,14 @@ func (d *decoder) finishPool(kind spec.PoolKind, final *container.NodePool, sour
 	args := source.Args
 	pool := &spec.Pool{Source: source, Kind: kind, Final: final, NamePrefix: written(args, "name_prefix")}
 	name := args.Get("name")
-	pool.Generated = kind != spec.Default && (name == nil || name.Unknown() && pool.NamePrefix != "")
+	// A plan shows a name that the provider will generate as unknown.
+	hasNoName := name == nil || (name.Unknown() && pool.NamePrefix != "")
+	pool.Generated = kind != spec.Default && hasNoName
 
 	// Both counts may be written if one of them is 0.
 	if count, known := args.Get("node_count").Int(); known && (count > 0 || final.InitialNodeCount == 0) {
 		pool.NodeCount, final.InitialNodeCount = &count, count
-		poolTable().byName["initial_node_count"].field.insist(reflect.ValueOf(final))
+		poolTable().byName["initial_node_count"].field.forceSend(reflect.ValueOf(final))
 	}
 	if final.Config == nil {
 		final.Config = &container.NodeConfig{}

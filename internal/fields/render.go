@@ -34,9 +34,9 @@ func (a *argument) plainCty(v reflect.Value) cty.Value {
 	case aNumber:
 		return cty.NumberFloatVal(v.Float())
 	case aList:
-		return stringList(stringsOf(v))
+		return model.StringList(stringsOf(v))
 	case aMap:
-		return stringMap(stringMapOf(v))
+		return model.StringMap(stringMapOf(v))
 	case manyBlocks:
 		var elements []cty.Value
 		for _, e := range a.entries(v) {
@@ -78,45 +78,23 @@ func oneBlock(attributes map[string]cty.Value) cty.Value {
 	return cty.TupleVal([]cty.Value{cty.ObjectVal(attributes)})
 }
 
-func stringList(list []string) cty.Value {
-	if len(list) == 0 {
-		return cty.ListValEmpty(cty.String)
-	}
-	values := make([]cty.Value, len(list))
-	for i, s := range list {
-		values[i] = cty.StringVal(s)
-	}
-	return cty.ListVal(values)
-}
-
-func stringMap(m map[string]string) cty.Value {
-	if len(m) == 0 {
-		return cty.MapValEmpty(cty.String)
-	}
-	values := make(map[string]cty.Value, len(m))
-	for key, s := range m {
-		values[key] = cty.StringVal(s)
-	}
-	return cty.MapVal(values)
-}
-
 // show returns an API value of the argument in HCL syntax.
 func (a *argument) show(v reflect.Value) string {
-	switch {
-	case a.kind != aBlock && a.kind != aString || v.Kind() == reflect.Bool:
-	case empty(v):
+	showsNull := a.kind == aBlock || (a.kind == aString && a.words == nil)
+	if showsNull && empty(v) {
 		return "null"
-	case a.kind == aBlock:
-		// The block's arguments are located from the resource.
-		table := a
-		for table.parent != nil {
-			table = table.parent
-		}
-		root := reflect.New(table.zero.Type().Elem())
-		a.field.set(root, v)
-		return render(cty.ObjectVal(a.attributes(root)))
 	}
-	return render(a.toCty(v))
+	if a.kind != aBlock {
+		return render(a.toCty(v))
+	}
+	// The block's arguments are located from the resource, so it is put into an empty one.
+	table := a
+	for table.parent != nil {
+		table = table.parent
+	}
+	root := reflect.New(table.zero.Type().Elem())
+	a.field.set(root, v)
+	return render(cty.ObjectVal(a.attributes(root)))
 }
 
 // render returns a known value in HCL syntax on one line. Blocks are shown

@@ -34,6 +34,16 @@ func (r *route) apply(a *argument) { a.route = r }
 
 func (r *route) generic() bool { return r.cluster == nil && r.pool == nil && !r.elsewhere }
 
+// isMachine reports whether a pool's generic route carries its machine type or
+// its boot disk, which GKE changes together.
+func (r *route) isMachine() bool {
+	switch r.owner.name {
+	case "machine_type", "disk_size_gb", "disk_type", "boot_disk", "storage_pools":
+		return true
+	}
+	return false
+}
+
 // update returns the generic route to the request field that the naming rule
 // finds: the API field's own name, which for a cluster starts with "desired".
 func update() *route { return &route{} }
@@ -54,8 +64,13 @@ func viaUpdate(build func(next, have *container.Cluster) *container.ClusterUpdat
 	return &route{cluster: func(next, have *container.Cluster) sender { return putCluster(build(next, have), have) }}
 }
 
+// upgradeMaster takes one step, since a control plane moves one minor version at a time.
 func upgradeMaster(next, have *container.Cluster) *container.ClusterUpdate {
-	return &container.ClusterUpdate{DesiredMasterVersion: nextVersion(next.InitialClusterVersion, have.CurrentMasterVersion)}
+	goal, current := spec.Version(next.InitialClusterVersion), spec.Version(have.CurrentMasterVersion)
+	if current.Minor() > 0 && goal.Minor() > current.Minor()+1 {
+		goal = spec.MinorVersion(current.Minor() + 1)
+	}
+	return &container.ClusterUpdate{DesiredMasterVersion: string(goal)}
 }
 
 // moveZones adds zones before it removes any, which GKE cannot do at once.

@@ -16,31 +16,39 @@ func literal(v *model.Value, s string) *model.Value {
 	return &model.Value{Range: v.Range, Cty: cty.StringVal(s)}
 }
 
-// podRange settles the networking mode, and the pod range, which has two homes.
-func (d *decoder) podRange(args *model.Value, c *container.Cluster) {
-	const blockPath = "ip_allocation_policy.cluster_ipv4_cidr_block"
-	outer, block, mode := args.Get("cluster_ipv4_cidr"), args.Get("ip_allocation_policy"), written(args, "networking_mode")
-	switch {
-	case block.Unknown() || args.Get("networking_mode").Unknown():
+// networking settles the networking mode and the pod range.
+func (d *decoder) networking(args *model.Value, c *container.Cluster) {
+	block, mode := args.Get("ip_allocation_policy"), written(args, "networking_mode")
+	if block.Unknown() || args.Get("networking_mode").Unknown() {
 		return
-	case mode == "ROUTES" || mode == "" && block == nil && outer != nil && !d.autopilot:
+	}
+	// A pod range outside ip_allocation_policy is how a routes-based cluster is written.
+	impliesRoutes := mode == "" && block == nil && args.Get("cluster_ipv4_cidr") != nil && !d.autopilot
+	if mode == "ROUTES" || impliesRoutes {
 		policy := value(c.IpAllocationPolicy)
 		policy.UseIpAliases, policy.UseRoutes, policy.StackType = false, true, cmp.Or(policy.StackType, "IPV4")
 		policy.ForceSendFields = []string{"UseIpAliases"}
 		c.IpAllocationPolicy = &policy
-	case c.IpAllocationPolicy != nil:
+	} else if c.IpAllocationPolicy != nil {
 		c.IpAllocationPolicy.UseIpAliases = true
 	}
-	if c.ClusterIpv4Cidr == "" || c.IpAllocationPolicy == nil || block == nil && mode != "VPC_NATIVE" {
-		return
+	rangeBelongsInPolicy := c.IpAllocationPolicy != nil && (block != nil || mode == "VPC_NATIVE")
+	if c.ClusterIpv4Cidr != "" && rangeBelongsInPolicy {
+		d.movePodRange(args, c)
 	}
+}
 
+// movePodRange moves cluster_ipv4_cidr into ip_allocation_policy.
+func (d *decoder) movePodRange(args *model.Value, c *container.Cluster) {
+	const blockPath = "ip_allocation_policy.cluster_ipv4_cidr_block"
+	outer, block := args.Get("cluster_ipv4_cidr"), args.Get("ip_allocation_policy")
 	inner, named := block.Get("cluster_ipv4_cidr_block"), block.Get("cluster_secondary_range_name")
 	switch {
 	case differ(outer, inner):
 		d.conflict("cluster_ipv4_cidr", outer, blockPath, inner, "They give different pod ranges: keep only the second.")
 	case named != nil:
-		d.conflict("cluster_ipv4_cidr", outer, "ip_allocation_policy.cluster_secondary_range_name", named, "The named range is the pod range: remove cluster_ipv4_cidr.")
+		d.conflict("cluster_ipv4_cidr", outer, "ip_allocation_policy.cluster_secondary_range_name", named,
+			"The named range is the pod range: remove cluster_ipv4_cidr.")
 	case block != nil:
 		d.dated(outer, "With ip_allocation_policy, the pod range belongs only in %s: Terraform refuses cluster_ipv4_cidr beside it.", blockPath)
 	}
@@ -57,7 +65,10 @@ func (d *decoder) podRange(args *model.Value, c *container.Cluster) {
 func (d *decoder) services(args *model.Value, c *container.Cluster) {
 	for _, pair := range []struct{ name, service string }{{"logging", c.LoggingService}, {"monitoring", c.MonitoringService}} {
 		components := args.Get(pair.name+"_config", "enable_components")
-		if pair.service != "" && components != nil && !components.Unknown() && (pair.service == "none") == substantial(components) {
+		if pair.service == "" || components == nil || components.Unknown() {
+			continue
+		}
+		if serviceOn := pair.service != "none"; serviceOn != substantial(components) {
 			d.conflict(pair.name+"_service", args.Get(pair.name+"_service"), pair.name+"_config.enable_components", components,
 				"One turns "+pair.name+" on and the other off: keep only "+pair.name+"_config.")
 		}

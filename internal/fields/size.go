@@ -14,26 +14,31 @@ import (
 // the pool, both are only its starting size.
 func (c *comparison) size(want *spec.Pool, have *container.NodePool, nodesPerZone *int64) {
 	autoscaling := c.table.byName["autoscaling"]
-	stopping := slices.ContainsFunc(c.differences, func(d difference) bool { return d.argument == autoscaling })
-	if want.Args.Get("autoscaling") != nil || autoscaling.on(c.have) && !stopping {
+	stopsAutoscaling := slices.ContainsFunc(c.differences, func(d difference) bool { return d.argument == autoscaling })
+	staysAutoscaled := autoscaling.on(c.have) && !stopsAutoscaling
+	if want.Args.Get("autoscaling") != nil || staysAutoscaled {
 		return
 	}
-	differ := func(name string, from, to int64) {
-		if from != to {
-			c.add(difference{
-				argument: c.table.byName[name], declared: want.Args.Get(name),
-				from: reflect.ValueOf(from), to: reflect.ValueOf(to), next: reflect.ValueOf(to),
-			})
-		}
-	}
 	if want.NodeCount != nil && nodesPerZone != nil {
-		differ("node_count", *nodesPerZone, *want.NodeCount)
+		c.count("node_count", *nodesPerZone, *want.NodeCount)
 	}
 	// A resize by anyone rewrites initialNodeCount, so a difference counts
-	// only when it is the file that changed. GKE leaves a count of 0 out.
-	if key := initialCountKey(want); key != "" && !stopping && !c.wasDeclared(key) &&
-		(have.InitialNodeCount != 0 || c.wasDeclared(initialCountPrefix+"0")) {
-		differ("initial_node_count", have.InitialNodeCount, want.Final.InitialNodeCount)
+	// only when it is the file that changed.
+	key := initialCountKey(want)
+	fileChanged := key != "" && !c.wasDeclared(key)
+	// GKE leaves a count of 0 out, as it may any field.
+	liveCountKnown := have.InitialNodeCount != 0 || c.wasDeclared(initialCountPrefix+"0")
+	if fileChanged && liveCountKnown && !stopsAutoscaling {
+		c.count("initial_node_count", have.InitialNodeCount, want.Final.InitialNodeCount)
+	}
+}
+
+func (c *comparison) count(name string, from, to int64) {
+	if from != to {
+		c.add(difference{
+			argument: c.table.byName[name], declared: c.source.Args.Get(name),
+			from: reflect.ValueOf(from), to: reflect.ValueOf(to), next: reflect.ValueOf(to),
+		})
 	}
 }
 

@@ -24,7 +24,7 @@ func poolArguments() option {
 			arg("location_policy", computed, always, oneOf("BALANCED", "ANY"))),
 		arg("management", computed, undisruptive, &route{pool: setManagement},
 			each([]string{"auto_repair", "auto_upgrade"}, explicit, byDefault("true"))),
-		arg("upgrade_settings", computed, atomic, undisruptive, update(),
+		arg("upgrade_settings", computed, atomic, undisruptive, update(), idleIf(keepsShortLivedUpgrades),
 			arg("strategy", byDefault("SURGE"), blankIs("SURGE"), oneOf("SURGE", "BLUE_GREEN", "SHORT_LIVED")),
 			each([]string{"max_surge", "max_unavailable"}, computed, keepZero),
 			blueGreenSettings()),
@@ -42,7 +42,8 @@ func poolArguments() option {
 			arg("subnetwork", computed, fixed, always, equalIf(sameResource)),
 			arg("accelerator_network_profile", fixed),
 			podOverprovision(),
-			arg("additional_node_network_configs", fixed, each([]string{"network", "subnetwork"}, computed, equalIf(sameResource))),
+			arg("additional_node_network_configs", fixed, leavesWithBlock,
+				each([]string{"network", "subnetwork"}, computed, equalIf(sameResource))),
 			arg("additional_pod_network_configs", fixed,
 				arg("subnetwork", equalIf(sameResource)),
 				arg("secondary_pod_range"),
@@ -60,6 +61,13 @@ func poolArguments() option {
 		arg("instance_group_urls", output),
 		arg("managed_instance_group_urls", output, local(aList)),
 	}
+}
+
+// keepsShortLivedUpgrades reports whether the pool has the strategy that GKE
+// gives to flex-start and queued pools, and the file names no other. Surge
+// settings have no meaning with it.
+func keepsShortLivedUpgrades(c *comparison) bool {
+	return value(c.havePool.UpgradeSettings).Strategy == "SHORT_LIVED" && c.source.Args.Get("upgrade_settings", "strategy") == nil
 }
 
 func blueGreenSettings() option {

@@ -3,6 +3,7 @@ package fields
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"google.golang.org/api/container/v1"
 )
@@ -10,13 +11,7 @@ import (
 // tidyCluster settles the fields that depend on one another, and drops those
 // of a reply that a request may not hold.
 func tidyCluster(c *container.Cluster) {
-	if ip := value(c.ControlPlaneEndpointsConfig).IpEndpointsConfig; ip != nil {
-		if !ip.Enabled {
-			*ip = container.IPEndpointsConfig{ForceSendFields: []string{"Enabled"}}
-		} else if !value(ip.AuthorizedNetworksConfig).Enabled {
-			ip.AuthorizedNetworksConfig = &container.MasterAuthorizedNetworksConfig{}
-		}
-	}
+	tidyIPEndpoints(value(c.ControlPlaneEndpointsConfig).IpEndpointsConfig)
 	if groups := c.AuthenticatorGroupsConfig; groups != nil {
 		groups.Enabled = groups.SecurityGroup != ""
 	}
@@ -32,20 +27,37 @@ func tidyCluster(c *container.Cluster) {
 	if observability := value(c.MonitoringConfig).AdvancedDatapathObservabilityConfig; observability != nil {
 		observability.RelayMode = "" // enableRelay took its place.
 	}
-	if window := value(c.MaintenancePolicy).Window; window != nil {
-		if window.DailyMaintenanceWindow != nil || window.RecurringWindow != nil {
-			window.RecurringMaintenanceWindow = nil
-		}
-		window.MaintenanceExclusions = maps.Clone(window.MaintenanceExclusions)
-		for name, exclusion := range window.MaintenanceExclusions {
-			if value(exclusion.MaintenanceExclusionOptions).EndTimeBehavior != "" {
-				exclusion.EndTime = ""
-				window.MaintenanceExclusions[name] = exclusion
-			}
-		}
-	}
+	tidyMaintenance(value(c.MaintenancePolicy).Window)
 	if defaults := value(c.Autoscaling).AutoprovisioningNodePoolDefaults; defaults != nil {
 		tidyUpgrade(defaults.UpgradeSettings)
+	}
+}
+
+// tidyIPEndpoints drops the settings of what is turned off.
+func tidyIPEndpoints(ip *container.IPEndpointsConfig) {
+	switch {
+	case ip == nil:
+	case !ip.Enabled:
+		*ip = container.IPEndpointsConfig{ForceSendFields: []string{"Enabled"}}
+	case !value(ip.AuthorizedNetworksConfig).Enabled:
+		ip.AuthorizedNetworksConfig = &container.MasterAuthorizedNetworksConfig{}
+	}
+}
+
+// tidyMaintenance leaves one kind of window, and one kind of end to each exclusion.
+func tidyMaintenance(window *container.MaintenanceWindow) {
+	if window == nil {
+		return
+	}
+	if window.DailyMaintenanceWindow != nil || window.RecurringWindow != nil {
+		window.RecurringMaintenanceWindow = nil
+	}
+	window.MaintenanceExclusions = maps.Clone(window.MaintenanceExclusions)
+	for name, exclusion := range window.MaintenanceExclusions {
+		if value(exclusion.MaintenanceExclusionOptions).EndTimeBehavior != "" {
+			exclusion.EndTime = ""
+			window.MaintenanceExclusions[name] = exclusion
+		}
 	}
 }
 
@@ -79,7 +91,8 @@ func dropSandboxKeys(config *container.NodeConfig) {
 	if config.SandboxConfig != nil {
 		config.Labels = maps.Clone(config.Labels)
 		delete(config.Labels, sandboxKey)
-		config.Taints = slices.DeleteFunc(slices.Clone(config.Taints), func(taint *container.NodeTaint) bool { return value(taint).Key == sandboxKey })
+		isSandbox := func(taint *container.NodeTaint) bool { return value(taint).Key == sandboxKey }
+		config.Taints = slices.DeleteFunc(slices.Clone(config.Taints), isSandbox)
 	}
 }
 
@@ -97,8 +110,8 @@ func tidyUpgrade(settings *container.UpgradeSettings) {
 // forCreate returns the cluster without what a create call cannot carry.
 func forCreate(final *container.Cluster, mode Mode) *container.Cluster {
 	c := *final
-	if addons := c.AddonsConfig; addons != nil && addons.GcePersistentDiskCsiDriverConfig != nil && !addons.GcePersistentDiskCsiDriverConfig.Enabled {
-		c.AddonsConfig = clone(addons)
+	if driver := value(c.AddonsConfig).GcePersistentDiskCsiDriverConfig; driver != nil && !driver.Enabled {
+		c.AddonsConfig = clone(c.AddonsConfig)
 		c.AddonsConfig.GcePersistentDiskCsiDriverConfig.Enabled = true
 	}
 	if policy := c.IpAllocationPolicy; policy != nil && (policy.AdditionalPodRangesConfig != nil || policy.AdditionalIpRangesConfigs != nil) {
@@ -143,5 +156,6 @@ func poolForCreate(final *container.NodePool) *container.NodePool {
 
 // hasBuiltInGPU reports whether the machine is of an A or G series.
 func hasBuiltInGPU(machineType string) bool {
-	return len(machineType) > 1 && (machineType[0] == 'a' || machineType[0] == 'g' && machineType[1] != '1')
+	isGSeries := strings.HasPrefix(machineType, "g") && !strings.HasPrefix(machineType, "g1") // g1-small is older, and has none.
+	return strings.HasPrefix(machineType, "a") || isGSeries
 }

@@ -103,7 +103,7 @@ func (b *providerBlock) keyFile(key, dir string) string {
 	// What does not look like a path may be a key in some other encoding, so
 	// neither it nor its line is shown.
 	v := b.Body.Get("credentials")
-	if len(key) > 256 || strings.ContainsAny(key, "\n\"") || strings.HasPrefix(key, "ya29.") || v != nil && v.Sensitive {
+	if !looksLikePath(key) || (v != nil && v.Sensitive) {
 		var header hcl.Range
 		if v != nil {
 			header = b.Body.Range
@@ -112,11 +112,16 @@ func (b *providerBlock) keyFile(key, dir string) string {
 			b.origin("credentials")+" is neither a key in JSON nor the path of a file."))
 		return ""
 	}
-	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	b.fail("credentials", "Cannot read the key file", fmt.Sprintf("%s names %q: %v.", b.origin("credentials"), file, err))
 	return ""
+}
+
+func looksLikePath(key string) bool {
+	const maxPathLength, accessTokenPrefix = 256, "ya29."
+	return len(key) <= maxPathLength && !strings.ContainsAny(key, "\n\"") && !strings.HasPrefix(key, accessTokenPrefix)
 }
 
 // refuseOtherRoutes reports the settings that would have the provider use an

@@ -10,7 +10,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/gocty"
 	"google.golang.org/api/cloudresourcemanager/v1"
 	"google.golang.org/api/compute/v1"
 	"google.golang.org/api/container/v1"
@@ -114,6 +113,7 @@ func (e *evaluation) data(instance *model.Instance) *eval.Attributes {
 	}
 }
 
+// reason words the error of a read in one line.
 func reason(err error) string {
 	if problem, ok := errors.AsType[hcl.Diagnostics](err); ok && len(problem) > 0 {
 		return text.Line(cmp.Or(problem[0].Detail, problem[0].Summary))
@@ -196,16 +196,4 @@ func (r *replies[T]) once(q *query, what string, read func(context.Context, *gcp
 	value, err = read(q.ctx, client)
 	(*r)[key] = reply[T]{value, err}
 	return value, err
-}
-
-// stringList returns a list, which is empty rather than null for nil.
-func stringList(list []string) cty.Value {
-	value, _ := gocty.ToCtyValue(append([]string{}, list...), cty.List(cty.String)) // The types agree.
-	return value
-}
-
-// stringMap is stringList for a map.
-func stringMap(m map[string]string) cty.Value {
-	value, _ := gocty.ToCtyValue(maps.Collect(maps.All(m)), cty.Map(cty.String))
-	return value
 }

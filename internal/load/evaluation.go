@@ -31,12 +31,13 @@ type evaluation struct {
 	instances map[string]*model.Instance
 	// deleted holds the clusters and pools that a plan deletes.
 	deleted map[spec.ID]bool
+	usage   usage
 	diags   hcl.Diagnostics
 }
 
 func (l *loader) newEvaluation() *evaluation {
 	return &evaluation{
-		loader: l, stack: &spec.Stack{Owner: l.owner, Terraform: l.terraform},
+		loader: l, stack: &spec.Stack{Owner: l.owner, Terraform: l.terraform, Dependencies: map[string][]string{}},
 		fleet: newFleet(), instances: map[string]*model.Instance{},
 	}
 }
@@ -71,7 +72,10 @@ func (e *evaluation) resolve(instance *model.Instance) *eval.Attributes {
 	e.instances[instance.Address] = instance
 	switch {
 	case instance.Data:
+		e.stack.Dependencies[instance.Address] = instance.DependsOn
 		return e.data(instance)
+	case spec.IsGKE(instance.Type) && !e.withinLimits(instance):
+		return nil
 	case instance.Type == spec.ClusterType:
 		return e.addCluster(instance)
 	case instance.Type == spec.PoolType:
@@ -88,15 +92,12 @@ func (e *evaluation) addCluster(instance *model.Instance) *eval.Attributes {
 	e.dropUnservedVersions(instance.Body)
 	c, diags := fields.Cluster(instance, e.options.Mode)
 	e.diags = append(e.diags, diags...)
-	if c == nil {
-		return nil
-	}
 	p := e.providers.of(instance.Provider)
-	project, location := placed(c.Source, "project"), placed(c.Source, "location")
+	project, location := ownPlace(c.Source, "project"), ownPlace(c.Source, "location")
 	unplaced := requirePlace(c.Source, project, location, p)
 	e.refuse(unplaced...)
 	c.ID.Project, c.ID.Location, c.Access = project.or(p.project).value, location.or(p.location()).value, p.access
-	if twin := e.fleet.add(c); twin != nil {
+	if twin := e.fleet.add(c, p); twin != nil {
 		e.duplicate(c.Source, twin.Source, "cluster "+c.ID.Cluster+" in "+c.ID.Location)
 	}
 	e.stack.Clusters = append(e.stack.Clusters, c)
@@ -104,10 +105,12 @@ func (e *evaluation) addCluster(instance *model.Instance) *eval.Attributes {
 	look := sync.OnceValues(func() (*container.Cluster, error) {
 		e.prefetch(e.stack.Clusters[e.prefetched:])
 		e.prefetched = len(e.stack.Clusters)
-		return e.look(c.Access, c.ID)
+		return e.liveCluster(c.Access, c.ID)
 	})
 	return &eval.Attributes{Names: fields.ClusterAttributeNames(), Get: func(name string) (cty.Value, string, hcl.Diagnostics) {
-		value, why := e.attribute(instance, look, func(have *container.Cluster) (cty.Value, bool) { return fields.ClusterAttribute(c, have, name) })
+		value, why := e.attribute(instance, look, func(have *container.Cluster) (cty.Value, bool) {
+			return fields.ClusterAttribute(c, have, name)
+		})
 		if why != "" && e.strict() {
 			// Naming the cause keeps each use of the value from being an error of its own.
 			return value, why, unplaced
@@ -120,23 +123,20 @@ func (e *evaluation) addPool(instance *model.Instance) *eval.Attributes {
 	e.dropUnservedVersions(instance.Body)
 	pool, diags := fields.Pool(instance, e.options.Mode)
 	e.diags = append(e.diags, diags...)
-	if pool == nil {
-		return nil
-	}
 	p := e.providers.of(instance.Provider)
 	e.pools = append(e.pools, pool)
 
 	return &eval.Attributes{Names: fields.PoolAttributeNames(), Get: func(name string) (cty.Value, string, hcl.Diagnostics) {
-		t := targetOf(pool)
-		id, access := t.id(p), p.access
-		if found := e.fleet.find(t, p); len(found) == 1 {
+		t := targetOf(pool, p)
+		id, access := t.id(), p.access
+		if found := e.fleet.find(t); len(found) == 1 {
 			id, access = found[0].ID, found[0].Access
 		}
 		look := func() (*container.Cluster, error) {
 			if pool.Generated {
 				return nil, unknownError("its name is generated, so only outputs can use what GKE computes for it")
 			}
-			return e.look(access, id)
+			return e.liveCluster(access, id)
 		}
 		value, why := e.attribute(instance, look, func(have *container.Cluster) (cty.Value, bool) {
 			return fields.PoolAttribute(id, pool, gcp.PoolOf(have, pool.API.Name), name)
@@ -151,7 +151,7 @@ func (e *evaluation) attribute(
 	instance *model.Instance, look func() (*container.Cluster, error), of func(*container.Cluster) (cty.Value, bool),
 ) (value cty.Value, why string) {
 	value, ok := of(nil)
-	if !ok || wholly(value) {
+	if !ok || isWhollyKnown(value) {
 		return value, ""
 	}
 	have, err := look()
@@ -162,13 +162,13 @@ func (e *evaluation) attribute(
 	return value, instance.Address + " does not exist yet"
 }
 
-func wholly(value cty.Value) bool {
+func isWhollyKnown(value cty.Value) bool {
 	bare, _ := value.UnmarkDeep()
 	return bare.IsWhollyKnown()
 }
 
-// look returns a cluster as it is now, or nil if it does not exist.
-func (l *loader) look(access *spec.Access, id spec.ID) (*container.Cluster, error) {
+// liveCluster returns a cluster as it is now, or nil if it does not exist.
+func (l *loader) liveCluster(access *spec.Access, id spec.ID) (*container.Cluster, error) {
 	if !id.Complete() {
 		return nil, unknownError("its project, location or name is not known")
 	}
@@ -204,8 +204,15 @@ func (e *evaluation) finish() {
 		if c.Planned != nil && c.Planned.Action != model.Create {
 			dropMirroredPools(c, e.deleted)
 		}
+		e.checkPoolCount(c)
 		e.checkPoolNames(c)
 		fields.Complete(c)
+	}
+	if e.usage.exceeded != nil {
+		// Part of a stack would be taken for the whole of it.
+		e.stack.Clusters, e.stack.Others, e.stack.Deleted = nil, nil, nil
+		e.diags = hcl.Diagnostics{e.usage.exceeded}
+		return
 	}
 	e.keepRandoms()
 }

@@ -24,18 +24,38 @@ func (s *Loaded) Outputs(ctx context.Context) ([]model.Output, hcl.Diagnostics) 
 	if s.loader == nil || s.loader.root == nil {
 		return nil, nil
 	}
-	loaded, fresh := *s.loader, *s.loader
-	loaded.ctx, fresh.ctx = ctx, ctx
+	built := s.liveAttributes(ctx)
+	for _, r := range s.Randoms {
+		values, _ := r.Attributes(r.Value)
+		built[r.Address] = randomAttributes(r, values)
+	}
+	l := *s.loader
+	l.ctx = ctx
+	e := l.newEvaluation()
+	result, diags := l.root.Eval(ctx, func(instance *model.Instance) *eval.Attributes {
+		if attributes := built[instance.Address]; attributes != nil {
+			return attributes
+		}
+		return e.resolve(instance)
+	})
+	return result.Outputs, diag.Tidy(diags)
+}
+
+// liveAttributes returns the attributes of each cluster and separate pool, by
+// address. They are read from GKE when one is first asked for.
+func (s *Loaded) liveAttributes(ctx context.Context) map[string]*eval.Attributes {
+	fresh := *s.loader
+	fresh.ctx = ctx
 	if connector := fresh.options.Connector; connector != nil {
 		// The first connector remembers the listings from before the apply.
 		fresh.options.Connector = gcp.NewConnector(connector.Options)
 	}
 	prefetch := sync.OnceFunc(func() { fresh.prefetch(s.Clusters) })
-	// observed returns the attributes of a cluster, or of one of its pools, as read.
-	observed := func(c *spec.Cluster, address string, names []string, of func(*container.Cluster, string) (cty.Value, bool)) *eval.Attributes {
-		return &eval.Attributes{Names: names, Get: func(name string) (cty.Value, string, hcl.Diagnostics) {
+	built := map[string]*eval.Attributes{}
+	add := func(c *spec.Cluster, address string, names []string, of func(have *container.Cluster, name string) (cty.Value, bool)) {
+		built[address] = &eval.Attributes{Names: names, Get: func(name string) (cty.Value, string, hcl.Diagnostics) {
 			prefetch()
-			have, err := fresh.look(c.Access, c.ID)
+			have, err := fresh.liveCluster(c.Access, c.ID)
 			value, _ := of(have, name)
 			if err != nil {
 				return value, address + " was not read: " + reason(err), fresh.failedRead(hcl.Range{}, "the clusters", err)
@@ -43,31 +63,19 @@ func (s *Loaded) Outputs(ctx context.Context) ([]model.Output, hcl.Diagnostics) 
 			return value, address + " does not exist yet", nil
 		}}
 	}
-	built := map[string]*eval.Attributes{}
 	for _, c := range s.Clusters {
 		if !c.External {
-			built[c.Address] = observed(c, c.Address, fields.ClusterAttributeNames(), func(have *container.Cluster, name string) (cty.Value, bool) {
+			add(c, c.Address, fields.ClusterAttributeNames(), func(have *container.Cluster, name string) (cty.Value, bool) {
 				return fields.ClusterAttribute(c, have, name)
 			})
 		}
 		for _, pool := range c.Pools {
 			if pool.Kind == spec.Separate {
-				built[pool.Address] = observed(c, pool.Address, fields.PoolAttributeNames(), func(have *container.Cluster, name string) (cty.Value, bool) {
+				add(c, pool.Address, fields.PoolAttributeNames(), func(have *container.Cluster, name string) (cty.Value, bool) {
 					return fields.PoolAttribute(c.ID, pool, gcp.PoolOf(have, plan.PoolName(c, pool, have)), name)
 				})
 			}
 		}
 	}
-	for _, r := range s.Randoms {
-		values, _ := r.Attributes(r.Value)
-		built[r.Address] = randomAttributes(r, values)
-	}
-	e := loaded.newEvaluation()
-	result, diags := loaded.root.Eval(ctx, func(instance *model.Instance) *eval.Attributes {
-		if attributes := built[instance.Address]; attributes != nil {
-			return attributes
-		}
-		return e.resolve(instance)
-	})
-	return result.Outputs, diag.Tidy(diags)
+	return built
 }

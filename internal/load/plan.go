@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"maps"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -15,7 +16,7 @@ import (
 )
 
 // Keep reports whether a plan's instances of a type can bear on a cluster. It
-// is the filter to give to planjson.Read.
+// is the filter to give to planfile.Read.
 func Keep(resourceType string) bool {
 	family, google := strings.CutPrefix(resourceType, "google_")
 	family, _, _ = strings.Cut(family, "_")
@@ -35,24 +36,19 @@ func FromPlan(plan *planfile.Plan, options Options) (*Loaded, hcl.Diagnostics) {
 	l.terraform = true
 	e := l.newEvaluation()
 	loaded := &Loaded{Stack: e.stack}
+	maps.Copy(e.stack.Dependencies, plan.Dependencies)
 	if options.Dir != "" {
-		// The plan is the authority: a folder that cannot be read costs only the lines.
-		root, _ := eval.Load(options.Dir, eval.Options{Vars: options.Vars, Values: plan.Variables, Environ: options.Environ, Lenient: true})
-		loaded.Files, loaded.Blocks, loaded.Backend = root.Files, root.Blocks, root.Backend
-		root.Locate(plan.Instances)
+		loaded.addFolder(plan, options)
 	}
 	if plan.Errored {
 		e.stack.Unread = append(e.stack.Unread, "the plan: Terraform stopped with an error before it was complete")
 	}
 	e.deleted, e.stack.Projects = map[spec.ID]bool{}, map[string]*spec.Access{}
 	for _, instance := range plan.Instances {
-		switch planned := instance.Planned; {
-		case instance.Data || planned == nil || planned.Action == model.Forget:
-		case planned.Action == model.Delete:
-			e.stack.Deleted = append(e.stack.Deleted, instance)
-			if id, ok := spec.ParseID(written(instance.Body.Get("id")).value); ok && spec.IsGKE(instance.Type) {
-				e.deleted[id], e.stack.Projects[id.Project] = true, l.providers.of(instance.Provider).access
-			}
+		switch {
+		case instance.Planned.Action == model.Forget:
+		case instance.Planned.Action == model.Delete:
+			e.addDeleted(instance)
 		case spec.IsGKE(instance.Type):
 			e.resolve(instance)
 		default:
@@ -61,6 +57,29 @@ func FromPlan(plan *planfile.Plan, options Options) (*Loaded, hcl.Diagnostics) {
 	}
 	e.finish()
 	return loaded, diag.Tidy(e.diags)
+}
+
+// addFolder adds to a plan what only its folder knows. The plan is the
+// authority, so a folder that cannot be read costs only that detail.
+func (s *Loaded) addFolder(plan *planfile.Plan, options Options) {
+	root, _ := eval.Load(options.Dir, eval.Options{Vars: options.Vars, Values: plan.Variables, Environ: options.Environ, Lenient: true})
+	s.Files, s.Blocks, s.Backend = root.Files, root.Blocks, root.Backend
+	for address, instance := range root.Locate(plan.Instances) {
+		if instance.Data || !Keep(instance.Type) {
+			s.Dependencies[address] = instance.DependsOn
+		}
+	}
+}
+
+func (e *evaluation) addDeleted(instance *model.Instance) {
+	e.stack.Deleted = append(e.stack.Deleted, instance)
+	if !spec.IsGKE(instance.Type) || !e.withinLimits(instance) {
+		return
+	}
+	if id, ok := spec.ParseID(written(instance.Body.Get("id")).value); ok {
+		e.deleted[id] = true
+		e.stack.Projects[id.Project] = e.providers.of(instance.Provider).access
+	}
 }
 
 // AccessOf returns how an instance's provider reaches Google, for an instance

@@ -52,17 +52,17 @@ func (s setting) short() setting {
 func (s setting) unknown(at hcl.Range, summary, name string) *hcl.Diagnostic {
 	d := diag.Error(at, summary, fmt.Sprintf("The provider's %s is not known: %s.", name, strings.TrimSuffix(s.why, ".")))
 	if s.reported {
-		d.Extra = echo{}
+		d.Extra = consequence{}
 	}
 	return d
 }
 
-// echo is the Extra of an error that only follows from another.
-type echo struct{}
+// consequence is the Extra of an error that only follows from another.
+type consequence struct{}
 
-// withoutEchoes drops such errors, as long as some error is left.
-func withoutEchoes(diags hcl.Diagnostics) hcl.Diagnostics {
-	causes := slices.DeleteFunc(slices.Clone(diags), func(d *hcl.Diagnostic) bool { return d.Extra == echo{} })
+// withoutConsequences drops such errors, as long as some error is left.
+func withoutConsequences(diags hcl.Diagnostics) hcl.Diagnostics {
+	causes := slices.DeleteFunc(slices.Clone(diags), func(d *hcl.Diagnostic) bool { return d.Extra == consequence{} })
 	if causes.HasErrors() {
 		return causes
 	}

@@ -29,17 +29,23 @@ func localStatePath(root *eval.Root) string {
 	}
 }
 
-// readAdopted reads the state that the user named, which must exist, or else
-// the local one, which need not.
-func readAdopted(named, local string) ([]state.Instance, error) {
-	held, err := state.ReadFile(cmp.Or(named, local))
+// readAdoptedState reads, for adopt, the state that the user named, which must
+// exist, or else the local one, which need not.
+func (s *Loaded) readAdoptedState() error {
+	handover := s.loader.options.Handover
+	if handover == nil || !handover.Adopt {
+		return nil
+	}
+	named := handover.StateFile
+	held, err := state.ReadFile(cmp.Or(named, s.LocalState))
 	switch {
 	case named == "" && errors.Is(err, fs.ErrNotExist):
-		return nil, nil
+		return nil
 	case named != "" && err == nil && len(held) == 0:
-		return nil, fmt.Errorf("%s holds no resources; if it is from `terraform state pull`, that failed or ran in another workspace", named)
+		return fmt.Errorf("%s holds no resources; if it is from `terraform state pull`, that failed or ran in another workspace", named)
 	}
-	return held, err
+	s.State, s.loader.state = held, state.NewIndex(held)
+	return err
 }
 
 // localState is a state file that holds resources, or cannot be read.
@@ -60,7 +66,9 @@ func readLocalStates(dir string) []localState {
 	}
 	var states []localState
 	for _, file := range files {
-		if held, err := state.ReadFile(file); len(held) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		held, err := state.ReadFile(file)
+		unreadable := err != nil && !errors.Is(err, fs.ErrNotExist)
+		if len(held) > 0 || unreadable {
 			states = append(states, localState{file: file, held: held, err: err})
 		}
 	}
@@ -68,7 +76,7 @@ func readLocalStates(dir string) []localState {
 }
 
 // heldByTerraform reports each state that holds resources, or might. A random
-// value that slipway has too is nothing to disagree about.
+// value does not count if slipway has the same one.
 func heldByTerraform(states []localState, randoms []Random) hcl.Diagnostics {
 	ours := map[string]Random{}
 	for _, r := range randoms {

@@ -17,6 +17,7 @@ import (
 	"slipway/internal/tf/model"
 )
 
+// versions returns an attribute of google_container_engine_versions.
 func (q *query) versions(name string) (cty.Value, error) {
 	if slices.Contains(q.sources[q.instance.Type].arguments, name) {
 		return cty.NilVal, nil
@@ -35,79 +36,87 @@ func (q *query) versions(name string) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, err
 	}
-	unserved := fmt.Sprintf("GKE serves no version in %s that starts with %q", location, prefix)
-	// matching keeps GKE's order, which is newest first.
-	matching := func(versions []string) ([]string, error) {
-		versions = slices.DeleteFunc(slices.Clone(versions), func(v string) bool { return !strings.HasPrefix(v, prefix) })
-		if len(versions) > 0 {
-			return versions, nil
-		}
-		if q.unserved[q.instance.Address] = true; q.overlookUnserved {
-			return nil, unknownError(unserved)
-		}
-		return nil, nil
-	}
-	valid := func(versions []string) (cty.Value, error) {
-		versions, err := matching(versions)
-		if err != nil {
-			return cty.NilVal, err
-		}
-		return stringList(versions), nil
-	}
-	latest := func(versions []string) (cty.Value, error) {
-		versions, err := matching(versions)
-		if len(versions) == 0 {
-			return cty.NilVal, cmp.Or(err, fmt.Errorf("%s, so there is no %s; change version_prefix", unserved, name))
-		}
-		return cty.StringVal(versions[0]), nil
-	}
+	filter := versionFilter{query: q, location: location, prefix: prefix}
 	switch name {
 	case "latest_master_version":
-		return latest(server.ValidMasterVersions)
+		return filter.latest(name, server.ValidMasterVersions)
 	case "latest_node_version":
-		return latest(server.ValidNodeVersions)
+		return filter.latest(name, server.ValidNodeVersions)
 	case "valid_master_versions":
-		return valid(server.ValidMasterVersions)
+		return filter.list(server.ValidMasterVersions)
 	case "valid_node_versions":
-		return valid(server.ValidNodeVersions)
+		return filter.list(server.ValidNodeVersions)
 	case "default_cluster_version":
 		return expected("default version", server.DefaultClusterVersion)
 	case "id":
 		return cty.StringVal(parent), nil
 	}
+	return filter.byChannel(name, gcp.Present(server.Channels))
+}
+
+// versionFilter applies a version_prefix.
+type versionFilter struct {
+	*query
+	location, prefix string
+}
+
+func (f versionFilter) noneServed() string {
+	return fmt.Sprintf("GKE serves no version in %s that starts with %q", f.location, f.prefix)
+}
+
+// matching keeps GKE's order, which is newest first.
+func (f versionFilter) matching(versions []string) ([]string, error) {
+	versions = slices.DeleteFunc(slices.Clone(versions), func(v string) bool { return !strings.HasPrefix(v, f.prefix) })
+	if len(versions) > 0 {
+		return versions, nil
+	}
+	f.unserved[f.instance.Address] = true
+	if f.overlookUnserved {
+		return nil, unknownError(f.noneServed())
+	}
+	return nil, nil
+}
+
+func (f versionFilter) list(versions []string) (cty.Value, error) {
+	versions, err := f.matching(versions)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	return model.StringList(versions), nil
+}
+
+func (f versionFilter) latest(attribute string, versions []string) (cty.Value, error) {
+	versions, err := f.matching(versions)
+	if len(versions) == 0 {
+		return cty.NilVal, cmp.Or(err, fmt.Errorf("%s, so there is no %s; change version_prefix", f.noneServed(), attribute))
+	}
+	return cty.StringVal(versions[0]), nil
+}
+
+// byChannel returns one of the release_channel_* attributes.
+func (f versionFilter) byChannel(attribute string, channels []*container.ReleaseChannelConfig) (cty.Value, error) {
 	byChannel := map[string]string{}
-	for _, channel := range gcp.Present(server.Channels) {
-		switch name {
+	for _, channel := range channels {
+		switch attribute {
 		case "release_channel_default_version":
 			byChannel[channel.Channel] = channel.DefaultVersion
 		case "release_channel_upgrade_target_version":
 			byChannel[channel.Channel] = channel.UpgradeTargetVersion
 		case "release_channel_latest_version":
-			if versions, err := matching(channel.ValidVersions); err != nil {
+			versions, err := f.matching(channel.ValidVersions)
+			if err != nil {
 				return cty.NilVal, fmt.Errorf("%w in the %s channel", err, channel.Channel)
-			} else if len(versions) > 0 {
+			}
+			if len(versions) > 0 {
 				byChannel[channel.Channel] = versions[0]
 			}
 		}
 	}
-	return stringMap(byChannel), nil
-}
-
-// evaluateExisting is evaluate for Options.Existing. GKE retires versions, and
-// files that built a cluster must still be able to show and destroy it. If they
-// fail as they are, what a version_prefix no longer matches is taken as unknown,
-// which is still an error anywhere but in a version argument or an output.
-func (l *loader) evaluateExisting() *evaluation {
-	e := l.evaluate()
-	if !e.diags.HasErrors() || len(l.unserved) == 0 {
-		return e
-	}
-	l.overlookUnserved = true
-	return l.evaluate()
+	return model.StringMap(byChannel), nil
 }
 
 // dropUnservedVersions unsets the versions in a cluster's or pool's block that
-// are unknown because of evaluateExisting.
+// are unknown because of overlookUnserved.
 func (e *evaluation) dropUnservedVersions(block *model.Value) {
 	if !e.overlookUnserved || block == nil {
 		return

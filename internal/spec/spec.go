@@ -25,6 +25,10 @@ type Stack struct {
 	// Deleted are the instances, of any type, that a plan deletes for good.
 	// They are in neither Clusters nor Others.
 	Deleted []*model.Instance
+	// Dependencies gives, by address, what the things depend on that a DependsOn
+	// names but that are in none of the lists above: data sources, the resources
+	// of a plan that are not kept, and whole blocks and modules.
+	Dependencies map[string][]string
 	// Terraform is true when Terraform will do the building: for a plan, or a
 	// folder that apply would not take.
 	Terraform bool

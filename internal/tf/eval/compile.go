@@ -12,6 +12,7 @@ import (
 
 	"slipway/internal/base/text"
 	"slipway/internal/tf/eval/funcs"
+	"slipway/internal/tf/model"
 )
 
 // expression is an HCL expression in which references, calls and loops have
@@ -97,7 +98,7 @@ func (ev *evaluation) render(e hclsyntax.Expression, variables map[string]cty.Va
 }
 
 func (c *compiler) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
-	if c.depth >= funcs.MaxNesting {
+	if c.depth >= model.MaxNesting {
 		c.report(nestingError(e.StartRange()))
 		return c.invalid(e.StartRange(), "it is nested too deeply")
 	}
@@ -160,7 +161,7 @@ func folded(e hclsyntax.Expression, literal bool) hclsyntax.Expression {
 func (c *compiler) replace(e hclsyntax.Expression) hclsyntax.Expression {
 	switch e := e.(type) {
 	case *hclsyntax.LiteralValueExpr:
-		if e.Val.Type() == cty.Number && funcs.Size(e.Val) > funcs.MaxSize {
+		if e.Val.Type() == cty.Number && model.Size(e.Val) > model.MaxSize {
 			c.report(limitError(e.SrcRange, "This number is out of range."))
 			return c.invalid(e.SrcRange, "a number is out of range")
 		}

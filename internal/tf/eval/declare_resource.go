@@ -8,7 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"slipway/internal/base/diag"
-	"slipway/internal/tf/eval/funcs"
+	"slipway/internal/tf/model"
 )
 
 func (d declarer) resource(r *resourceBlock, block *hclsyntax.Block) {
@@ -162,7 +162,7 @@ func stepText(step hcl.Traverser) string {
 		switch {
 		case step.Key.Type() == cty.String:
 			return step.Key.AsString()
-		case step.Key.Type() == cty.Number && funcs.Size(step.Key) == 1:
+		case step.Key.Type() == cty.Number && model.Size(step.Key) == 1:
 			return step.Key.AsBigFloat().Text('f', -1)
 		}
 	}
@@ -172,7 +172,7 @@ func stepText(step hcl.Traverser) string {
 // body compiles what remains of a block after its meta-arguments were taken.
 func (d declarer) body(c *compiler, block *hclsyntax.Block) *body {
 	b := &body{at: block.DefRange(), arguments: make([]*argument, 0, len(block.Body.Attributes))}
-	if c.depth >= funcs.MaxNesting {
+	if c.depth >= model.MaxNesting {
 		d.report(nestingError(b.at))
 		return b
 	}

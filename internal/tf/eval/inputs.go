@@ -49,7 +49,7 @@ func (v *variable) accept(value cty.Value, at hcl.Range, source string) (cty.Val
 		return problem("is not a valid %s.", v.typ.FriendlyNameForConstraint())
 	case err != nil:
 		return problem("does not suit the type declared at %s: %s.", diag.Place(v.at), describeMismatch(err))
-	case v.typ == cty.Number && funcs.Size(converted) > funcs.MaxSize:
+	case v.typ == cty.Number && model.Size(converted) > model.MaxSize:
 		return problem("is out of range.")
 	}
 	return converted, nil

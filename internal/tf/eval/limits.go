@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"slipway/internal/tf/eval/funcs"
+	"slipway/internal/tf/model"
 )
 
 // The limits, each far above real use. docs/files.md lists them.
@@ -24,7 +25,7 @@ const (
 	// maxSteps counts the turns of for expressions.
 	maxSteps = 10_000_000
 	// maxWork bounds the summed sizes of all computed values.
-	maxWork = 20 * funcs.MaxSize
+	maxWork = 20 * model.MaxSize
 	// maxChain bounds the summed depths of expressions that wait on each other.
 	maxChain = 50_000
 )
@@ -64,9 +65,9 @@ func (ev *evaluation) halted() bool { return ev.stopped != nil }
 // weigh charges for a computed value and returns its size. It reports false,
 // having stopped the evaluation, if the value must not be used.
 func (ev *evaluation) weigh(v cty.Value, at hcl.Range) (int, bool) {
-	size := funcs.Size(v)
+	size := model.Size(v)
 	ev.work += size
-	if size > funcs.MaxSize {
+	if size > model.MaxSize {
 		ev.stop(sizeError(at))
 	} else if ev.work > maxWork {
 		ev.stop(limitError(at, "The expressions compute more than %d elements in all.", maxWork))

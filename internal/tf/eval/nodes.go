@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"slipway/internal/tf/eval/funcs"
+	"slipway/internal/tf/model"
 )
 
 // The nodes in this file leave the meaning of each construct to HCL. They add
@@ -106,7 +107,7 @@ func (e *template) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	for i, part := range e.Parts {
 		outcome := evaluate(part, ctx)
 		size, _ := ev.weigh(outcome.value, e.SrcRange)
-		if total += size; total > funcs.MaxSize {
+		if total += size; total > model.MaxSize {
 			ev.stop(sizeError(e.SrcRange))
 		}
 		if ev.halted() {
@@ -282,7 +283,7 @@ func (e *element) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	}
 	v, diags := e.Expression.Value(ctx)
 	size, _ := ev.weigh(v, e.Range())
-	if e.total += size; e.total > funcs.MaxSize {
+	if e.total += size; e.total > model.MaxSize {
 		ev.stop(sizeError(e.Range()))
 	}
 	return v, diags

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"slipway/internal/tf/eval/funcs"
+	"slipway/internal/tf/model"
 )
 
 // piece is a part of a file that is parsed on its own, as a rule one top-level
@@ -50,7 +51,7 @@ func checkShape(shape funcs.Shape, source []byte, filename string, start hcl.Pos
 }
 
 func nestingError(at hcl.Range) *hcl.Diagnostic {
-	return limitError(at, "Blocks and expressions may be nested %d deep.", funcs.MaxNesting)
+	return limitError(at, "Blocks and expressions may be nested %d deep.", model.MaxNesting)
 }
 
 // minPiecesPerWorker keeps a small file from being spread over several goroutines.

@@ -7,9 +7,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// MaxNesting is how deep a value may be nested.
-const MaxNesting = 500
-
 // A value in memory takes some hundred bytes, and can be written in two. What
 // Terraform writes is mostly names and nulls, so a real document of any size
 // stays within this allowance.

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"slipway/internal/base/text"
+	"slipway/internal/tf/model"
 )
 
 // NewDecoder returns a decoder that is as tolerant as Terraform's own.
@@ -41,8 +42,8 @@ func Elements(d *jsontext.Decoder, read func(index int) error) error {
 }
 
 func container(d *jsontext.Decoder, opening jsontext.Kind, read func(index int) error) error {
-	if d.StackDepth() > MaxNesting {
-		return &LimitError{fmt.Sprintf("has a value that is nested deeper than the limit of %d", MaxNesting)}
+	if d.StackDepth() > model.MaxNesting {
+		return &LimitError{fmt.Sprintf("has a value that is nested deeper than the limit of %d", model.MaxNesting)}
 	}
 	token, err := d.ReadToken()
 	if err != nil || token.Kind() == 'n' {

@@ -252,3 +252,27 @@ func (v *Value) Int() (int64, bool) {
 	i, accuracy := n.AsBigFloat().Int64()
 	return i, accuracy == 0
 }
+
+// StringList returns a list of strings, which is empty rather than null for nil.
+func StringList(list []string) cty.Value {
+	if len(list) == 0 {
+		return cty.ListValEmpty(cty.String)
+	}
+	values := make([]cty.Value, len(list))
+	for i, s := range list {
+		values[i] = cty.StringVal(s)
+	}
+	return cty.ListVal(values)
+}
+
+// StringMap is StringList for a map.
+func StringMap(m map[string]string) cty.Value {
+	if len(m) == 0 {
+		return cty.MapValEmpty(cty.String)
+	}
+	values := make(map[string]cty.Value, len(m))
+	for key, s := range m {
+		values[key] = cty.StringVal(s)
+	}
+	return cty.MapVal(values)
+}

@@ -103,7 +103,7 @@ func (s *scope) follow(name string, from *place, e *expression) sources {
 	}
 	// This stands if the expression leads back to itself, or too far.
 	s.followed[name] = sources{opaque: true}
-	if s.following < jsonvalue.MaxNesting && s.budget.Spend(1) == nil {
+	if s.following < model.MaxNesting && s.budget.Spend(1) == nil {
 		s.following++
 		s.followed[name] = from.trace(e)
 		s.following--

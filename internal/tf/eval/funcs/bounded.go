@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"slipway/internal/tf/model"
+
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"go.yaml.in/yaml/v2"
@@ -30,7 +32,7 @@ func bounded(f function.Function, estimate func(args []cty.Value) float64) funct
 			}
 			plain[i], _ = arg.Unmark()
 		}
-		if estimate(plain) > MaxSize {
+		if estimate(plain) > model.MaxSize {
 			return cty.NilVal, ErrTooLarge
 		}
 		return f.Call(args)
@@ -45,19 +47,19 @@ func count(v cty.Value) float64 {
 	return float64(v.LengthInt())
 }
 
-func textSize(s cty.Value) float64 { return float64(len(s.AsString())) / bytesPerElement }
+func textSize(s cty.Value) float64 { return float64(len(s.AsString())) / model.BytesPerElement }
 
 var verb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+# 0]*(\d*)(?:\.(\d*))?(\[)?`) })
 
 func formatSize(args []cty.Value) float64 {
 	each, times, largest := textSize(args[0]), 1.0, 0.0
 	for _, arg := range args[1:] {
-		times, largest = max(times, count(arg)), max(largest, float64(Size(arg))/max(1, count(arg)))
+		times, largest = max(times, count(arg)), max(largest, float64(model.Size(arg))/max(1, count(arg)))
 	}
 	for _, match := range verb().FindAllStringSubmatch(args[0].AsString(), -1) {
 		width, _ := strconv.ParseFloat(match[1], 64)
 		precision, _ := strconv.ParseFloat(match[2], 64)
-		each += (width + precision) / bytesPerElement
+		each += (width + precision) / model.BytesPerElement
 		if match[3] != "" {
 			each += largest // An argument chosen by number can be repeated.
 		}
@@ -67,7 +69,7 @@ func formatSize(args []cty.Value) float64 {
 
 func indentSize(args []cty.Value) float64 {
 	spaces, _ := args[0].AsBigFloat().Float64()
-	return spaces * float64(1+strings.Count(args[1].AsString(), "\n")) / bytesPerElement
+	return spaces * float64(1+strings.Count(args[1].AsString(), "\n")) / model.BytesPerElement
 }
 
 func joinSize(args []cty.Value) float64 { return concatenatedSize(args[1:]) * textSize(args[0]) }
@@ -83,20 +85,20 @@ func replaceSize(args []cty.Value) float64 {
 		return float64(strings.Count(s, old)) * textSize(args[2])
 	}
 	groups := float64(strings.Count(args[2].AsString(), "$")) * textSize(args[0])
-	if most := float64(len(s)+1)*textSize(args[2]) + groups; most <= MaxSize {
+	if most := float64(len(s)+1)*textSize(args[2]) + groups; most <= model.MaxSize {
 		return most
 	}
 	re, err := regexp.Compile(pattern)
 	if err != nil {
 		return 0
 	}
-	return float64(len(re.FindAllStringIndex(s, MaxSize)))*textSize(args[2]) + groups
+	return float64(len(re.FindAllStringIndex(s, model.MaxSize)))*textSize(args[2]) + groups
 }
 
 func jsonSize(args []cty.Value) float64 {
 	shape := MeasureJSON([]byte(args[0].AsString()))
 	if shape.TooDeep {
-		return MaxSize + 1
+		return model.MaxSize + 1
 	}
 	return float64(shape.Tokens)
 }
@@ -109,12 +111,12 @@ func yamlSize(args []cty.Value) float64 {
 	for _, separator := range []string{"\n", ",", ":", "[", "{", "- "} {
 		values += strings.Count(source, separator)
 	}
-	if values*jsonTokenWeight > MaxSize {
-		return MaxSize + 1
+	if values*jsonTokenWeight > model.MaxSize {
+		return model.MaxSize + 1
 	}
 	err := yaml.Unmarshal([]byte(source), new(any))
 	if err != nil && (strings.Contains(err.Error(), "max depth") || strings.Contains(err.Error(), "excessive aliasing")) {
-		return MaxSize + 1
+		return model.MaxSize + 1
 	}
 	return 0
 }
@@ -131,7 +133,7 @@ func matchesSize(args []cty.Value) float64 {
 		return 0
 	}
 	each := 1 + pattern.NumSubexp()
-	return float64(len(pattern.FindAllStringIndex(args[1].AsString(), MaxSize/each+1)) * each)
+	return float64(len(pattern.FindAllStringIndex(args[1].AsString(), model.MaxSize/each+1)) * each)
 }
 
 // concatenatedSize bounds a result that holds the elements of all the arguments.

@@ -8,10 +8,6 @@ import (
 	"slipway/internal/tf/model"
 )
 
-// maxCompoundSet is how many lists or objects a set may hold. cty sorts a set
-// whenever it is read, and encodes such elements anew for each comparison.
-const maxCompoundSet = 20_000
-
 func isSet(v cty.Value) bool { return v.Type().IsSetType() }
 
 func productSize(args []cty.Value) float64 {
@@ -19,8 +15,8 @@ func productSize(args []cty.Value) float64 {
 	for _, arg := range args {
 		elements *= count(arg)
 	}
-	if elements > maxCompoundSet && slices.ContainsFunc(args, isSet) {
-		return MaxSize + 1
+	if elements > model.MaxCompoundSet && slices.ContainsFunc(args, isSet) {
+		return model.MaxSize + 1
 	}
 	return elements * float64(1+len(args))
 }
@@ -36,7 +32,7 @@ func Factors(args []cty.Value) []cty.Value {
 	for i, arg := range args {
 		arg, marks := arg.UnmarkDeep()
 		isKnownSequence := model.IsSequence(arg.Type()) && !arg.IsNull() && arg.IsWhollyKnown()
-		if !isKnownSequence || count(arg) == 0 || count(arg) > maxCompoundSet {
+		if !isKnownSequence || count(arg) == 0 || count(arg) > model.MaxCompoundSet {
 			return args
 		}
 		list, err := Convert(arg, cty.List(cty.DynamicPseudoType))

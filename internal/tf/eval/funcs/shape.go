@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"sync"
 	"unicode/utf8"
+
+	"slipway/internal/tf/model"
 )
 
 // Shape is what source would cost to parse. It is found beforehand, in one pass
@@ -70,7 +72,7 @@ func measure(source []byte, start context) Shape {
 		} else {
 			next = m.readText(at, top)
 		}
-		if max(m.depth+m.directives, len(m.frames)/2) > MaxNesting {
+		if max(m.depth+m.directives, len(m.frames)/2) > model.MaxNesting {
 			return Shape{Tokens: m.shape.Tokens, TooDeep: true, Offset: at}
 		}
 		at = next
@@ -252,7 +254,7 @@ func MeasureJSON(source []byte) Shape {
 		case c == ',' || c == ':':
 			shape.Tokens += jsonTokenWeight
 		}
-		if depth > MaxNesting {
+		if depth > model.MaxNesting {
 			return Shape{Tokens: shape.Tokens, TooDeep: true, Offset: i}
 		}
 	}

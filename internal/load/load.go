@@ -91,7 +91,8 @@ type loader struct {
 	// records holds what the labels in each project say of this stack.
 	records map[recordsKey]*records
 	// unserved holds the addresses of the data sources whose version_prefix has
-	// matched nothing, and overlookUnserved makes such a result unknown.
+	// matched nothing. overlookUnserved makes such a result unknown, which is
+	// still an error anywhere but in a version argument or an output.
 	unserved         map[string]bool
 	overlookUnserved bool
 	// state is the state that is being adopted.
@@ -119,16 +120,19 @@ func (l *loader) client(access *spec.Access) (*gcp.Client, error) {
 // but after an error it must not be built.
 func Load(ctx context.Context, options Options) (*Loaded, hcl.Diagnostics) {
 	l := newLoader(ctx, options)
-	loaded := &Loaded{Stack: &spec.Stack{}, loader: l}
-	root, diags := eval.Load(options.Dir, eval.Options{Vars: options.Vars, Environ: options.Environ, Lenient: !l.strict(), Needed: spec.IsGKE})
-	l.root, loaded.Files, loaded.Blocks, loaded.Backend = root, root.Files, root.Blocks, root.Backend
-	loaded.Extras, loaded.LocalState = root.Extras, localStatePath(root)
-
+	parsing := eval.Options{Vars: options.Vars, Environ: options.Environ, Lenient: !l.strict(), Needed: spec.IsGKE}
+	root, diags := eval.Load(options.Dir, parsing)
+	l.root = root
+	loaded := &Loaded{
+		Stack: &spec.Stack{}, loader: l,
+		Files: root.Files, Blocks: root.Blocks, Backend: root.Backend, Extras: root.Extras, LocalState: localStatePath(root),
+	}
 	if len(root.Modules) == 0 {
 		return loaded, diags // There is no folder to read.
 	}
 	var unowned hcl.Diagnostics
-	if l.owner, unowned = findOwner(options, root.Workspace); unowned.HasErrors() {
+	l.owner, unowned = findOwner(options, root.Workspace)
+	if unowned.HasErrors() {
 		return loaded, append(diags, unowned...)
 	}
 	refusals := foreign(root, options.Handover != nil)
@@ -140,35 +144,40 @@ func Load(ctx context.Context, options Options) (*Loaded, hcl.Diagnostics) {
 	if len(refusals) == 0 && options.Handover == nil {
 		states = readLocalStates(options.Dir)
 	}
-	if h := options.Handover; h != nil && h.Adopt {
-		var err error
-		if loaded.State, err = readAdopted(h.StateFile, loaded.LocalState); err != nil {
-			return loaded, append(diags, diag.Error(hcl.Range{}, "Cannot read Terraform's state", err.Error()+"."))
-		}
-		l.state = state.NewIndex(loaded.State)
+	if err := loaded.readAdoptedState(); err != nil {
+		return loaded, append(diags, diag.Error(hcl.Range{}, "Cannot read Terraform's state", err.Error()+"."))
 	}
 	l.terraform = !l.strict() && (len(refusals) > 0 || len(root.Unread) > 0 || len(states) > 0)
-
-	l.findRandomUsage()
-	evaluate := l.evaluate
-	if options.Existing {
-		evaluate = l.evaluateExisting
+	if l.terraform && root.HasCRLFHeredoc {
+		// A check has to see the values that Terraform will see.
+		parsing.KeepCRLF = true
+		l.root, diags = eval.Load(options.Dir, parsing)
+		loaded.Files = l.root.Files
 	}
-	e := evaluate()
-	loaded.Secrets = e.secrets
+	return loaded, loaded.evaluate(states, diags)
+}
+
+// evaluate fills in the stack. It returns the problems of parsing together with its own.
+func (s *Loaded) evaluate(states []localState, diags hcl.Diagnostics) hcl.Diagnostics {
+	l := s.loader
+	l.findRandomUsage()
+	e := l.evaluate()
+	if l.options.Existing && e.diags.HasErrors() && len(l.unserved) > 0 {
+		// GKE retires versions, and the files that built a cluster must still be
+		// able to show and destroy it.
+		l.overlookUnserved = true
+		e = l.evaluate()
+	}
+	s.Secrets = e.secrets
 	if l.strict() {
 		if held := heldByTerraform(states, e.randoms); len(held) > 0 {
-			return loaded, held
+			return held
 		}
 		diags = append(diags, l.providers.diags...)
 	}
-	loaded.Stack, loaded.Randoms = e.stack, e.randoms
-	for _, unread := range root.Unread {
-		loaded.Unread = append(loaded.Unread, describeUnread(unread))
+	s.Stack, s.Randoms = e.stack, e.randoms
+	for _, unread := range l.root.Unread {
+		s.Unread = append(s.Unread, fmt.Sprintf("%s: %s", cmp.Or(unread.Address, unread.Range.Filename), unread.Reason))
 	}
-	return loaded, diag.Tidy(withoutEchoes(append(diags, e.diags...)))
-}
-
-func describeUnread(u eval.Unread) string {
-	return fmt.Sprintf("%s: %s", cmp.Or(u.Address, u.Range.Filename), u.Reason)
+	return diag.Tidy(withoutConsequences(append(diags, e.diags...)))
 }

@@ -43,7 +43,7 @@ func (q *query) clientConfig(name string) (cty.Value, error) {
 	p := q.provider
 	switch name {
 	case "default_labels":
-		return stringMap(p.defaultLabels), nil
+		return model.StringMap(p.defaultLabels), nil
 	case "access_token":
 		return q.accessToken()
 	case "id":
@@ -59,6 +59,7 @@ func (q *query) clientConfig(name string) (cty.Value, error) {
 	return known(q.argument(name, s))
 }
 
+// known returns a string, which is unknown if it comes with an error.
 func known(value string, err error) (cty.Value, error) {
 	if err != nil {
 		return cty.UnknownVal(cty.String), err
@@ -95,7 +96,8 @@ func (q *query) zones(name string) (cty.Value, error) {
 	if err := cmp.Or(noProject, noRegion, noStatus); err != nil {
 		return cty.NilVal, err
 	}
-	if status = strings.ToUpper(status); status != "" && status != "UP" && status != "DOWN" {
+	status = strings.ToUpper(status)
+	if status != "" && status != "UP" && status != "DOWN" {
 		return cty.NilVal, errors.New("status must be UP or DOWN")
 	}
 	zones, err := q.reads.zones.once(q, project, func(ctx context.Context, c *gcp.Client) ([]*compute.Zone, error) {
@@ -117,7 +119,7 @@ func (q *query) zones(name string) (cty.Value, error) {
 		return cty.NilVal, fmt.Errorf("project %s has no zone in region %q", project, region)
 	}
 	slices.Sort(names)
-	return stringList(names), nil
+	return model.StringList(names), nil
 }
 
 func (q *query) project(name string) (cty.Value, error) {
@@ -150,7 +152,7 @@ func (q *query) project(name string) (cty.Value, error) {
 	if project.Parent != nil {
 		parent[project.Parent.Type] = project.Parent.Id
 	}
-	labels := stringMap(project.Labels)
+	labels := model.StringMap(project.Labels)
 	return attributes{
 		"name": cty.StringVal(project.Name), "number": cty.StringVal(strconv.FormatInt(project.ProjectNumber, 10)),
 		"org_id": cty.StringVal(parent["organization"]), "folder_id": cty.StringVal(parent["folder"]),
@@ -183,8 +185,9 @@ func (q *query) serviceAccount(name string) (cty.Value, error) {
 		return cty.NilVal, err
 	}
 	account := &iam.ServiceAccount{}
-	// A check has its own, better, report of an account that does not exist.
-	if q.strict() || !strings.Contains(id, "@") || name != "email" && name != "member" {
+	// A check reads only if it must: it has a better report of an account that does not exist.
+	followsFromID := strings.Contains(id, "@") && (name == "email" || name == "member")
+	if q.strict() || !followsFromID {
 		account, err = q.reads.accounts.once(q, id, func(ctx context.Context, c *gcp.Client) (*iam.ServiceAccount, error) {
 			service, err := iam.NewService(ctx, c.Option())
 			if err != nil {

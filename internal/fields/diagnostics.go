@@ -73,25 +73,34 @@ func (d *decoder) unsupported(path string, v *model.Value, reason string) {
 	}
 }
 
-// stranger reports a name that the block's table lacks.
-func (d *decoder) stranger(block *argument, name string, v *model.Value) {
+// unrecognized reports a name that the block's table lacks.
+func (d *decoder) unrecognized(block *argument, name string, v *model.Value) {
+	const notInProvider = "It is not an argument of the google provider 7.33, which slipway follows."
 	path := strings.TrimPrefix(block.path+"."+name, ".")
+	if d.planned() || block.mayBeNewer(name) {
+		d.unsupported(path, v, notInProvider)
+		return
+	}
+	if hint := d.suggestArgument(block, name); hint != "" {
+		d.fail(v, "Unsupported argument", "%s has no argument %s.%s", d.instance.Type, path, hint)
+		return
+	}
+	d.unsupported(path, v, notInProvider)
+}
+
+// suggestArgument returns a sentence on what a misspelt or misplaced name may mean, or "".
+func (d *decoder) suggestArgument(block *argument, name string) string {
 	names := block.names()
 	if block == d.table {
 		names = append(names, "lifecycle", "depends_on", "count", "for_each", "provider")
 	}
-	switch hint := text.DidYouMean(name, names); {
-	case d.planned() || block.mayBeNewer(name):
-		d.unsupported(path, v, "It is not an argument of the google provider 7.33, which slipway follows.")
-	case hint != "":
-		d.fail(v, "Unsupported argument", "%s has no argument %s.%s", d.instance.Type, path, hint)
-	default:
-		if home := d.table.find(name); home != nil {
-			d.fail(v, "Unsupported argument", "%s has no argument %s. Did you mean %q?", d.instance.Type, path, home.path)
-			return
-		}
-		d.unsupported(path, v, "It is not an argument of the google provider 7.33, which slipway follows.")
+	if hint := text.DidYouMean(name, names); hint != "" {
+		return hint
 	}
+	if home := d.table.find(name); home != nil {
+		return fmt.Sprintf(" Did you mean %q?", home.path)
+	}
+	return ""
 }
 
 // names lists the arguments that can be written in the block today.
@@ -117,7 +126,7 @@ func (a *argument) mayBeNewer(name string) bool {
 	}
 	field, ok := fieldNamed(t, name)
 	for _, child := range a.children {
-		api, _, _ := strings.Cut(child.api, ".")
+		api, _, _ := strings.Cut(child.apiPath, ".")
 		if ok && (strings.EqualFold(api, field.Name) || strings.EqualFold(strings.ReplaceAll(child.name, "_", ""), field.Name)) {
 			return false
 		}
@@ -164,7 +173,9 @@ func (d *decoder) invalid(a *argument, v *model.Value, err error) {
 		return
 	}
 	hint := ""
-	if errors.Is(err, errNotInEnum) {
+	if strings.HasSuffix(written, "\r") {
+		hint = " Terraform keeps the CR of a CRLF line ending in a heredoc: save the file with LF line endings."
+	} else if errors.Is(err, errNotInEnum) {
 		hint = text.DidYouMean(written, a.enum)
 	}
 	d.fail(v, "Invalid value", "%s, not %.80q.%s", detail, written, hint)
@@ -187,6 +198,7 @@ func (d *decoder) conflict(path string, v *model.Value, otherPath string, other 
 	d.fail(v, "Conflicting arguments", "%s%s conflicts with %s%s. %s", path, line(v), otherPath, line(other), advice)
 }
 
+// line returns " (main.tf:12)", or "" if the place of v is not known.
 func line(v *model.Value) string {
 	if v == nil || v.Range.Filename == "" {
 		return ""

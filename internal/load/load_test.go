@@ -262,3 +262,36 @@ func TestAMisspeltArgumentOfTerraformsOwnGetsASuggestion(t *testing.T) {
 		wantErrors(t, diags, `Did you mean "depends_on"?`, `Did you mean "lifecycle"?`)
 	}
 }
+
+func TestAHeredocKeepsItsCROnlyForTerraform(t *testing.T) {
+	source := cluster("a", "name = \"a\"; description = <<EOT\none\nEOT\n")
+	for other, want := range map[string]string{"": "one\n", block(`resource "terraform_data" "d"`, ""): "one\r\n"} {
+		loaded := loadFolder(t, lenient, folder(t, strings.ReplaceAll(source+other, "\n", "\r\n")))
+		if got := loaded.Clusters[0].API.Description; got != want {
+			t.Errorf("beside %q: got %q, want %q", other, got, want)
+		}
+	}
+}
+
+func TestAProvidersVersionIsTheLockedOne(t *testing.T) {
+	source := cluster("a", `name = "a"`) + "terraform {\n required_providers {\n google = { source = \"hashicorp/google\", version = \">= 5.0\" }\n }\n}\n" +
+		block(`provider "google"`, `version = "< 8"`)
+	for lock, want := range map[string]string{"": "< 8, >= 5.0", block(`provider "registry.opentofu.org/hashicorp/google"`, `version = "7.1.0"`): "7.1.0"} {
+		if got := loadFolder(t, lenient, folder(t, source, ".terraform.lock.hcl", lock)).Clusters[0].Provider.Version; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAStackPastALimitIsRefusedWhole(t *testing.T) {
+	for source, want := range map[string]string{
+		cluster("a", `name = "a"`) + pool("p", `count = 1001; name = "p${count.index}"; cluster = "a"`): "may have 1000 pools",
+		cluster("a", `name = "a"; node_locations = flatten([for i in range(101) : range(1000)])`):       "may hold 100000 arguments",
+	} {
+		loaded, diags := try(t, lenient, folder(t, source))
+		wantErrors(t, diags, want)
+		if len(loaded.Clusters) > 0 {
+			t.Errorf("%s: part of the stack is left", want)
+		}
+	}
+}

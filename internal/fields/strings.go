@@ -10,7 +10,8 @@ import (
 	"slipway/internal/spec"
 )
 
-// The kinds of string that GKE rewrites, and how to see through that.
+// This file has the kinds of string that GKE stores in another spelling than
+// the one it was given, and the tests for two spellings meaning the same.
 
 func duration() option {
 	return group{
@@ -63,7 +64,8 @@ func timeOfDay() option {
 
 func sameRecurrence(want, have string) bool {
 	parts := func(rule string) []string {
-		if rule = strings.ToUpper(rule); rule == "FREQ=DAILY" {
+		rule = strings.ToUpper(rule)
+		if rule == "FREQ=DAILY" {
 			rule = "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR,SA,SU"
 		}
 		list := strings.Split(rule, ";")
@@ -100,7 +102,7 @@ func sameResource(want, have string) bool {
 
 func lastStep(link string) string { return link[strings.LastIndex(link, "/")+1:] }
 
-// sameProject gives the benefit of the doubt to an ID beside a number.
+// sameProject takes a project's ID and a project's number to be the same project.
 func sameProject(want, have string) bool {
 	numeric := func(s string) bool { return strings.Trim(lastStep(s), "0123456789") == "" }
 	return lastStep(want) == lastStep(have) || numeric(want) != numeric(have)
@@ -109,17 +111,7 @@ func sameProject(want, have string) bool {
 // versionReached reports whether have is want or later. A version is a floor,
 // since GKE upgrades by itself and nothing may be downgraded.
 func versionReached(want, have string) bool {
-	return spec.CompareVersions(have, want) >= 0
-}
-
-// nextVersion returns the next step from have towards want: a control plane
-// moves one minor version at a time.
-func nextVersion(want, have string) string {
-	w, h := spec.VersionNumbers(want), spec.VersionNumbers(have)
-	if len(w) >= 2 && len(h) >= 2 && w[0] == h[0] && w[1] > h[1]+1 {
-		return strconv.Itoa(h[0]) + "." + strconv.Itoa(h[1]+1)
-	}
-	return want
+	return spec.Version(have).Compare(spec.Version(want)) >= 0
 }
 
 func sameSet(want, have []string) bool {

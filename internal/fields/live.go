@@ -6,46 +6,57 @@ import (
 	"google.golang.org/api/container/v1"
 )
 
-// observe returns a copy of a live cluster with each fact in the field where
+// normalized returns a copy of a live cluster with each fact in the field where
 // the table looks for it. GKE reports several facts in an old place and a new
 // one, and a reply may hold only one of them.
-func observe(live *container.Cluster) *container.Cluster {
+func normalized(live *container.Cluster) *container.Cluster {
 	c := *live
 	c.InitialClusterVersion = c.CurrentMasterVersion
-	private := value(c.PrivateClusterConfig)
-
 	if c.NetworkConfig != nil {
 		network := *c.NetworkConfig
-		network.DefaultEnablePrivateNodes = network.DefaultEnablePrivateNodes || private.EnablePrivateNodes && c.ControlPlaneEndpointsConfig == nil
+		if value(c.PrivateClusterConfig).EnablePrivateNodes && c.ControlPlaneEndpointsConfig == nil {
+			network.DefaultEnablePrivateNodes = true
+		}
 		c.Network, c.Subnetwork = cmp.Or(network.Network, c.Network), cmp.Or(network.Subnetwork, c.Subnetwork)
 		c.NetworkConfig = &network
 	}
-	if c.IpAllocationPolicy != nil {
-		policy := *c.IpAllocationPolicy
-		policy.UseIpAliases = policy.UseIpAliases || !policy.UseRoutes && policy.ClusterSecondaryRangeName != ""
-		c.IpAllocationPolicy = &policy
-		if !policy.UseIpAliases && !policy.UseRoutes && policy.ClusterIpv4CidrBlock == "" {
-			c.IpAllocationPolicy = nil
-		}
-	}
+	c.IpAllocationPolicy = normalizedIPPolicy(c.IpAllocationPolicy)
 	if c.MasterAuth != nil && c.MasterAuth.ClientCertificate != "" {
 		auth := *c.MasterAuth
 		auth.ClientCertificateConfig = &container.ClientCertificateConfig{IssueClientCertificate: true}
 		c.MasterAuth = &auth
 	}
-
-	switch endpoints := value(c.ControlPlaneEndpointsConfig); {
-	case c.MasterAuthorizedNetworksConfig == nil:
-		// A reply with the old fields has this one, so privateClusterConfig is
-		// not whole and says nothing of the endpoints.
-	case c.ControlPlaneEndpointsConfig == nil:
-		c.ControlPlaneEndpointsConfig = oldEndpoints(&c)
-	case endpoints.IpEndpointsConfig != nil && endpoints.IpEndpointsConfig.AuthorizedNetworksConfig == nil:
-		ip := *endpoints.IpEndpointsConfig
-		ip.AuthorizedNetworksConfig, endpoints.IpEndpointsConfig = c.MasterAuthorizedNetworksConfig, &ip
-		c.ControlPlaneEndpointsConfig = new(endpoints)
-	}
+	c.ControlPlaneEndpointsConfig = normalizedEndpoints(&c)
 	return &c
+}
+
+// normalizedIPPolicy returns nil for a policy that does not tell the networking mode.
+func normalizedIPPolicy(live *container.IPAllocationPolicy) *container.IPAllocationPolicy {
+	policy := value(live)
+	if !policy.UseRoutes && policy.ClusterSecondaryRangeName != "" {
+		policy.UseIpAliases = true
+	}
+	if !policy.UseIpAliases && !policy.UseRoutes && policy.ClusterIpv4CidrBlock == "" {
+		return nil
+	}
+	return &policy
+}
+
+func normalizedEndpoints(c *container.Cluster) *container.ControlPlaneEndpointsConfig {
+	// A reply with the old fields always has the authorized networks among them.
+	if hasOldFields := c.MasterAuthorizedNetworksConfig != nil; !hasOldFields {
+		return c.ControlPlaneEndpointsConfig
+	}
+	if c.ControlPlaneEndpointsConfig == nil {
+		return oldEndpoints(c)
+	}
+	endpoints := *c.ControlPlaneEndpointsConfig
+	if endpoints.IpEndpointsConfig != nil && endpoints.IpEndpointsConfig.AuthorizedNetworksConfig == nil {
+		ip := *endpoints.IpEndpointsConfig
+		ip.AuthorizedNetworksConfig = c.MasterAuthorizedNetworksConfig
+		endpoints.IpEndpointsConfig = &ip
+	}
+	return &endpoints
 }
 
 // oldEndpoints returns what the older fields say of the control plane's endpoints.
