@@ -13,6 +13,7 @@ import (
 	"slipway/internal/kube"
 	"slipway/internal/kube/workload"
 	"slipway/internal/track"
+	"slipway/internal/track/event"
 )
 
 // autoscalingReads is how often a pool is read before we believe that its
@@ -125,7 +126,8 @@ func (p *livePool) setAutoscaling(ctx context.Context, wanted *container.NodePoo
 	}
 
 	// The verdict is not used: the autoscaler of a pool in trouble can still be changed.
-	result, err := p.watcher.Follow(ctx, p.id, health.Present, op)
+	quiet := &track.Watcher{Client: client, Emit: func(event.Event) {}}
+	result, err := quiet.Follow(ctx, p.id, health.Present, op)
 	if err != nil {
 		return err
 	}

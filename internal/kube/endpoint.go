@@ -37,8 +37,7 @@ type Server struct {
 func ServerOf(c *container.Cluster, route Route) (Server, error) {
 	endpoints := orZero(c.ControlPlaneEndpointsConfig)
 	dns, ip := orZero(endpoints.DnsEndpointConfig), orZero(endpoints.IpEndpointsConfig)
-	// With IP endpoints off, GKE also puts the DNS name in Endpoint.
-	dnsOnly := dns.Endpoint != "" && (endpoints.IpEndpointsConfig != nil && !ip.Enabled || c.Endpoint == dns.Endpoint)
+	dnsOnly := hasOnlyDNSEndpoint(c)
 	private := orZero(c.PrivateClusterConfig)
 	main := cmp.Or(c.Endpoint, ip.PublicEndpoint, private.PublicEndpoint)
 
@@ -65,6 +64,18 @@ func ServerOf(c *container.Cluster, route Route) (Server, error) {
 	}
 }
 
+func hasOnlyDNSEndpoint(c *container.Cluster) bool {
+	endpoints := orZero(c.ControlPlaneEndpointsConfig)
+	dnsName := orZero(endpoints.DnsEndpointConfig).Endpoint
+	if dnsName == "" {
+		return false
+	}
+	ipTurnedOff := endpoints.IpEndpointsConfig != nil && !endpoints.IpEndpointsConfig.Enabled
+	// With IP endpoints off, GKE also puts the DNS name in Endpoint.
+	return ipTurnedOff || c.Endpoint == dnsName
+}
+
+// ipServer returns the server at an IP endpoint, which the cluster's own CA verifies.
 func ipServer(c *container.Cluster, host string) (Server, error) {
 	address, err := serverURL(host)
 	if err != nil {
@@ -94,6 +105,7 @@ func serverURL(host string) (string, error) {
 	return "https://" + host, nil
 }
 
+// orZero returns what p points at, or the zero value for nil.
 func orZero[T any](p *T) (value T) {
 	if p != nil {
 		value = *p

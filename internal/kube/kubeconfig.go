@@ -91,7 +91,7 @@ func Save(ctx context.Context, path, current string, entries ...Entry) error {
 	if err != nil {
 		return fmt.Errorf("%s is not a valid kubeconfig, and was left as it is: %w", path, err)
 	}
-	// A link stays a link.
+	// The file behind a symbolic link is replaced, so that the link stays.
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err
@@ -108,6 +108,7 @@ func Save(ctx context.Context, path, current string, entries ...Entry) error {
 	return nil
 }
 
+// read returns the text of the kubeconfig at path, which it opens with os.OpenFile's flag.
 func read(path string, flag int) ([]byte, error) {
 	file, err := os.OpenFile(path, flag, 0o600)
 	if err != nil {

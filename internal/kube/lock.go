@@ -24,17 +24,18 @@ const (
 // lock takes the lock that client-go, and so kubectl, takes to change path.
 func lock(ctx context.Context, path string) (unlock func(), err error) {
 	name := path + ".lock"
-	for began := time.Now(); ; {
+	began := time.Now()
+	for {
 		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		switch {
 		case err == nil:
-			// Without the mark it is a lock all the same.
+			// If the mark cannot be written, the file is still a lock.
 			_, _ = file.WriteString(lockMark)
 			_ = file.Close()
 			return func() { _ = os.Remove(name) }, nil
 		case !errors.Is(err, fs.ErrExist):
 			return nil, err
-		case abandoned(name) && os.Remove(name) == nil:
+		case removeIfAbandoned(name):
 			continue
 		case time.Since(began) > lockWait:
 			return nil, fmt.Errorf("another program is changing %s, so it was left as it is; if none is, remove %s", path, name)
@@ -47,11 +48,15 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 	}
 }
 
-func abandoned(lock string) bool {
+// removeIfAbandoned removes a lock whose holder is taken for dead, and reports whether it did.
+func removeIfAbandoned(lock string) bool {
 	limit := staleOtherLock
 	if content, _ := os.ReadFile(lock); string(content) == lockMark {
 		limit = staleOwnLock
 	}
 	info, err := os.Lstat(lock)
-	return err == nil && time.Since(info.ModTime()) > limit
+	if err != nil || time.Since(info.ModTime()) <= limit {
+		return false
+	}
+	return os.Remove(lock) == nil
 }

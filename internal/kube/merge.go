@@ -16,37 +16,53 @@ import (
 // drop the fields that they do not know, and any decoding would drop comments
 // and respell other people's values.
 
+const emptyKubeconfig = "apiVersion: v1\nkind: Config\npreferences: {}\ncurrent-context: \"\"\n"
+
 // parse returns a document that holds one mapping. It refuses what it could
 // read only in part, such as two files joined by cat.
 func parse(content []byte) (*yaml.Node, error) {
-	var found *yaml.Node
-	for documents := yaml.NewDecoder(bytes.NewReader(content)); ; {
+	documents, err := nonEmptyDocuments(content)
+	switch {
+	case err != nil:
+		return nil, withoutQuotes(err)
+	case len(documents) == 0:
+		return parse([]byte(emptyKubeconfig))
+	case documents[0].Content[0].Kind != yaml.MappingNode:
+		return nil, errors.New("it is not a YAML mapping")
+	case len(documents) > 1:
+		return nil, errors.New("it holds more than one YAML document")
+	}
+	return documents[0], nil
+}
+
+func nonEmptyDocuments(content []byte) (documents []*yaml.Node, err error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	for {
 		var document yaml.Node
-		var value any
-		err := documents.Decode(&document)
-		if err == nil {
-			err = document.Decode(&value) // This is what finds repeated keys.
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return documents, nil
 		}
-		switch {
-		case errors.Is(err, io.EOF) && found == nil:
-			return parse([]byte("apiVersion: v1\nkind: Config\npreferences: {}\ncurrent-context: \"\"\n"))
-		case errors.Is(err, io.EOF):
-			return found, nil
-		case err != nil:
-			// The parser's words may quote the file, which holds secrets.
-			if line := regexp.MustCompile(`line \d+`).FindString(err.Error()); line != "" {
-				return nil, fmt.Errorf("%s is not YAML, or repeats a key", line)
-			}
-			return nil, errors.New("it is not YAML")
-		case value == nil:
-		case found != nil:
-			return nil, errors.New("it holds more than one YAML document")
-		case document.Content[0].Kind != yaml.MappingNode:
-			return nil, errors.New("it is not a YAML mapping")
-		default:
-			found = &document
+		if err != nil {
+			return nil, err
+		}
+		// Decoding the tree into a value is what finds repeated keys.
+		var value any
+		if err := document.Decode(&value); err != nil {
+			return nil, err
+		}
+		if value != nil {
+			documents = append(documents, &document)
 		}
 	}
+}
+
+// withoutQuotes keeps only the line of a parser's error. Its words may quote the file, which holds secrets.
+func withoutQuotes(err error) error {
+	if line := regexp.MustCompile(`line \d+`).FindString(err.Error()); line != "" {
+		return fmt.Errorf("%s is not YAML, or repeats a key", line)
+	}
+	return errors.New("it is not YAML")
 }
 
 // merge returns the kubeconfig with the entries in it, and with current as its
@@ -64,10 +80,10 @@ func merge(content []byte, current string, entries []Entry) ([]byte, error) {
 	if kind := field(config, "kind").Value; kind != "Config" && kind != "" {
 		return nil, errors.New(`its kind is not "Config"`)
 	}
-	place(config, "apiVersion").SetString("v1")
-	place(config, "kind").SetString("Config")
+	ensureField(config, "apiVersion").SetString("v1")
+	ensureField(config, "kind").SetString("Config")
 	if current != "" {
-		name := place(config, "current-context")
+		name := ensureField(config, "current-context")
 		name.SetString(current)
 		name.Style = 0 // Unquoted, as scripts that search for the line expect.
 	}
@@ -86,6 +102,7 @@ func merge(content []byte, current string, entries []Entry) ([]byte, error) {
 	if err := errors.Join(encoder.Encode(document), encoder.Close()); err != nil {
 		return nil, err
 	}
+	// An alias elsewhere in the file may point at an anchor in an entry that has just been replaced.
 	if _, err := parse(out.Bytes()); err != nil {
 		return nil, errors.New("other entries refer to the one that would be replaced")
 	}
@@ -95,23 +112,26 @@ func merge(content []byte, current string, entries []Entry) ([]byte, error) {
 // mergeList puts the entries in the list of clusters, contexts or users. body
 // is given what the entry of that name holds now.
 func mergeList[Body any](config *yaml.Node, kind string, entries []Entry, body func(Entry, *yaml.Node) Body) error {
-	list := place(config, kind+"s")
+	list := ensureField(config, kind+"s")
 	if list.Kind != yaml.SequenceNode && list.ShortTag() != "!!null" {
 		return fmt.Errorf("%ss is not a list", kind)
 	}
+	// A null or an inline list becomes a list with a line for each item.
 	list.Kind, list.Tag, list.Value, list.Style = yaml.SequenceNode, "", "", 0
 	for _, entry := range entries {
 		name := entry.Name()
 		at := slices.IndexFunc(list.Content, func(item *yaml.Node) bool { return field(item, "name").Value == name })
 		if at < 0 {
-			at, list.Content = len(list.Content), append(list.Content, &yaml.Node{})
+			at = len(list.Content)
+			list.Content = append(list.Content, &yaml.Node{})
 		}
 		old, fresh := list.Content[at], &yaml.Node{Kind: yaml.MappingNode}
-		if err := place(fresh, kind).Encode(body(entry, field(old, kind))); err != nil {
+		if err := ensureField(fresh, kind).Encode(body(entry, field(old, kind))); err != nil {
 			return err
 		}
-		place(fresh, "name").SetString(name)
-		fresh.HeadComment, list.Content[at] = old.HeadComment, fresh
+		ensureField(fresh, "name").SetString(name)
+		fresh.HeadComment = old.HeadComment
+		list.Content[at] = fresh
 	}
 	return nil
 }
@@ -128,8 +148,8 @@ func field(mapping *yaml.Node, key string) *yaml.Node {
 	return &yaml.Node{}
 }
 
-// place is field for a key that is to be set, and adds it if need be.
-func place(mapping *yaml.Node, key string) *yaml.Node {
+// ensureField returns the value of a key, which it adds if the mapping has none.
+func ensureField(mapping *yaml.Node, key string) *yaml.Node {
 	value := field(mapping, key)
 	if value.IsZero() {
 		mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, value)
@@ -144,6 +164,8 @@ func unfold(node *yaml.Node) {
 		unfold(child)
 	}
 }
+
+// cluster, user and context return the three parts of an entry. Each is given the part that it replaces.
 
 func (e Entry) cluster(*yaml.Node) map[string]string {
 	cluster := map[string]string{"server": e.Server.URL}

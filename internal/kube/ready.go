@@ -62,11 +62,21 @@ const (
 )
 
 func (s Scope) includes(namespace string) bool {
-	return s == AllWorkloads || IsSystemNamespace(namespace)
+	return s == AllWorkloads || comesWithCluster(namespace)
 }
 
-// IsSystemNamespace reports whether GKE manages what runs in a namespace.
+// fleetNamespaces hold the agents of Google's services that are installed on a running cluster.
+var fleetNamespaces = []string{
+	"gke-connect", "gke-mcs", "gkebackup", "config-management-system", "config-management-monitoring", "resource-group-system",
+}
+
+// IsSystemNamespace reports whether Google manages what runs in a namespace.
 func IsSystemNamespace(namespace string) bool {
+	return comesWithCluster(namespace) || slices.Contains(fleetNamespaces, namespace)
+}
+
+// comesWithCluster reports whether GKE starts a namespace's workloads as part of the cluster.
+func comesWithCluster(namespace string) bool {
 	switch namespace {
 	case "kube-system", "gmp-system", "cnrm-system", "configconnector-operator-system":
 		return true
@@ -123,6 +133,7 @@ func (c *Client) EachWorkload(ctx context.Context, scope Scope, visit func(name 
 	return nil
 }
 
+// count adds one node or workload to a tally.
 func count(tally *event.Tally, name string, ready bool) {
 	tally.Total++
 	if ready {

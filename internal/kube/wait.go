@@ -55,23 +55,7 @@ func (c *Client) Read(ctx context.Context, goal Goal) (State, error) {
 		if err != nil {
 			return State{}, err
 		}
-		state.Pools, state.Nodes = map[string]event.Tally{}, &event.Tally{}
-		// If no node names its pool, the pools share them out.
-		spare := 0
-		if len(registered) == 1 {
-			spare = registered[""].Ready
-		}
-		for _, name := range slices.Sorted(maps.Keys(goal.Nodes)) {
-			pool := registered[name]
-			least := cmp.Or(goal.Nodes[name], pool.Total)
-			share := min(spare, least)
-			spare, pool.Ready, pool.Total = spare-share, pool.Ready+share, max(pool.Total, least)
-			state.Pools[name] = pool
-			state.Nodes.Ready += pool.Ready
-			state.Nodes.Total += pool.Total
-			state.Nodes.Waiting = append(state.Nodes.Waiting, pool.Waiting...)
-			state.Met = state.Met && pool.Ready >= least
-		}
+		state = countNodes(goal.Nodes, registered)
 	}
 	if goal.Workloads != NoWorkloads {
 		tally, err := c.Workloads(ctx, goal.Workloads)
@@ -84,34 +68,60 @@ func (c *Client) Read(ctx context.Context, goal Goal) (State, error) {
 	return state, nil
 }
 
+// countNodes holds the registered nodes of each pool to the least that it must have.
+func countNodes(wanted map[string]int, registered map[string]event.Tally) State {
+	state := State{Met: true, Pools: map[string]event.Tally{}, Nodes: &event.Tally{}}
+	// If no node names its pool, the pools share the nodes out.
+	unassigned := 0
+	if len(registered) == 1 {
+		unassigned = registered[""].Ready
+	}
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		pool := registered[name]
+		least := cmp.Or(wanted[name], pool.Total)
+		share := min(unassigned, least)
+		unassigned -= share
+		pool.Ready += share
+		pool.Total = max(pool.Total, least)
+
+		state.Pools[name] = pool
+		state.Nodes.Ready += pool.Ready
+		state.Nodes.Total += pool.Total
+		state.Nodes.Waiting = append(state.Nodes.Waiting, pool.Waiting...)
+		state.Met = state.Met && pool.Ready >= least
+	}
+	return state
+}
+
 // Wait reads until the goal is met or ctx ends, and emits Progress events about
 // subject; opening and closing that work is the caller's. It returns the last
 // state that it saw, even with an error.
 func (c *Client) Wait(ctx context.Context, goal Goal, clk clock.Clock, subject spec.ID, emit event.Sink) (State, error) {
 	var last State
 	began := time.Now()
-	answered, silence := began, firstReadLimit
+	giveUpAt := began.Add(max(clk.Wall(firstReadLimit), contactLimit))
 	for pause := firstPoll; ; pause = min(2*pause, pollEvery) {
 		state, err := c.Read(ctx, goal)
-		if err == nil {
-			// Operators create workloads as they start, so a set that has just grown
-			// must hold for one more look.
-			grew := last.Workloads != nil && state.Workloads.Total > last.Workloads.Total
-			last, answered, silence = state, time.Now(), outageLimit
-			emit(state.progress(subject, ""))
-			if grew {
-				pause = pollEvery
-			} else if state.Met {
-				return state, nil
-			}
-			if state.Workloads != nil && state.Workloads.Total == 0 && clk.Since(began) > discoveryLimit {
-				return state, &NotVerifiedError{Reason: "the cluster has no system workloads to look at"}
-			}
-		} else {
-			if ctx.Err() != nil || Withheld(err) || time.Since(answered) > max(clk.Wall(silence), contactLimit) {
+		if err != nil {
+			if ctx.Err() != nil || Withheld(err) || time.Now().After(giveUpAt) {
 				return last, err
 			}
 			emit(last.progress(subject, "the Kubernetes endpoint is not answering"))
+		} else {
+			grew := state.hasMoreWorkloadsThan(last)
+			last = state
+			giveUpAt = time.Now().Add(max(clk.Wall(outageLimit), contactLimit))
+			emit(state.progress(subject, ""))
+			switch {
+			case grew:
+				// Operators create workloads as they start, so a set that has just
+				// grown must hold for one more look.
+				pause = pollEvery
+			case state.Met:
+				return state, nil
+			case state.foundNoWorkload() && clk.Since(began) > discoveryLimit:
+				return state, &NotVerifiedError{Reason: "the cluster has no system workloads to look at"}
+			}
 		}
 		if err := clk.Sleep(ctx, pause); err != nil {
 			return last, err
@@ -119,9 +129,17 @@ func (c *Client) Wait(ctx context.Context, goal Goal, clk clock.Clock, subject s
 	}
 }
 
+func (s State) hasMoreWorkloadsThan(earlier State) bool {
+	return earlier.Workloads != nil && s.Workloads.Total > earlier.Workloads.Total
+}
+
+func (s State) foundNoWorkload() bool { return s.Workloads != nil && s.Workloads.Total == 0 }
+
+// progress returns the event that shows the state.
 func (s State) progress(subject spec.ID, message string) event.Event {
 	stage := "nodes"
-	if s.Workloads != nil && (s.Nodes == nil || s.Nodes.Ready == s.Nodes.Total) {
+	nodesAreUp := s.Nodes == nil || s.Nodes.Ready == s.Nodes.Total
+	if s.Workloads != nil && nodesAreUp {
 		stage = "workloads"
 	}
 	return event.Event{Kind: event.Progress, Subject: subject, Stage: stage, Nodes: s.Nodes, Workloads: s.Workloads, Message: message}

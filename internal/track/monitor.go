@@ -63,6 +63,9 @@ func (w *Watcher) startMonitor(ctx context.Context, id spec.ID, goal health.Goal
 	if goal == health.Present {
 		m.rounds.Go(func() { m.gatherRounds(ctx) })
 	}
+	if op != nil && op.OperationType == upgradeNodes {
+		m.rounds.Go(func() { m.watchBudgets(ctx) })
+	}
 	return m
 }
 

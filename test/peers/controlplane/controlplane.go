@@ -86,9 +86,11 @@ func StartAPIServer(t testing.TB) *Plane {
 func Start(t testing.TB) *Plane {
 	t.Helper()
 	p := StartAPIServer(t)
-	common := []string{"--kubeconfig=" + p.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000"}
-	p.spawn("kube-controller-manager",
-		append(common, "--controllers=deployment,replicaset,statefulset,daemonset,job,disruption,endpoint,endpointslice,persistentvolume-binder")...)
+	const controllers = "deployment,replicaset,statefulset,daemonset,job,disruption,endpoint,endpointslice,persistentvolume-binder"
+	common := []string{
+		"--kubeconfig=" + p.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
+	}
+	p.spawn("kube-controller-manager", append(common, "--controllers="+controllers)...)
 	p.spawn("kube-scheduler", common...)
 	p.kubelet = startKubelet(p)
 	return p
@@ -96,7 +98,8 @@ func Start(t testing.TB) *Plane {
 
 // Cluster returns the plane as GKE would describe it.
 func (p *Plane) Cluster() *container.Cluster {
-	return &container.Cluster{Name: "real", Status: "RUNNING", Endpoint: p.Address, MasterAuth: &container.MasterAuth{ClusterCaCertificate: p.CA}}
+	auth := &container.MasterAuth{ClusterCaCertificate: p.CA}
+	return &container.Cluster{Name: "real", Status: "RUNNING", Endpoint: p.Address, MasterAuth: auth}
 }
 
 // Await waits until a condition holds. The test fails if that takes too long, or the plane stops.
