@@ -15,6 +15,7 @@ import (
 	"google.golang.org/api/option"
 
 	"slipway/internal/base/clock"
+	"slipway/internal/base/httplog"
 	"slipway/internal/spec"
 )
 
@@ -29,26 +30,35 @@ type Options struct {
 	UserAgent string
 	// Transport replaces the network, for tests.
 	Transport http.RoundTripper
+	// Log, if set, is told of every attempt at a request.
+	Log *httplog.Log
+
+	// network and pacer pass to a Connector that is made from another's Options,
+	// so that it reads afresh but keeps the same connections and limits.
+	network http.RoundTripper
+	pacer   *pacer
 }
 
 // Connector makes one Client for each Access.
 type Connector struct {
 	Options
 	clients memo[*spec.Access, *Client]
-	quota   quota
-	// replacedNetwork is the Transport that the caller gave, or nil.
-	replacedNetwork http.RoundTripper
 }
 
 // NewConnector returns a Connector. It loads and contacts nothing.
 func NewConnector(options Options) *Connector {
-	replacedNetwork := options.Transport
-	if options.Transport == nil {
+	if options.Transport != nil {
+		options.network = options.Transport
+	}
+	if options.network == nil {
 		network := http.DefaultTransport.(*http.Transport).Clone()
 		network.MaxIdleConns, network.MaxIdleConnsPerHost = maxInFlight, maxInFlight
-		options.Transport = network
+		options.network = network
 	}
-	return &Connector{Options: options, replacedNetwork: replacedNetwork}
+	if options.pacer == nil {
+		options.pacer = &pacer{clock: options.Clock, budgets: map[budgetKey]*budget{}}
+	}
+	return &Connector{Options: options}
 }
 
 // Client is an authenticated way to Google. It is safe for concurrent use.
@@ -65,7 +75,11 @@ type Client struct {
 	waiting    sync.Map // project → *atomic.Int64, the operations being awaited
 
 	replacedNetwork http.RoundTripper
+	log             *httplog.Log
 }
+
+// Log returns the log of requests, for clients of other services to share. It may be nil.
+func (c *Client) Log() *httplog.Log { return c.log }
 
 // ReplacedNetwork returns what a test has put in place of the network, or nil.
 func (c *Client) ReplacedNetwork() http.RoundTripper { return c.replacedNetwork }
@@ -90,12 +104,13 @@ func (c *Connector) connect(ctx context.Context, access *spec.Access) (*Client, 
 	case access.Problem.HasErrors():
 		return nil, access.Problem
 	}
-	router, err := newRouter(c.Endpoint, access.Endpoints, c.Transport)
+	router, err := newRouter(c.Endpoint, access.Endpoints, c.network, c.Log)
 	if err != nil {
 		return nil, err
 	}
-	client := &Client{Clock: c.Clock, replacedNetwork: c.replacedNetwork}
-	if client.tokens, err = newTokens(access, router, func(t *tokens) *http.Client { return c.httpClient(t, access, router) }); err != nil {
+	client := &Client{Clock: c.Clock, replacedNetwork: c.Transport, log: c.Log}
+	client.tokens, err = newTokens(access, router, func(t *tokens) *http.Client { return c.httpClient(t, access, router) })
+	if err != nil {
 		return nil, err
 	}
 	client.HTTP = c.httpClient(client.tokens, access, router)
@@ -103,10 +118,11 @@ func (c *Connector) connect(ctx context.Context, access *spec.Access) (*Client, 
 	return client, err
 }
 
+// httpClient chains the steps of a request: pace and retry, sign, route.
 func (c *Connector) httpClient(t *tokens, access *spec.Access, router *router) *http.Client {
 	signed := &signer{tokens: t, access: access, userAgent: c.UserAgent, next: router}
 	return &http.Client{
-		Transport:     &retrier{clock: c.Clock, quota: &c.quota, slots: make(chan struct{}, maxInFlight), next: signed},
+		Transport:     &retrier{clock: c.Clock, pacer: c.pacer, slots: make(chan struct{}, maxInFlight), next: signed},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }
@@ -123,6 +139,7 @@ func (c *Client) Token(ctx context.Context) (string, time.Time, error) {
 	return token.Value, token.Expiry, nil
 }
 
+// waiters counts the operations of a project that are being awaited.
 func (c *Client) waiters(project string) *atomic.Int64 {
 	count, _ := c.waiting.LoadOrStore(project, new(atomic.Int64))
 	return count.(*atomic.Int64)
@@ -132,8 +149,10 @@ func (c *Client) waiters(project string) *atomic.Int64 {
 func projectOf(req *http.Request) string {
 	_, rest, _ := strings.Cut(req.URL.Path, "/projects/")
 	project, _, _ := strings.Cut(rest, "/")
-	if i := strings.LastIndex(project, ":"); i >= 0 && !strings.Contains(rest, "/") && req.Method != http.MethodGet {
-		project = project[:i] // projects/P:verb
+	// In "projects/P:verb" the colon ends the project. In "example.com:P" it is part of it.
+	endsWithVerb := req.Method != http.MethodGet && !strings.Contains(rest, "/")
+	if colon := strings.LastIndex(project, ":"); endsWithVerb && colon >= 0 {
+		project = project[:colon]
 	}
 	if project == "-" {
 		return ""

@@ -31,16 +31,18 @@ func (c *Client) ListClusters(ctx context.Context, project string) (*Listing, er
 	listing := &Listing{Clusters: make(map[spec.ID]*container.Cluster, len(reply.Clusters)), Complete: len(reply.MissingZones) == 0}
 	for _, cluster := range Present(reply.Clusters) {
 		link, _ := spec.ParseID(cluster.SelfLink)
-		id := spec.ID{Project: project, Location: cmp.Or(cluster.Location, link.Location, cluster.Zone), Cluster: cmp.Or(cluster.Name, link.Cluster)}
+		location := cmp.Or(cluster.Location, link.Location, cluster.Zone)
+		id := spec.ID{Project: project, Location: location, Cluster: cmp.Or(cluster.Name, link.Cluster)}
 		if id.Location == "" || id.Cluster == "" {
 			listing.Complete = false
 			continue
 		}
-		listing.Clusters[id] = tidy(cluster)
+		listing.Clusters[id] = withNamedPools(cluster)
 	}
 	return listing, nil
 }
 
+// everywhere is the parent that stands for all of a project's locations.
 func everywhere(project string) string { return spec.ID{Project: project, Location: "-"}.Parent() }
 
 // Lookup returns a cluster from the remembered listing, asking for it by name
@@ -64,7 +66,7 @@ func (c *Client) Cluster(ctx context.Context, id spec.ID) (*container.Cluster, e
 	if err != nil {
 		return nil, unlessAbsent(err, "cluster "+id.Cluster)
 	}
-	return tidy(cluster), nil
+	return withNamedPools(cluster), nil
 }
 
 // Pool reads a pool afresh. It returns nil only for one that does not exist.
@@ -89,9 +91,10 @@ func (c *Client) WithPools(ctx context.Context, id spec.ID, cluster *container.C
 	}
 	whole := *cluster
 	whole.NodePools = reply.NodePools
-	return tidy(&whole)
+	return withNamedPools(&whole)
 }
 
+// unlessAbsent returns the error of a read, or nil if it only says that the thing does not exist.
 func unlessAbsent(err error, what string) error {
 	if IsNotFound(err) {
 		return nil
@@ -99,8 +102,8 @@ func unlessAbsent(err error, what string) error {
 	return fmt.Errorf("reading %s: %w", what, err)
 }
 
-// tidy makes a cluster's pools safe to range over and to find by name.
-func tidy(cluster *container.Cluster) *container.Cluster {
+// withNamedPools makes a cluster's pools safe to range over and to find by name.
+func withNamedPools(cluster *container.Cluster) *container.Cluster {
 	cluster.NodePools = Present(cluster.NodePools)
 	for _, pool := range cluster.NodePools {
 		if pool.Name == "" {

@@ -38,7 +38,8 @@ type tokens struct {
 
 	mu      sync.Mutex
 	current *auth.Credentials
-	last    string
+	// last is the token that was last handed out.
+	last string
 }
 
 // newTokens follows the provider: a token, else a key, else the application
@@ -50,7 +51,8 @@ func newTokens(access *spec.Access, router *router, signed func(*tokens) *http.C
 	}
 	// The library's debug log would hold tokens.
 	silent := slog.New(slog.DiscardHandler)
-	options := &credentials.DetectOptions{Scopes: scopes, Logger: silent, Client: &http.Client{Transport: tokenExchange{router}, Timeout: attemptLimit}}
+	exchange := &http.Client{Transport: tokenExchange{router}, Timeout: attemptLimit}
+	options := &credentials.DetectOptions{Scopes: scopes, Logger: silent, Client: exchange}
 
 	base := &tokens{}
 	switch {
@@ -65,12 +67,12 @@ func newTokens(access *spec.Access, router *router, signed func(*tokens) *http.C
 	if err := base.reload(); err != nil || access.Impersonate == "" {
 		return base, err
 	}
-	borrowed := &tokens{load: func() (*auth.Credentials, error) {
+	impersonated := &tokens{load: func() (*auth.Credentials, error) {
 		return impersonate.NewCredentials(&impersonate.CredentialsOptions{
 			TargetPrincipal: access.Impersonate, Delegates: access.Delegates, Scopes: scopes, Client: signed(base), Logger: silent,
 		})
 	}}
-	return borrowed, borrowed.reload()
+	return impersonated, impersonated.reload()
 }
 
 type givenToken struct{ token *auth.Token }
@@ -83,24 +85,24 @@ func applicationDefault(options *credentials.DetectOptions) (*auth.Credentials, 
 		return nil, errNoCredentials
 	}
 	if err == nil && len(found.JSON()) == 0 {
-		found.TokenProvider = &machineToken{TokenProvider: found.TokenProvider}
+		found.TokenProvider = &metadataToken{TokenProvider: found.TokenProvider}
 	}
 	return found, err
 }
 
-// machineToken is the metadata server, the last place where credentials are
+// metadataToken is the metadata server, the last place where credentials are
 // looked for. Until it has given a token, a failure means that there are none.
-type machineToken struct {
+type metadataToken struct {
 	auth.TokenProvider
 	worked atomic.Bool
 	first  sync.Mutex
 	err    error
 }
 
-// machinePatience is the wall time that the metadata server has for its first token.
-const machinePatience = 10 * time.Second
+// metadataTimeout is the wall time that the metadata server has for its first token.
+const metadataTimeout = 10 * time.Second
 
-func (m *machineToken) Token(ctx context.Context) (*auth.Token, error) {
+func (m *metadataToken) Token(ctx context.Context) (*auth.Token, error) {
 	if m.worked.Load() {
 		return m.TokenProvider.Token(ctx)
 	}
@@ -109,7 +111,7 @@ func (m *machineToken) Token(ctx context.Context) (*auth.Token, error) {
 	if m.err != nil {
 		return nil, m.err
 	}
-	bounded, cancel := context.WithTimeout(ctx, machinePatience)
+	bounded, cancel := context.WithTimeout(ctx, metadataTimeout)
 	defer cancel()
 	token, err := m.TokenProvider.Token(bounded)
 	if err != nil && ctx.Err() == nil && !m.worked.Load() {
@@ -124,13 +126,15 @@ func (m *machineToken) Token(ctx context.Context) (*auth.Token, error) {
 // setting unless it looks like a path, since it may be a mangled key.
 func fromKey(key string, options *credentials.DetectOptions) (*auth.Credentials, error) {
 	content, what := []byte(key), "the credentials setting"
-	if !strings.Contains(key, "{") && len(key) < 256 && !strings.Contains(key, "\n") {
+	const longestPath, largestKey = 255, 1 << 20
+	if looksLikePath := len(key) <= longestPath && !strings.ContainsAny(key, "{\n"); looksLikePath {
 		if rest, found := strings.CutPrefix(key, "~/"); found {
 			home, _ := os.UserHomeDir()
 			key = filepath.Join(home, rest)
 		}
 		var err error
-		if content, err = text.ReadFile(key, 1<<20); err != nil {
+		content, err = text.ReadFile(key, largestKey)
+		if err != nil {
 			return nil, fmt.Errorf("cannot read the credentials file: %w", err)
 		}
 		what = key
@@ -173,14 +177,14 @@ func (t *tokens) get(ctx context.Context) (*auth.Token, error) {
 	return token, nil
 }
 
-// tokenError tells a refusal from a passing fault of the token service.
+// tokenError tells a refusal from a transient fault of the token service.
 func tokenError(err error) error {
 	if known, ok := errors.AsType[*CredentialsError](err); ok {
 		return known
 	}
 	err = fmt.Errorf("getting an access token: %w", err)
-	var refusal *auth.Error
-	if errors.As(err, &refusal) && refusal.Temporary() || isNetworkFault(err) {
+	refusal, refused := errors.AsType[*auth.Error](err)
+	if (refused && refusal.Temporary()) || isNetworkFault(err) {
 		return err
 	}
 	return &CredentialsError{err}
@@ -194,7 +198,7 @@ func (t *tokens) reject(token string) bool {
 		return false
 	}
 	if t.last != token {
-		return true
+		return true // Another request has already renewed it.
 	}
 	t.last = ""
 	return t.reload() == nil

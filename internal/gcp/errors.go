@@ -16,7 +16,7 @@ import (
 	"google.golang.org/api/googleapi"
 )
 
-// permanent is a fault of ours that trying again cannot mend.
+// permanent is a fault of ours that trying again cannot fix.
 type permanent struct{ error }
 
 // asReply returns Google's reply in err, or an empty one.
@@ -45,50 +45,77 @@ func IsNotFound(err error) bool {
 
 // IsBusy reports whether a write was refused only because of other work on the cluster.
 func IsBusy(err error) bool {
-	code := Code(err)
-	return (code == http.StatusBadRequest || code == http.StatusConflict || code == http.StatusTooManyRequests) && says(err,
-		"cluster_already_has_operation", "incompatible operation", "please wait and try again",
-		"currently being created, deleted, updated or repaired", "too many operations", "concurrent operations")
+	switch Code(err) {
+	case http.StatusBadRequest, http.StatusConflict, http.StatusTooManyRequests:
+		return says(err, "cluster_already_has_operation", "incompatible operation", "please wait and try again",
+			"currently being created, deleted, updated or repaired", "too many operations", "concurrent operations")
+	}
+	return false
 }
 
 // isStale reports whether a write was refused because of what changed since
 // the read that it rests on: it already exists, or an etag is old.
 func isStale(err error) bool {
-	code := Code(err)
-	return code == http.StatusConflict || code == http.StatusPreconditionFailed ||
-		code == http.StatusBadRequest && says(err, "fingerprint", "etag", "resource version", "resourceversion", "resource_version")
+	switch Code(err) {
+	case http.StatusConflict, http.StatusPreconditionFailed:
+		return true
+	case http.StatusBadRequest:
+		return says(err, "fingerprint", "etag", "resource version", "resourceversion", "resource_version")
+	}
+	return false
+}
+
+// isRateLimit reports whether Google refused a request for the rate at which they came.
+func isRateLimit(err error) bool {
+	refused := Code(err) == http.StatusForbidden || Code(err) == http.StatusTooManyRequests
+	return refused && says(err, "ratelimitexceeded", "rate_limit_exceeded")
 }
 
 // IsTransient reports whether the same request may succeed later. After such
 // an error it is unknown whether a write took effect.
 func IsTransient(err error) bool {
-	switch code := Code(err); {
-	case code == http.StatusTooManyRequests:
+	switch Code(err) {
+	case 0:
+		return isLostReply(err) && !isFinal(err)
+	case http.StatusTooManyRequests:
 		// GKE also answers 429 when the project lacks CPUs, disks or addresses.
 		return !says(err, "to satisfy request", "to satisfy the request", "does not have enough resources", "' exceeded. limit")
-	case code == http.StatusForbidden:
-		return says(err, "ratelimitexceeded", "rate_limit_exceeded")
-	case code == http.StatusBadRequest:
+	case http.StatusForbidden:
+		return isRateLimit(err)
+	case http.StatusBadRequest:
 		return says(err, "resourcenotready")
-	case code != 0:
-		return code == http.StatusRequestTimeout || code >= 500 && code != http.StatusNotImplemented
+	case http.StatusRequestTimeout:
+		return true
+	case http.StatusNotImplemented:
+		return false
 	}
-	_, noCredentials := errors.AsType[*CredentialsError](err)
-	_, ours := errors.AsType[permanent](err)
-	_, garbled := errors.AsType[*json.SyntaxError](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, lost := errors.AsType[unanswerable](err)
-	return !noCredentials && !ours && !untrusted && !errors.Is(err, context.Canceled) && (garbled || lost || isNetworkFault(err))
+	return Code(err) >= http.StatusInternalServerError
 }
 
-// unanswerable is any fault between sending a request and having its reply.
-type unanswerable struct{ error }
+// isLostReply reports whether a reply never came, or came garbled.
+func isLostReply(err error) bool {
+	return has[unanswered](err) || has[*json.SyntaxError](err) || isNetworkFault(err)
+}
 
-func (u unanswerable) Unwrap() error { return u.error }
+// isFinal reports whether a request failed on this side, in a way that would only recur.
+func isFinal(err error) bool {
+	return has[*CredentialsError](err) || has[permanent](err) ||
+		has[*tls.CertificateVerificationError](err) || errors.Is(err, context.Canceled)
+}
+
+// has reports whether err is, or wraps, an error of type E.
+func has[E error](err error) bool {
+	_, found := errors.AsType[E](err)
+	return found
+}
+
+// unanswered is any fault between sending a request and having its reply.
+type unanswered struct{ error }
+
+func (u unanswered) Unwrap() error { return u.error }
 
 func isNetworkFault(err error) bool {
-	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	return has[net.Error](err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // Message returns err in Google's own words, without the client's wrapping

@@ -65,17 +65,11 @@ func (c *Client) Managers(ctx context.Context, groups []Group) Managers {
 		found = make(Managers, len(groups))
 	)
 	read := func(group Group, listed *compute.InstanceGroupManager) {
-		var err error
-		if listed == nil {
-			listed, err = Send[compute.InstanceGroupManager](advisory(ctx, "group"), c, group.Request(http.MethodGet))
-		}
-		if err == nil && listed.TargetSize == 0 {
-			listed.TargetSize = c.impliedSize(ctx, group, listed)
-		}
+		manager, err := c.manager(ctx, group, listed)
 		if err == nil || IsNotFound(err) {
 			mu.Lock()
 			defer mu.Unlock()
-			found[group] = listed
+			found[group] = manager
 		}
 	}
 	for zone, groups := range byZone {
@@ -91,6 +85,22 @@ func (c *Client) Managers(ctx context.Context, groups []Group) Managers {
 	}
 	reads.Wait()
 	return found
+}
+
+// manager returns a group with its size: as it was listed, or if listed is nil as read by name.
+func (c *Client) manager(ctx context.Context, group Group, listed *compute.InstanceGroupManager) (*compute.InstanceGroupManager, error) {
+	manager := listed
+	if manager == nil {
+		var err error
+		manager, err = Send[compute.InstanceGroupManager](advisory(ctx, "group"), c, group.Request(http.MethodGet))
+		if err != nil {
+			return nil, err
+		}
+	}
+	if manager.TargetSize == 0 {
+		manager.TargetSize = c.impliedSize(ctx, group, manager)
+	}
+	return manager, nil
 }
 
 // impliedSize tells a group of size 0 from a reply that left the size out, by
@@ -114,9 +124,10 @@ func (c *Client) listManagers(ctx context.Context, zone Group) map[string]*compu
 	request := ComputeRequest(http.MethodGet, zone.Project, "zones", zone.Zone, "instanceGroupManagers")
 	request.Query = url.Values{"fields": {"items(name,targetSize,currentActions,status/isStable),nextPageToken"}}
 	// What is not listed is read by name.
-	managers, _ := Pages(advisory(ctx, "groups"), c, request, func(page *compute.InstanceGroupManagerList) ([]*compute.InstanceGroupManager, string) {
-		return Present(page.Items), page.NextPageToken
-	})
+	managers, _ := Pages(advisory(ctx, "groups"), c, request,
+		func(page *compute.InstanceGroupManagerList) ([]*compute.InstanceGroupManager, string) {
+			return Present(page.Items), page.NextPageToken
+		})
 	for _, manager := range managers {
 		listed[manager.Name] = manager
 	}
@@ -190,7 +201,9 @@ func (c *Client) FailedPoolVMs(ctx context.Context, id spec.ID, pool *container.
 // if it shows a stable, full group, and otherwise only where the list of its
 // members tells nothing.
 func (c *Client) running(ctx context.Context, group Group, manager *compute.InstanceGroupManager) (running int, counted bool) {
-	stable, idle := manager.Status != nil && manager.Status.IsStable, 0
+	stable := manager.Status != nil && manager.Status.IsStable
+	// idle counts the VMs that the group has and is doing nothing to.
+	idle := 0
 	if manager.CurrentActions != nil {
 		idle = int(manager.CurrentActions.None)
 	}
@@ -212,7 +225,7 @@ func (c *Client) running(ctx context.Context, group Group, manager *compute.Inst
 		case member.InstanceStatus == "RUNNING", member.InstanceStatus == "" && member.CurrentAction == "NONE":
 			running++
 		case member.InstanceStatus == "" && member.CurrentAction == "" && member.LastAttempt == nil:
-			return idle, full
+			return idle, full // The reply says nothing of this VM.
 		}
 	}
 	return running, true

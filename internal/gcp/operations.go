@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +24,7 @@ const (
 
 // Done reports whether an operation has ended, well or badly.
 func Done(op *container.Operation) bool {
-	return op.Status == "DONE" || op.Status == "" && op.EndTime != ""
+	return op.Status == "DONE" || (op.Status == "" && op.EndTime != "")
 }
 
 // Complaint returns what an ended operation says went wrong, or "". op may be nil.
@@ -112,4 +113,13 @@ func (c *Client) listOperations(ctx context.Context, project string) (*History, 
 		slices.SortStableFunc(ops, func(a, b *container.Operation) int { return Time(a.StartTime).Compare(Time(b.StartTime)) })
 	}
 	return history, nil
+}
+
+// Clusters returns the clusters that have operations, those since removed
+// included, in no order. Their IDs have no Project.
+func (h *History) Clusters() []spec.ID {
+	if h == nil {
+		return nil
+	}
+	return slices.Collect(maps.Keys(h.byCluster))
 }

@@ -63,13 +63,15 @@ func Pages[Page, Item any](ctx context.Context, c *Client, r Request, open func(
 	var all []Item
 	query := url.Values{}
 	maps.Copy(query, r.Query)
-	for r.Query = query; ; {
+	r.Query = query
+	for {
 		page, err := Send[Page](ctx, c, r)
 		if err != nil {
 			return all, err
 		}
 		items, next := open(page)
-		if all = append(all, items...); next == "" {
+		all = append(all, items...)
+		if next == "" {
 			return all, nil
 		}
 		query.Set("pageToken", next)

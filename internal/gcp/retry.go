@@ -10,10 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
 	"google.golang.org/api/googleapi"
 
 	"slipway/internal/base/clock"
+	"slipway/internal/base/redact"
 )
 
 const (
@@ -23,22 +23,25 @@ const (
 	// writeLimit is the same for a write to GKE, which answers with an operation
 	// at once, and is looked for if it does not.
 	writeLimit = 30 * time.Second
-	// A read is retried for this long when Google answers that it is in
-	// trouble, and when nothing answers.
-	retryReplies = time.Minute
-	retryNetwork = 10 * time.Second
-	// retryAdvisory takes the place of retryReplies for an advisory read.
-	retryAdvisory = 15 * time.Second
-	// GKE allows a project 3,000 requests a minute. No minute holds more than
-	// quotaBurst + 60 × quotaRate, which leaves room for polls and other tools.
-	quotaRate  = 35
-	quotaBurst = 600
 )
 
-// retrier paces requests, and repeats the reads that fail for a passing reason.
+// How long a read is retried for.
+const (
+	// retryReplies is for when Google answers that it is in trouble.
+	retryReplies = time.Minute
+	// retryAdvisory takes its place for a read that a run can do without.
+	retryAdvisory = 15 * time.Second
+	// retryNetwork is for when nothing answers.
+	retryNetwork = 10 * time.Second
+	// retryRateLimit outlasts a refill of Compute Engine's limits.
+	retryRateLimit = 90 * time.Second
+)
+
+// retrier paces requests, and repeats the reads that fail for a transient reason.
 type retrier struct {
 	clock clock.Clock
-	quota *quota
+	pacer *pacer
+	// slots has an element for each request in flight.
 	slots chan struct{}
 	next  http.RoundTripper
 	// failing holds the kinds of advisory read whose last try was given up.
@@ -48,32 +51,96 @@ type retrier struct {
 type advisoryKind struct{}
 
 // advisory marks reads that a run can do without. An outage of one kind of
-// them is sat out briefly and once, and not again at every step.
+// them is waited for briefly and once, and not again at every step.
 func advisory(ctx context.Context, kind string) context.Context {
 	return context.WithValue(ctx, advisoryKind{}, kind)
 }
 
-// limit returns how long req is retried for.
-func (r *retrier) limit(req *http.Request, answered bool) time.Duration {
+func (r *retrier) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, fault := r.sendUntilSettled(req)
+	r.rememberOutage(req, fault)
+	if resp != nil {
+		return resp, nil
+	}
+	return nil, fault
+}
+
+// sendUntilSettled returns the last attempt at req. A read gets at least two.
+func (r *retrier) sendUntilSettled(req *http.Request) (*http.Response, error) {
+	backoff, began := newBackoff(), time.Now()
+	var paused time.Duration
+	for {
+		held, err := r.waitForTurn(req)
+		if err != nil {
+			return nil, err
+		}
+		resp, fault := r.attempt(req)
+		if isComputeRateLimit(req, fault) {
+			r.pacer.pauseUntilRefill(req)
+		}
+		isRetry := paused > 0
+		if isRetry {
+			paused += held
+		}
+		// Time spent on requests counts as it is. Only pauses are modelled.
+		spent := time.Since(began) - r.clock.Wall(paused) + paused
+		outOfTime := isRetry && spent >= r.retryLimit(req, resp, fault)
+		if outOfTime || !mayRetry(req, fault) {
+			return resp, fault
+		}
+		pause := max(backoff.Pause(), retryAfter(fault))
+		paused += pause
+		if r.clock.Sleep(req.Context(), pause) != nil {
+			return resp, fault
+		}
+	}
+}
+
+// waitForTurn returns when the pacer lets req go, and for what modelled time it was held.
+func (r *retrier) waitForTurn(req *http.Request) (time.Duration, error) {
+	asked := time.Now()
+	err := r.pacer.wait(req)
+	return r.clock.Since(asked), err
+}
+
+func mayRetry(req *http.Request, fault error) bool {
+	if fault == nil || req.Context().Err() != nil {
+		return false
+	}
+	return isRead(req) && replayable(req) && IsTransient(fault)
+}
+
+// isComputeRateLimit reports whether Compute Engine refused req for its rate, without saying when to try again.
+func isComputeRateLimit(req *http.Request, fault error) bool {
+	return serviceOf(req) == "compute" && isRateLimit(fault) && retryAfter(fault) == 0
+}
+
+// retryLimit returns how long req is retried for, given its latest attempt.
+func (r *retrier) retryLimit(req *http.Request, resp *http.Response, fault error) time.Duration {
 	kind := req.Context().Value(advisoryKind{})
-	switch _, failing := r.failing.Load(kind); {
+	_, failing := r.failing.Load(kind)
+	switch {
 	case failing:
 		return 0
-	case !answered:
+	case resp == nil:
 		return retryNetwork
+	case isComputeRateLimit(req, fault):
+		return retryRateLimit
 	case kind != nil:
 		return retryAdvisory
 	}
 	return retryReplies
 }
 
-// note remembers how an advisory read ended.
-func (r *retrier) note(req *http.Request, fault error) {
-	switch kind := req.Context().Value(advisoryKind{}); {
-	case kind == nil || req.Context().Err() != nil:
-	case fault != nil && IsTransient(fault):
+// rememberOutage records whether an advisory read was given up.
+func (r *retrier) rememberOutage(req *http.Request, fault error) {
+	kind := req.Context().Value(advisoryKind{})
+	if kind == nil || req.Context().Err() != nil {
+		return
+	}
+	if fault != nil && IsTransient(fault) {
 		r.failing.Store(kind, true)
-	default:
+	} else {
 		r.failing.Delete(kind)
 	}
 }
@@ -88,34 +155,9 @@ func isRead(req *http.Request) bool {
 	return true
 }
 
-func (r *retrier) RoundTrip(req *http.Request) (*http.Response, error) {
-	backoff, waited := newBackoff(), time.Duration(0)
-	for began := time.Now(); ; {
-		resp, fault := r.attempt(req)
-		limit := r.limit(req, resp != nil)
-		// Time spent on requests counts as it is; only pauses are modelled.
-		spent := time.Since(began) - r.clock.Wall(waited) + waited
-		if fault != nil && isRead(req) && replayable(req) && IsTransient(fault) && req.Context().Err() == nil && (spent < limit || waited == 0) {
-			pause := max(backoff.Pause(), retryAfter(fault))
-			waited += pause
-			if r.clock.Sleep(req.Context(), pause) == nil {
-				continue
-			}
-		}
-		r.note(req, fault)
-		if resp != nil {
-			return resp, nil
-		}
-		return nil, fault
-	}
-}
-
 // attempt sends req once and reads the whole reply, so that one cut short is a
 // fault. A reply that is not a success comes with its error.
 func (r *retrier) attempt(req *http.Request) (*http.Response, error) {
-	if err := r.quota.wait(req, r.clock); err != nil {
-		return nil, err
-	}
 	select {
 	case r.slots <- struct{}{}:
 		defer func() { <-r.slots }()
@@ -130,65 +172,45 @@ func (r *retrier) attempt(req *http.Request) (*http.Response, error) {
 	defer cancel()
 	resp, err := r.next.RoundTrip(req.WithContext(ctx))
 	if err != nil {
-		return nil, unanswerable{err}
+		return nil, unanswered{err}
 	}
+	body, err := bufferBody(resp)
+	if err != nil {
+		return nil, unanswered{err}
+	}
+	if resp.StatusCode == http.StatusOK && req.URL.Query().Get("alt") == "json" && !isObjectOrEmpty(body) {
+		// Google's clients would hand their caller a nil for a body of "null".
+		return nil, unanswered{errNotAnObject}
+	}
+	return resp, googleapi.CheckResponseWithBody(resp, body)
+}
+
+// bufferBody reads a reply's body and puts a copy in its place. A refusal loses any token that it repeats.
+func bufferBody(resp *http.Response) ([]byte, error) {
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
-	if err != nil {
-		return nil, unanswerable{err}
-	}
-	if content := bytes.TrimSpace(body); resp.StatusCode == http.StatusOK && req.URL.Query().Get("alt") == "json" && len(content) > 0 && content[0] != '{' {
-		// Google's clients would hand their caller a nil for a body of "null".
-		return nil, unanswerable{errNotAnObject}
-	}
 	if resp.StatusCode >= http.StatusMultipleChoices {
-		body = withoutToken(body, resp.Request)
+		body = []byte(redact.Bearer(string(body), resp.Request))
 	}
-	reply := *resp
-	reply.Body = io.NopCloser(bytes.NewReader(body))
-	return &reply, googleapi.CheckResponseWithBody(resp, body)
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return body, err
+}
+
+func isObjectOrEmpty(body []byte) bool {
+	content := bytes.TrimSpace(body)
+	return len(content) == 0 || content[0] == '{'
 }
 
 var errNotAnObject = errors.New("the reply is not a JSON object, so it is not Google's: check the proxy and endpoint settings")
 
+// replayable reports whether req's body can be sent again.
 func replayable(req *http.Request) bool {
 	return req.Body == nil || req.Body == http.NoBody || req.GetBody != nil
 }
 
-// resend returns a copy of req with its body rewound.
-func resend(ctx context.Context, req *http.Request) (*http.Request, error) {
-	again := req.Clone(ctx)
-	if req.GetBody == nil {
-		return again, nil
-	}
-	var err error
-	again.Body, err = req.GetBody()
-	return again, err
-}
-
 // retryAfter returns the pause that a reply asks for, within reason.
 func retryAfter(err error) time.Duration {
+	const longestSeconds = 30
 	seconds, _ := strconv.Atoi(asReply(err).Header.Get("Retry-After"))
-	return time.Duration(min(seconds, 30)) * time.Second
-}
-
-// quota keeps each project's GKE requests under Google's limit.
-type quota struct {
-	projects sync.Map // project → *rate.Limiter
-}
-
-type sharedPoll struct{}
-
-// wait returns when req may be sent. The poll that serves a whole project
-// never queues, or a fleet's creates would delay noticing their own ends.
-func (q *quota) wait(req *http.Request, c clock.Clock) error {
-	if serviceOf(req) != "container" || req.Context().Value(sharedPoll{}) != nil {
-		return nil
-	}
-	limiter, _ := q.projects.LoadOrStore(projectOf(req), rate.NewLimiter(rate.Every(c.Wall(time.Second/quotaRate)), quotaBurst))
-	delay := limiter.(*rate.Limiter).Reserve().Delay()
-	if delay == 0 {
-		return nil
-	}
-	return c.Sleep(req.Context(), c.Modelled(delay))
+	return time.Duration(min(seconds, longestSeconds)) * time.Second
 }

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"slipway/internal/base/httplog"
 )
 
 // customEndpoints gives, for each service of ours that the provider lets users
@@ -30,23 +32,26 @@ type router struct {
 	// moved maps "SERVICE/VERSION/" to the URL that replaces it.
 	moved map[string]string
 	next  http.RoundTripper
+	log   *httplog.Log
 }
 
-func newRouter(base string, custom map[string]string, next http.RoundTripper) (*router, error) {
-	r := &router{base: strings.TrimSuffix(base, "/"), moved: map[string]string{}, next: next}
+func newRouter(base string, custom map[string]string, next http.RoundTripper, log *httplog.Log) (*router, error) {
+	r := &router{base: strings.TrimSuffix(base, "/"), moved: map[string]string{}, next: next, log: log}
 	if base != "" {
 		return r, checkEndpoint("SLIPWAY_ENDPOINT", base)
 	}
 	for service, endpoint := range custom {
-		if prefix, ours := customEndpoints[service]; ours && endpoint != "" {
-			if err := checkEndpoint(service+"_custom_endpoint", endpoint); err != nil {
-				return nil, err
-			}
-			r.moved[prefix] = strings.TrimSuffix(endpoint, "/") + "/"
-			if service == "storage" {
-				// Uploads have a path of their own on the same host.
-				r.moved["storage/upload/storage/v1/"] = strings.TrimSuffix(r.moved[prefix], "storage/v1/") + "upload/storage/v1/"
-			}
+		prefix, used := customEndpoints[service]
+		if !used || endpoint == "" {
+			continue
+		}
+		if err := checkEndpoint(service+"_custom_endpoint", endpoint); err != nil {
+			return nil, err
+		}
+		r.moved[prefix] = strings.TrimSuffix(endpoint, "/") + "/"
+		if service == "storage" {
+			// Uploads have a path of their own on the same host.
+			r.moved["storage/upload/storage/v1/"] = strings.TrimSuffix(r.moved[prefix], "storage/v1/") + "upload/storage/v1/"
 		}
 	}
 	return r, nil
@@ -55,10 +60,11 @@ func newRouter(base string, custom map[string]string, next http.RoundTripper) (*
 func checkEndpoint(setting, endpoint string) error {
 	u, err := url.Parse(endpoint)
 	switch {
-	case err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http":
+	case err != nil, u.Host == "", u.Scheme != "https" && u.Scheme != "http":
 		return fmt.Errorf("%s is not an https:// URL", setting)
 	case u.Scheme == "http" && !IsLoopback(endpoint):
-		return fmt.Errorf("%s is %s, which would send credentials in clear: plain HTTP is allowed only on loopback, so use https://", setting, u.Redacted())
+		return fmt.Errorf("%s is %s, which would send credentials in clear: plain HTTP is allowed only on loopback, so use https://",
+			setting, u.Redacted())
 	}
 	return nil
 }
@@ -69,8 +75,8 @@ func IsLoopback(endpoint string) bool {
 	if err != nil {
 		return false
 	}
-	address, err := netip.ParseAddr(u.Hostname())
-	return u.Hostname() == "localhost" || err == nil && address.IsLoopback()
+	address, _ := netip.ParseAddr(u.Hostname()) // A name gives the zero address, which is not loopback.
+	return u.Hostname() == "localhost" || address.IsLoopback()
 }
 
 // serviceOf returns S for a request to https://S.googleapis.com, or "".
@@ -86,16 +92,7 @@ func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 	if service == "" {
 		return nil, permanent{fmt.Errorf("refusing to send credentials to %s, which is not a Google API", req.URL.Host)}
 	}
-	path, target := service+req.URL.RequestURI(), ""
-	if r.base != "" {
-		target = r.base + "/" + path
-	}
-	for prefix, endpoint := range r.moved {
-		if rest, found := strings.CutPrefix(path, prefix); found {
-			target = endpoint + rest
-		}
-	}
-	if target != "" {
+	if target := r.target(service + req.URL.RequestURI()); target != "" {
 		u, err := url.Parse(target)
 		if err != nil {
 			return nil, permanent{err}
@@ -103,7 +100,29 @@ func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 		req = req.Clone(req.Context())
 		req.URL, req.Host = u, ""
 	}
-	return r.next.RoundTrip(req)
+	return r.log.Wrap(r.next, logDetail(service)).RoundTrip(req)
+}
+
+// target returns the URL that the user wants in place of "SERVICE/PATH", or "".
+func (r *router) target(path string) string {
+	if r.base != "" {
+		return r.base + "/" + path
+	}
+	for prefix, endpoint := range r.moved {
+		if rest, found := strings.CutPrefix(path, prefix); found {
+			return endpoint + rest
+		}
+	}
+	return ""
+}
+
+// logDetail keeps out of the log the bodies that carry tokens or a user's files.
+func logDetail(service string) httplog.Detail {
+	switch service {
+	case "oauth2", "sts", "iamcredentials", "storage":
+		return httplog.WithoutBodies
+	}
+	return httplog.WithBodies
 }
 
 // tokenExchange routes the requests of Google's auth library. Those for other
@@ -114,5 +133,5 @@ func (t tokenExchange) RoundTrip(req *http.Request) (*http.Response, error) {
 	if serviceOf(req) != "" {
 		return t.router.RoundTrip(req)
 	}
-	return t.next.RoundTrip(req)
+	return t.log.Wrap(t.next, httplog.WithoutBodies).RoundTrip(req)
 }

@@ -32,26 +32,17 @@ type Config struct {
 // Load reads the named configuration, or with "" the active one. Having no
 // gcloud is not an error.
 func Load(getenv func(string) string, configuration string) (*Config, error) {
-	g := &Config{getenv: getenv, dir: getenv("CLOUDSDK_CONFIG"), file: ini.Empty()}
+	g := &Config{getenv: getenv, dir: configDir(getenv), file: ini.Empty()}
 	switch {
-	case g.dir != "":
-	case runtime.GOOS == "windows" && getenv("APPDATA") != "":
-		g.dir = filepath.Join(getenv("APPDATA"), "gcloud")
-	case getenv("HOME") != "":
-		g.dir = filepath.Join(getenv("HOME"), ".config", "gcloud")
-	case configuration != "":
+	case g.dir == "" && configuration != "":
 		return nil, fmt.Errorf("cannot find gcloud's configuration %q: neither CLOUDSDK_CONFIG nor HOME is set", configuration)
-	default:
+	case g.dir == "":
 		return g, nil
 	}
-	name := cmp.Or(configuration, getenv("CLOUDSDK_ACTIVE_CONFIG_NAME"))
-	if name == "" {
-		var err error
-		if name, err = readSetting(filepath.Join(g.dir, "active_config")); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
+	name, err := g.activeName(configuration)
+	if err != nil {
+		return nil, err
 	}
-	name = cmp.Or(name, "default")
 	path := filepath.Join(g.dir, "configurations", "config_"+name)
 	content, err := readSetting(path)
 	switch {
@@ -60,11 +51,38 @@ func Load(getenv func(string) string, configuration string) (*Config, error) {
 	case err != nil:
 		return nil, fmt.Errorf("reading gcloud's configuration %q: %w", name, err)
 	}
-	if g.file, err = ini.LoadSources(ini.LoadOptions{InsensitiveKeys: true, IgnoreInlineComment: true}, []byte(strings.ReplaceAll(content, "\r", "\n"))); err != nil {
+	options := ini.LoadOptions{InsensitiveKeys: true, IgnoreInlineComment: true}
+	g.file, err = ini.LoadSources(options, []byte(strings.ReplaceAll(content, "\r", "\n")))
+	if err != nil {
 		// The parser's words quote the file, which may hold a proxy's password.
 		return nil, fmt.Errorf("gcloud's configuration %s is not made of [section] and name = value lines", path)
 	}
 	return g, nil
+}
+
+// configDir returns the folder of gcloud's settings, or "".
+func configDir(getenv func(string) string) string {
+	switch {
+	case getenv("CLOUDSDK_CONFIG") != "":
+		return getenv("CLOUDSDK_CONFIG")
+	case runtime.GOOS == "windows" && getenv("APPDATA") != "":
+		return filepath.Join(getenv("APPDATA"), "gcloud")
+	case getenv("HOME") != "":
+		return filepath.Join(getenv("HOME"), ".config", "gcloud")
+	}
+	return ""
+}
+
+// activeName returns the configuration to use, given the one that was asked for or "".
+func (g *Config) activeName(asked string) (string, error) {
+	if name := cmp.Or(asked, g.getenv("CLOUDSDK_ACTIVE_CONFIG_NAME")); name != "" {
+		return name, nil
+	}
+	name, err := readSetting(filepath.Join(g.dir, "active_config"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	return cmp.Or(name, "default"), nil
 }
 
 func readSetting(path string) (string, error) {
@@ -94,7 +112,8 @@ func (g *Config) Complete(access *spec.Access) error {
 	if access.AccessToken != "" || access.Credentials != "" {
 		return nil
 	}
-	if access.AccessToken = g.getenv("CLOUDSDK_AUTH_ACCESS_TOKEN"); access.AccessToken != "" {
+	access.AccessToken = g.getenv("CLOUDSDK_AUTH_ACCESS_TOKEN")
+	if access.AccessToken != "" {
 		return nil
 	}
 	if path := g.Property("auth/access_token_file"); path != "" {
