@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"slipway/internal/base/environ"
+	"slipway/internal/base/httplog"
 	"slipway/internal/explain"
 	"slipway/internal/gcp"
 	"slipway/internal/ui"
@@ -51,7 +52,9 @@ type app struct {
 	files map[string]*hcl.File
 	// jsonErrors repeats the error that ends a command as an event on standard output.
 	jsonErrors bool
-	cleanups   []func()
+	// debug is the log of --debug, or nil.
+	debug    *httplog.Log
+	cleanups []func()
 }
 
 // Run runs the command line and returns the exit code.
@@ -100,4 +103,9 @@ func (a *app) onExit(cleanup func()) { a.cleanups = append(a.cleanups, cleanup) 
 
 func (a *app) getenv(name string) string { return environ.Get(a.Environ, name) }
 
-func (a *app) style(w io.Writer) ui.Style { return ui.StyleFor(w, a.Environ) }
+func (a *app) style(w io.Writer) ui.Style {
+	if a.debug != nil {
+		return ui.Style{} // Lines that are redrawn would overwrite the log.
+	}
+	return ui.StyleFor(w, a.Environ)
+}

@@ -160,7 +160,8 @@ func (a *app) authPluginCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			client, err := gcp.NewConnector(gcp.Options{Endpoint: a.getenv("SLIPWAY_ENDPOINT")}).Client(cmd.Context(), account.access)
+			connector := gcp.NewConnector(gcp.Options{Endpoint: a.getenv("SLIPWAY_ENDPOINT"), Log: a.debug})
+			client, err := connector.Client(cmd.Context(), account.access)
 			if err != nil {
 				return err
 			}

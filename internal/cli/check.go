@@ -101,6 +101,7 @@ func (a *app) check(ctx context.Context, dir string, flags checkFlags) error {
 // loadForCheck reads the folder, or the plan if one is named.
 func (a *app) loadForCheck(ctx context.Context, options load.Options, planFile string) (*load.Loaded, hcl.Diagnostics, error) {
 	if planFile == "" {
+		a.debug.Hold()
 		loaded, diags := load.Load(ctx, options)
 		return loaded, diags, nil
 	}

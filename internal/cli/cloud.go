@@ -32,7 +32,7 @@ func (f *cloudFlags) simulated() bool {
 
 // connector returns the way to Google, or to the simulator, which it starts.
 func (a *app) connector(flags cloudFlags) (*gcp.Connector, error) {
-	options := gcp.Options{UserAgent: "slipway/" + version(), Transport: a.Network}
+	options := gcp.Options{UserAgent: "slipway/" + version(), Transport: a.Network, Log: a.debug}
 	if flags.simulated() {
 		var err error
 		options.Simulated = true

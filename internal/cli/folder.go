@@ -63,6 +63,7 @@ func (a *app) load(ctx context.Context, dir string, flags folderFlags, mode fiel
 }
 
 func (a *app) loadStack(ctx context.Context, options load.Options) (*load.Loaded, error) {
+	a.debug.Hold()
 	loaded, diags := load.Load(ctx, options)
 	a.show(loaded)
 	switch {
@@ -82,4 +83,5 @@ func (a *app) show(loaded *load.Loaded) {
 	if len(loaded.Secrets) > 0 {
 		a.Out, a.Err = redact.NewWriter(a.Out, loaded.Secrets), redact.NewWriter(a.Err, loaded.Secrets)
 	}
+	a.debug.Resume(a.Err)
 }

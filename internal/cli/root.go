@@ -35,6 +35,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 		return err
 	})
+	root.PersistentFlags().BoolFunc("debug", "log each request and reply to standard error, without secrets", a.setDebug)
 	root.PersistentFlags().Func("chdir", "run in `DIR`, as Terraform's -chdir does", os.Chdir)
 	root.AddCommand(
 		a.checkCommand(),

@@ -26,6 +26,8 @@ type Cause struct {
 	// Address is the resource or command that failed, and Line where the log says so.
 	Address string `json:"address,omitempty"`
 	Line    int    `json:"line,omitempty"`
+	// InUse is the network or subnetwork that leftovers keep from being deleted, if the message names it.
+	InUse recognize.Network `json:"-"`
 
 	strength recognize.Strength
 }
@@ -74,6 +76,6 @@ func fromMatch(match recognize.Match) Cause {
 	entry, _ := cause.Lookup(match.Cause)
 	return Cause{
 		Cause: match.Cause, Title: entry.Title, Message: match.Message, Fix: match.Fix, Evidence: match.Excerpt,
-		Suspected: match.Strength == recognize.Suspected, strength: match.Strength,
+		Suspected: match.Strength == recognize.Suspected, InUse: match.InUse, strength: match.Strength,
 	}
 }

@@ -320,7 +320,18 @@ var bulk = map[string]func(n int) string{
 	"near misses": func(n int) string {
 		return "Error: googleapi " + numbered(n) + strings.Repeat(" the network \"a\" quota label name operation service account (1) machine type", 40) + "\nsecond line\n"
 	},
-	"short lines": func(int) string { return "ok 1\n" },
+	"successes that outdate nothing": func(n int) string {
+		if n < 2000 {
+			return box("google_container_cluster.c"+numbered(n), []string{"", "Google GKE failed", "googleapi: Error "}[n%3]+numbered(n))
+		}
+		return "Destroy complete!\n"
+	},
+	"a conversation": func(n int) string {
+		return "I see `a b " + numbered(n) + "` and \"c d e\"\n```\nError: " + numbered(n) + "\n```\n"
+	},
+	"colour codes":  func(int) string { return "[0m[[[1;" },
+	"escaped lines": func(n int) string { return `\nError: ` + numbered(n) + `\n on a line 1\n` },
+	"short lines":   func(int) string { return "ok 1\n" },
 }
 
 func filler(line func(int) string, size int) []byte {
@@ -333,6 +344,9 @@ func filler(line func(int) string, size int) []byte {
 
 func TestAnErrorIsFoundAnywhereInALargeLog(t *testing.T) {
 	for name, line := range bulk {
+		if name == "successes that outdate nothing" {
+			continue // Its own errors are as much Google's as the one that is looked for.
+		}
 		half := filler(line, 400<<10)
 		result, _ := Log(bytes.NewReader(slices.Concat(half, []byte("Error: "+quota+" "), []byte(line(0)[len(line(0))-1:]), half)))
 		if got := ids(result.Causes); !slices.Equal(got, []cause.ID{cause.QuotaSSD}) {

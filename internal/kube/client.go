@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
+	"slipway/internal/base/httplog"
 	"slipway/internal/base/text"
 )
 
@@ -49,6 +50,12 @@ type Tokens interface {
 type networkReplacer interface {
 	// ReplacedNetwork returns nil when the real network is in use.
 	ReplacedNetwork() http.RoundTripper
+}
+
+// requestLogger is a Tokens that has a log of requests to share, as a *gcp.Client has.
+type requestLogger interface {
+	// Log returns nil when nothing is logged.
+	Log() *httplog.Log
 }
 
 // Client reaches one cluster's Kubernetes API. It is safe for concurrent use.
@@ -120,6 +127,9 @@ func newClient(server Server, tokens Tokens) (*Client, error) {
 	var network http.RoundTripper = transport
 	if replacer, ok := tokens.(networkReplacer); ok && replacer.ReplacedNetwork() != nil {
 		network = replacer.ReplacedNetwork()
+	}
+	if logger, ok := tokens.(requestLogger); ok {
+		network = logger.Log().Wrap(network, httplog.WithoutBodies)
 	}
 	api, err := rest.UnversionedRESTClientForConfigAndClient(
 		dynamic.ConfigFor(&rest.Config{Host: server.URL, QPS: -1, WarningHandler: rest.NoWarnings{}}),

@@ -14,6 +14,7 @@ type particulars struct {
 	happens, fix string
 	// commands is lines to paste, which follow the fix.
 	commands string
+	inUse    Network
 }
 
 // describe returns the catalogue's words for a cause, made particular. A cause
@@ -25,6 +26,7 @@ func (f fault) describe(id cause.ID) Match {
 		Cause:   id,
 		Message: ifKnown("% ", p.lead) + cmp.Or(p.happens, entry.Happens),
 		Fix:     cmp.Or(p.fix, entry.Fix) + p.commands,
+		InUse:   p.inUse,
 	}
 }
 

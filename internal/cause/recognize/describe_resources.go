@@ -107,6 +107,10 @@ func (f fault) network(id cause.ID) particulars {
 func (f fault) leftover() particulars {
 	user := f.capture(`used by ['"]([\w/.:-]+)`)
 	p := particulars{lead: ifKnown("It is in use by %.", user)}
+	const resource = `projects/([a-z0-9][a-z0-9.:-]*)/(?:global/networks|regions/([a-z0-9-]+)/subnetworks)/([a-z][a-z0-9-]*)`
+	if match := pattern(resource).FindStringSubmatch(f.clause); match != nil {
+		p.inUse = Network{Project: match[1], Region: match[2], Name: match[3]}
+	}
 	if rule := capture(user, `/firewalls/([a-z0-9-]+)$`); rule != "" {
 		p.commands = gcloud("compute firewall-rules delete", rule, "--project="+f.project())
 	}

@@ -82,6 +82,15 @@ func (f fault) place() string {
 	return cmp.Or(f.capture(`(?i:zone|region|location)s?[/ :="']+`+name, name), capture(f.whole, `(?:zones|regions|locations)/`+name))
 }
 
+// Zone returns the zone that a message names, or "".
+func Zone(message string) string {
+	place := fault{clause: message, whole: message}.place()
+	if spec.Region(place) == place {
+		return ""
+	}
+	return place
+}
+
 func (f fault) location() string { return cmp.Or(f.Location, f.place(), "LOCATION") }
 
 func (f fault) region() string { return spec.Region(cmp.Or(f.place(), f.Location, "REGION")) }

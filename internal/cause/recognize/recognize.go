@@ -35,6 +35,15 @@ type Match struct {
 	Fix string
 	// Excerpt is the part of the error that matched.
 	Excerpt string
+	// InUse is set for cause.LeftoverResources, if the message names what could not be deleted.
+	InUse Network
+}
+
+// Network names a network, or one of its subnetworks.
+type Network struct {
+	Project, Name string
+	// Region is "" for a network.
+	Region string
 }
 
 // Context is what is known of a message from outside it. Any part may be "".

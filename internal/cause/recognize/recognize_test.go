@@ -187,6 +187,8 @@ var moreWordings = map[cause.ID][]string{
 	cause.VersionUnsupported:      {bad + `Version is invalid.`, bad + `Version 1.26 has reached end of support.`},
 	cause.VersionSkew:             {bad + `The pool cannot be updated: the version is older than the current version`},
 	cause.ChannelNeedsAutoUpgrade: {bad + `Cannot disable auto-repair while on a release channel`},
+	cause.ProviderInconsistent:    {`node_pool_defaults: block count changed from 0 to 1 during apply`},
+	cause.ClusterNotFound:         {`Error deleting Cluster: googleapi: Error 404: Not found`},
 	cause.BadUpdateRequest:        {bad + `Must provide an update.`},
 	cause.FieldInvalid:            {`"ip_allocation_policy":conflicts with cluster_ipv4_cidr: error 400: cannot have both`},
 	cause.ClientTimeout:           {`NodePool "batch" has state "RECONCILING" with message ""`},
@@ -307,6 +309,16 @@ func TestParticulars(t *testing.T) {
 		if len(got) == 0 || !strings.Contains(got[0].Message, c.says) || !strings.Contains(got[0].Fix, c.fix) {
 			t.Errorf("%s\n got %+v\n want %q and %q", c.message, got, c.says, c.fix)
 		}
+	}
+}
+
+func TestTypedParticulars(t *testing.T) {
+	got := Find(wordings[cause.LeftoverResources][0], Context{})
+	if want := (Network{Project: "p1", Region: "r", Name: "s"}); got[0].InUse != want {
+		t.Errorf("got %+v, want %+v", got[0].InUse, want)
+	}
+	if zone, none := Zone("The zone 'projects/p/zones/us-west1-c' is full"), Zone("in region us-west1"); zone != "us-west1-c" || none != "" {
+		t.Errorf("got zones %q and %q", zone, none)
 	}
 }
 

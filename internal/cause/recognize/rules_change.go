@@ -21,6 +21,7 @@ func terraformRules() []*rule {
 		).within(anything).evenInProse(),
 		specific(cause.ProviderInconsistent,
 			`inconsistent final plan|diffs didn"t match|provider produced invalid plan|produced an invalid new value`,
+			"block count changed|planned value for & apply|plan & !helm|kubernetes manifest",
 			"produced an unexpected new value & was cty.|was null|block count changed|element & !but now absent|but now not",
 		).within(gkeOnly).evenInProse(),
 	}

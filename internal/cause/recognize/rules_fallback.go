@@ -78,6 +78,7 @@ func fallbackRules() []*rule {
 		).within(gkeOnly),
 		broad(cause.FieldInvalid,
 			`conflicting configuration arguments|conflictswith|": conflicts with|invalid combination of arguments|at most one of --`,
+			"can only be specified if|can only be specified when|cannot be specified when|must be specified when|must be set when",
 			"expected … to be one of|to be in the range|to be at least",
 		).within(gkeOnly),
 		broad(cause.FieldInvalid,

@@ -29,6 +29,7 @@ func clientRules() []*rule {
 		specific(cause.DeletionProtection,
 			"deletion protection|deletionprotection & cannot|set to true|enabled|is true & !unsupported argument|not expected here",
 			"prevent destroy set|instance cannot be destroyed",
+			"deletion policy … prevent & cannot",
 		).within(gkeOnly),
 	}
 }
@@ -57,6 +58,7 @@ func lifecycleRules() []*rule {
 			`deleting|reading|updating|resizing … node pool|nodepool … error 404 & !operation "|/instancegroup|no cluster named`,
 		).within(gkeOnly),
 		specific(cause.ClusterNotFound,
+			`deleting|reading|updating … cluster … error 404 & !operation "|/instancegroup|pool`,
 			`creating nodepool|creating node pool|node-pools.create … 404|not found|notfound & !operation "`,
 			"response code 404 & nodepool|node pool|container",
 			"not found: … /clusters/",

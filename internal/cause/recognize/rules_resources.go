@@ -63,7 +63,7 @@ func networkRules() []*rule {
 			"fingerprint & subnetwork & invalid|not match|error 412",
 		),
 		specific(cause.LeftoverResources,
-			"already being used by|resourceinusebyanotherresource|resource in use by another resource & "+
+			"already being used by|is still being used by|resourceinusebyanotherresource|resource in use by another resource & "+
 				"!secondary range|secondaryipranges",
 		),
 		specific(cause.NoFreePodBlock,

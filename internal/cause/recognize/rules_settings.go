@@ -18,7 +18,7 @@ func settingRules() []*rule {
 			"at least one of [ … must be specified",
 			`at least one of ["node version"|at least one of ["nodeversion"`,
 			"exactly one|only one … field … updat",
-			"only one update",
+			"only one update|one update at a time|update is empty|nothing to update|no update specified|no updates specified",
 			"default-pool was not found",
 			`node pool "default-pool" not found & !deleting|reading|.delete|.describe`,
 		),
@@ -48,6 +48,7 @@ func settingRules() []*rule {
 				"minor version behind|one minor version|minor versions of|minor versions earlier|skip minor|version compatibility",
 			"node version|node pool version|nodes … incompatible with|not compatible with|too old|too far|cannot be greater|"+
 				"cannot exceed|must not exceed … master|control plane|cluster",
+			"cannot be downgraded|cannot downgrade|downgrade is not|downgrades are not|emulated version",
 			"master cannot be upgraded to|older than the current version|not newer than the current version",
 			"node version … min master version & must",
 		),

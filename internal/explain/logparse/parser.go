@@ -69,7 +69,7 @@ func (p *parser) read(raw []byte, continues bool) {
 
 // readText takes a line that is not blank.
 func (p *parser) readText(l line, raw []byte) {
-	if p.skipSnippet(l.text) {
+	if !l.continues && p.skipSnippet(l.text) {
 		p.skipLine = true
 		return
 	}

@@ -6,6 +6,7 @@
 package probe
 
 import (
+	"cmp"
 	"slices"
 
 	"slipway/internal/cause"
@@ -28,6 +29,8 @@ type Item struct {
 	Source Source `json:"source"`
 	// Pool is "" for the cluster itself.
 	Pool string `json:"pool,omitempty"`
+	// Zone is that of the instance group, else the one that the message names, else "".
+	Zone string `json:"zone,omitempty"`
 	// Message is one line, safe to show.
 	Message string `json:"message"`
 	// Cause is "" if the message is not recognised.
@@ -62,8 +65,9 @@ func Brief(message string) string { return recognize.Brief(message) }
 // transientCauses are the causes that go away without anyone acting.
 var transientCauses = []cause.ID{cause.NetworkBusy, cause.OperationInProgress, cause.RateLimited, cause.DrainBlocked, cause.AlreadyExists}
 
-func newItem(source Source, pool, message string) Item {
-	item := Item{Source: source, Pool: pool, Message: Brief(message)}
+func newItem(f fault) Item {
+	message := f.message
+	item := Item{Source: f.source, Pool: f.pool, Zone: cmp.Or(f.zone, recognize.Zone(message)), Message: Brief(message)}
 	matches := recognize.Find(message, recognize.Context{})
 	if len(matches) == 0 {
 		return item

@@ -50,6 +50,14 @@ func (w work) after(d time.Duration) Report {
 
 func onlyB(pool *container.NodePool) bool { return pool.Name == "b" }
 
+func wantUrgent(w work, items []Item, want cause.ID) {
+	for _, item := range items {
+		if item.Cause != want || !item.Urgent || item.Pool != "b" || item.Zone == "" {
+			w.Errorf("got %+v, want an urgent %s in a zone of pool b", item, want)
+		}
+	}
+}
+
 func TestVMErrorsShowAtOnceAndOnlyOnce(t *testing.T) {
 	for want, fault := range map[cause.ID]*sim.VMError{
 		cause.Stockout: sim.Stockout(), cause.QuotaCPU: sim.QuotaExceeded("CPUS", 8), cause.PodRangeExhausted: sim.RangeExhausted("pods"),
@@ -59,11 +67,7 @@ func TestVMErrorsShowAtOnceAndOnlyOnce(t *testing.T) {
 			if len(report.New) == 0 {
 				w.Fatalf("no evidence of %s after a minute", want)
 			}
-			for _, item := range report.New {
-				if item.Cause != want || !item.Urgent || item.Pool != "b" {
-					w.Errorf("got %+v, want an urgent %s of pool b", item, want)
-				}
-			}
+			wantUrgent(w, report.New, want)
 			if len(report.New) > 3 || report.VMs["b"] != (gcp.VMs{Wanted: 6}) {
 				w.Errorf("want at most an item a zone, and 0 of 6 VMs: %+v", report)
 			}
@@ -153,7 +157,7 @@ func TestSummarise(t *testing.T) {
 		{report("GCR true true\n"), "reached every service", cause.NodesUnregisteredOther},
 	} {
 		got := summarise("vm-1", c.contents)
-		if item := newItem(SerialPort, "", got); !strings.Contains(got, c.says) || (got == "") != (c.says == "") || item.Cause != c.want {
+		if item := newItem(fault{source: SerialPort, pool: "", message: got}); !strings.Contains(got, c.says) || (got == "") != (c.says == "") || item.Cause != c.want {
 			t.Errorf("%q\n got %q (%s), want %q (%s)", c.contents, got, item.Cause, c.says, c.want)
 		}
 	}

@@ -111,6 +111,8 @@ func (g *Gatherer) Gather(ctx context.Context, cluster *container.Cluster) Repor
 type fault struct {
 	source        Source
 	pool, message string
+	// zone is "" unless the fault is an instance group's.
+	zone string
 }
 
 type poolFacts struct {
@@ -130,7 +132,7 @@ func (g *Gatherer) inspectPool(ctx context.Context, cluster *container.Cluster, 
 	}
 	mayHaveVMs := !facts.counted || facts.vms.Running > 0
 	if mayHaveVMs && awaitsNodes(cluster, pool) && g.serialIsDue(pool, failed(pool.Status) || failed(cluster.Status)) {
-		facts.faults = append(facts.faults, fault{SerialPort, pool.Name, g.registrationSummary(ctx, pool)})
+		facts.faults = append(facts.faults, fault{source: SerialPort, pool: pool.Name, message: g.registrationSummary(ctx, pool)})
 	}
 	return facts
 }
@@ -142,12 +144,12 @@ func conditions(pool, status, statusMessage string, list []*container.StatusCond
 	var found []fault
 	for _, condition := range gcp.Present(list) {
 		if message := withCode(condition.Code, condition.Message); message != "" {
-			found = append(found, fault{Condition, pool, message})
+			found = append(found, fault{source: Condition, pool: pool, message: message})
 		}
 	}
 	// In any other status this is a word on progress.
 	if len(found) == 0 && statusMessage != "" && failed(status) {
-		found = append(found, fault{Condition, pool, statusMessage})
+		found = append(found, fault{source: Condition, pool: pool, message: statusMessage})
 	}
 	return found
 }
@@ -172,12 +174,12 @@ func (g *Gatherer) keepNew(faults []fault) []Item {
 	defer g.mu.Unlock()
 	var added []Item
 	for _, f := range faults {
-		key := f.pool + "\n" + incidental().ReplaceAllString(f.message, "")
+		key := f.pool + "\n" + f.zone + "\n" + incidental().ReplaceAllString(f.message, "")
 		if f.message == "" || g.seen[key] || len(g.items) >= maxItems {
 			continue
 		}
 		g.seen[key] = true
-		item := newItem(f.source, f.pool, f.message)
+		item := newItem(f)
 		g.items, added = append(g.items, item), append(added, item)
 	}
 	return added

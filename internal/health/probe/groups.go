@@ -18,7 +18,7 @@ func (g *Gatherer) groupFaults(ctx context.Context, pool *container.NodePool, ma
 			continue // The group does not exist.
 		}
 		for _, message := range append(g.memberErrors(ctx, group), g.recentErrors(ctx, group)...) {
-			faults = append(faults, fault{InstanceGroup, pool.Name, message})
+			faults = append(faults, fault{source: InstanceGroup, pool: pool.Name, message: message, zone: group.Zone})
 		}
 	}
 	return faults
