@@ -1,5 +1,7 @@
 package spec
 
+import "strings"
+
 // Disruption is what GKE does to a running cluster to make one change in place.
 type Disruption uint8
 
@@ -45,4 +47,9 @@ func (d Disruption) InWindow() bool {
 // RestartsControlPlane reports whether the control plane restarts at once.
 func (d Disruption) RestartsControlPlane() bool {
 	return d == RestartsControlPlane || d == RestartsThenRecreatesInWindow
+}
+
+// Within reports whether the change is of an argument, or of one inside it.
+func (c Change) Within(argument string) bool {
+	return c.Argument == argument || strings.HasPrefix(c.Argument, argument+".")
 }

@@ -109,13 +109,16 @@ func foreseeNode(change *PoolChange, pool *container.NodePool, zone string, samp
 	node.Allocatable = estimateAllocatable(pool)
 	if sample != nil && sameHardware(change.Live, pool) {
 		node.Allocatable = allocatableOf(sample)
+		if limit := maxPodsOf(pool); limit != 0 && limit != maxPodsOf(change.Live) {
+			node.Allocatable.Pods = limit
+		}
 	}
 	return node
 }
 
 func sameHardware(a, b *container.NodePool) bool {
 	first, second := machine.NodeOf(configOf(a)), machine.NodeOf(configOf(b))
-	return first.Type == second.Type && slices.Equal(first.AllGPUs(), second.AllGPUs()) && maxPodsOf(a) == maxPodsOf(b)
+	return first.Type == second.Type && slices.Equal(first.AllGPUs(), second.AllGPUs())
 }
 
 // relabel returns a present node with the labels and taints that its pool is changed to.

@@ -1,0 +1,316 @@
+package impact
+
+import (
+	"cmp"
+	"slices"
+
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/gcp"
+	"slipway/internal/plan"
+	"slipway/internal/spec"
+)
+
+// Cluster is all that happens to one cluster and its pools.
+type Cluster struct {
+	Plan *plan.Cluster
+	// Live is the cluster as it is. It is nil for a new one, and offline.
+	Live *container.Cluster
+	// Stored is the cluster as Terraform's state has it, in a plan from Terraform.
+	Stored *container.Cluster
+	// Entries has that of the cluster itself first, if it has one.
+	Entries []*Entry
+	// Pools has each pool that changes once, whether by its own arguments or its cluster's.
+	Pools []*Pool
+	// Changes lists what changes in place in the cluster itself.
+	Changes []spec.Change
+	// Deleted is true if a cluster that has run is deleted or replaced.
+	Deleted bool
+
+	world     plan.World
+	terraform bool
+}
+
+func assess(p *plan.Plan, planned *plan.Cluster) *Cluster {
+	c := &Cluster{Plan: planned, Live: planned.Seen.Cluster, world: p.World, terraform: p.Terraform}
+	if planned.Before != nil {
+		c.Stored = planned.Before.Final
+	}
+	own, ofPools := splitSteps(planned)
+	for _, step := range own.of(plan.UpdateCluster) {
+		c.Changes = append(c.Changes, step.Changes...)
+	}
+
+	deletions := own.of(plan.DeleteCluster)
+	switch {
+	case len(deletions) > 0:
+		c.addDeletion(deletions[0], len(own.of(plan.CreateCluster)) > 0)
+	case len(c.Changes) > 0:
+		c.addUpdate()
+	}
+	for _, steps := range ofPools {
+		c.addPoolEntry(steps, len(own.of(plan.CreateCluster)) > 0)
+	}
+	if len(deletions) > 0 {
+		c.addLostPools()
+	}
+	return c
+}
+
+// steps is some steps of one cluster or pool.
+type steps []*plan.Step
+
+func (s steps) of(kind plan.Kind) steps {
+	return slices.DeleteFunc(slices.Clone(s), func(step *plan.Step) bool { return step.Kind != kind })
+}
+
+// splitSteps returns the steps on a cluster itself, and those of each pool. It
+// leaves out a default pool that is built only to be deleted, and a delete
+// that GKE has already begun.
+func splitSteps(c *plan.Cluster) (own steps, ofPools []steps) {
+	position := map[*plan.Pool]int{}
+	for _, step := range c.Steps {
+		if step.Purpose == plan.TemporaryDefault || step.Purpose == plan.Vacating {
+			continue
+		}
+		if step.Pool == nil {
+			own = append(own, step)
+			continue
+		}
+		if _, seen := position[step.Pool]; !seen {
+			position[step.Pool] = len(ofPools)
+			ofPools = append(ofPools, nil)
+		}
+		ofPools[position[step.Pool]] = append(ofPools[position[step.Pool]], step)
+	}
+	return own, ofPools
+}
+
+// newEntry adds the entry of the cluster itself.
+func (c *Cluster) newEntry() *Entry {
+	entry := &Entry{Address: cmp.Or(c.Plan.Address, c.Plan.ID.Name()), ID: c.Plan.ID, Unconsented: c.Plan.Unconsented}
+	if c.Plan.Want != nil {
+		entry.Source = c.Plan.Want.Source
+	}
+	c.Entries = append(c.Entries, entry)
+	return entry
+}
+
+// addDeletion adds the entry of a cluster that is deleted, with all its pools.
+func (c *Cluster) addDeletion(deletion *plan.Step, replaced bool) {
+	// A replacement may have another name than the cluster that goes.
+	c.Live = deletion.LiveCluster
+	c.Deleted = deletion.Purpose != plan.Rebuilding
+	entry := c.newEntry()
+	entry.ID, entry.Effect = deletion.ID, ClusterDeleted
+	if replaced {
+		entry.Effect = ClusterReplaced
+		entry.Because = arguments(entry.Source, deletion.Changes, forcesReplacement)
+	}
+	for _, pool := range c.presentPools() {
+		if !c.Deleted {
+			pool.Before = Count{}
+		}
+		pool.After, pool.Method, pool.Going, pool.Remaining = nil, Deleted, pool.Before, Count{}
+		entry.Pools = append(entry.Pools, pool)
+	}
+	c.Pools = append(c.Pools, entry.Pools...)
+}
+
+// addLostPools adds an entry for each pool resource that goes with its cluster and does not come back.
+func (c *Cluster) addLostPools() {
+	for _, pool := range c.Plan.Pools {
+		isResource := pool.Address != "" && (pool.Want == nil || pool.Want.Kind == spec.Separate)
+		if !isResource || !pool.GoesWithCluster {
+			continue
+		}
+		entry := c.newPoolEntry(pool)
+		entry.Effect, entry.WithCluster = PoolDeleted, true
+		if lost := c.pool(pool.ID.Pool); lost != nil {
+			entry.Pools = []*Pool{lost}
+		}
+	}
+}
+
+// addUpdate adds the entry of a cluster that changes in place.
+func (c *Cluster) addUpdate() {
+	entry := c.newEntry()
+	disruptions := disruptionsOf(c.Changes)
+	entry.RestartsControlPlane = slices.ContainsFunc(disruptions, spec.Disruption.RestartsControlPlane)
+	entry.Pools = c.poolsReachedBy(disruptions)
+	c.Pools = append(c.Pools, entry.Pools...)
+
+	// An argument of auto-provisioned pools does nothing to a cluster that has none.
+	recreates := slices.ContainsFunc(entry.Pools, (*Pool).isUpgraded) || slices.ContainsFunc(disruptions, recreatesEveryPool)
+	entry.explain(c.Changes, recreates)
+	if entry.Effect != NodesRecreated || entry.Uncertain {
+		return
+	}
+	if !slices.Contains(disruptions, spec.RecreatesAutoprovisioned) {
+		entry.Window = windowOf(c.maintained(), c.world.At)
+	}
+}
+
+// maintained returns the cluster whose maintenance policy will hold.
+func (c *Cluster) maintained() *container.Cluster {
+	if c.Changed("maintenance_policy") {
+		return c.Plan.Want.Final
+	}
+	return cmp.Or(c.Live, c.Stored)
+}
+
+func recreatesEveryPool(d spec.Disruption) bool { return d.InWindow() || d == spec.MayRecreate }
+
+// poolsReachedBy returns the pools whose nodes a change of the cluster adds, removes or recreates.
+func (c *Cluster) poolsReachedBy(disruptions []spec.Disruption) []*Pool {
+	var reached []*Pool
+	for _, pool := range c.presentPools() {
+		moves := c.moveWithCluster(pool)
+		if moves {
+			pool.resize()
+		}
+		ownedByGKE := spec.Autopilot(cmp.Or(c.Live, c.Stored)) || (pool.Live.Autoscaling != nil && pool.Live.Autoscaling.Autoprovisioned)
+		recreated := slices.ContainsFunc(disruptions, recreatesEveryPool) ||
+			(ownedByGKE && slices.Contains(disruptions, spec.RecreatesAutoprovisioned))
+		if recreated {
+			pool.recreate(pool.Live.UpgradeSettings, true, 1)
+		}
+		if moves || recreated {
+			reached = append(reached, pool)
+		}
+	}
+	return reached
+}
+
+// moveWithCluster gives a pool the cluster's new zones, unless it declares its own.
+// It reports whether it did.
+func (c *Cluster) moveWithCluster(pool *Pool) bool {
+	if !c.Changed("node_locations") || len(c.Plan.Want.Final.Locations) == 0 {
+		return false
+	}
+	for _, declared := range c.Plan.Want.Pools {
+		if declared.API.Name == pool.Live.Name && declared.Kind != spec.Default && c.declaresZones(declared) {
+			return false
+		}
+	}
+	pool.After.Locations = c.Plan.Want.Final.Locations
+	return true
+}
+
+// declaresZones reports whether a pool has zones of its own. In a plan from
+// Terraform every pool has them, so only those that differ from the cluster's count.
+func (c *Cluster) declaresZones(pool *spec.Pool) bool {
+	if pool.Planned == nil || c.Stored == nil {
+		return len(pool.Final.Locations) > 0
+	}
+	return len(without(pool.Final.Locations, c.Stored.Locations))+len(without(c.Stored.Locations, pool.Final.Locations)) > 0
+}
+
+// Changed reports whether an argument of the cluster itself, or one inside it, changes in place.
+func (c *Cluster) Changed(argument string) bool {
+	return slices.ContainsFunc(c.Changes, func(change spec.Change) bool { return change.Within(argument) })
+}
+
+// Version returns the version that the control plane is upgraded to, or "".
+func (c *Cluster) Version() spec.Version {
+	if !c.Changed("min_master_version") {
+		return ""
+	}
+	return spec.Version(c.Plan.Want.Final.InitialClusterVersion)
+}
+
+// pool returns what happens to the present pool of a name, or nil.
+func (c *Cluster) pool(name string) *Pool {
+	for _, pool := range c.Pools {
+		if pool.Live != nil && pool.Live.Name == name {
+			return pool
+		}
+	}
+	return nil
+}
+
+// presentPools returns every pool that the cluster has now, as one that stays as it is.
+func (c *Cluster) presentPools() []*Pool {
+	var pools []*Pool
+	if c.Live != nil {
+		for _, live := range gcp.Present(c.Live.NodePools) {
+			pools = append(pools, c.presentPool(live, c.storedPool(live.Name)))
+		}
+		return pools
+	}
+	if c.Plan.Before != nil {
+		for _, stored := range c.Plan.Before.Pools {
+			pools = append(pools, c.presentPool(nil, stored))
+		}
+	}
+	return pools
+}
+
+// storedPool returns a pool as the cluster's entry in Terraform's state has it, or nil.
+func (c *Cluster) storedPool(name string) *spec.Pool {
+	if c.Plan.Before == nil {
+		return nil
+	}
+	for _, stored := range c.Plan.Before.Pools {
+		if stored.Final.Name == name {
+			return stored
+		}
+	}
+	return nil
+}
+
+// presentPool returns a pool that stays as it is. Either live or stored may be nil.
+// Where Google did not give its size, that is taken from Terraform's state.
+func (c *Cluster) presentPool(live *container.NodePool, stored *spec.Pool) *Pool {
+	pool := &Pool{Live: live}
+	if live == nil {
+		pool.Live = stored.Final
+	}
+	pool.size = size{zones: c.zonesOf(pool.Live), nodes: c.countNodes(live)}
+	if pool.size.nodes == nil && stored != nil && stored.NodeCount != nil && len(pool.size.zones) > 0 {
+		pool.size.nodes = map[string]int64{}
+		for _, zone := range pool.size.zones {
+			pool.size.nodes[zone] = *stored.NodeCount
+		}
+	}
+	pool.After = new(*pool.Live)
+	pool.After.Locations = pool.size.zones
+	pool.Before = pool.size.total()
+	pool.Remaining = pool.Before
+	return pool
+}
+
+// countNodes returns a live pool's nodes by zone, or nil if they were not read.
+func (c *Cluster) countNodes(live *container.NodePool) map[string]int64 {
+	if _, counted := c.world.Nodes(live); !counted {
+		return nil
+	}
+	nodes := map[string]int64{}
+	for _, group := range gcp.GroupsOf(live) {
+		if manager := c.world.Managers[group]; manager != nil {
+			nodes[group.Zone] += manager.TargetSize
+		}
+	}
+	return nodes
+}
+
+// zonesOf returns a pool's zones, which by default are its cluster's. It
+// returns none if GKE has yet to choose them.
+func (c *Cluster) zonesOf(pool *container.NodePool) []string {
+	if len(pool.Locations) > 0 {
+		return pool.Locations
+	}
+	var declared *container.Cluster
+	if c.Plan.Want != nil {
+		declared = c.Plan.Want.Final
+	}
+	for _, cluster := range []*container.Cluster{declared, c.Plan.Seen.Cluster, c.Stored} {
+		if cluster != nil && len(cluster.Locations) > 0 {
+			return cluster.Locations
+		}
+	}
+	if spec.IsZone(c.Plan.ID.Location) {
+		return []string{c.Plan.ID.Location}
+	}
+	return nil
+}

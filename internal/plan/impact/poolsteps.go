@@ -1,0 +1,255 @@
+package impact
+
+import (
+	"cmp"
+	"slices"
+
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/fields"
+	"slipway/internal/owner"
+	"slipway/internal/plan"
+	"slipway/internal/spec"
+)
+
+// This file reads the steps of one pool.
+
+// addPoolEntry adds the entry for the steps that serve one declared or deleted
+// pool, unless they only wait and look.
+func (c *Cluster) addPoolEntry(all steps, inNewCluster bool) {
+	planned := all[0].Pool
+	var create *plan.Step
+	var deletes steps
+	for _, step := range all {
+		switch {
+		case step.Kind == plan.CreatePool && step.Purpose != plan.Bridging:
+			create = step
+		case step.Kind == plan.DeletePool && (step.Purpose != plan.Bridging || step.LivePool != nil):
+			// A bridge counts only if an earlier run has built it.
+			deletes = append(deletes, step)
+		}
+	}
+	updates := all.of(plan.UpdatePool)
+	if create == nil && len(deletes)+len(updates) == 0 {
+		return
+	}
+
+	entry := c.newPoolEntry(planned)
+	switch {
+	case inNewCluster && create != nil:
+		c.readPoolOfNewCluster(entry, create)
+	case len(deletes) > 0:
+		c.readDeletes(entry, all, deletes, create)
+	case create != nil:
+		entry.Effect, entry.Pools = NodesAdded, []*Pool{c.built(&Pool{}, create)}
+		c.record(entry.Pools...)
+	default:
+		c.readUpdates(entry, planned, updates)
+	}
+	if planned.Want != nil {
+		entry.nameAsWritten(planned.Want.Kind)
+	}
+}
+
+func (c *Cluster) newPoolEntry(pool *plan.Pool) *Entry {
+	entry := &Entry{Address: cmp.Or(pool.Address, pool.ID.Name()), ID: pool.ID, Unconsented: pool.Unconsented}
+	if pool.Want != nil {
+		entry.Address, entry.Source = pool.Want.Address, pool.Want.Source
+	}
+	c.Entries = append(c.Entries, entry)
+	return entry
+}
+
+// nameAsWritten gives the arguments of a pool that is written inside its cluster their names there.
+func (e *Entry) nameAsWritten(kind spec.PoolKind) {
+	for i, argument := range e.Because {
+		switch {
+		case kind == spec.Inline:
+			e.Because[i].Name = "node_pool." + argument.Name
+		case kind == spec.Default && argument.Name == "version":
+			e.Because[i].Name = "node_version"
+		}
+	}
+}
+
+// record makes pools the last word on what happens to their nodes. If the
+// cluster's own change recreates those too, that still holds.
+func (c *Cluster) record(pools ...*Pool) {
+	for _, pool := range pools {
+		if pool.Live == nil || c.pool(pool.Live.Name) == nil {
+			c.Pools = append(c.Pools, pool)
+			continue
+		}
+		byCluster := c.pool(pool.Live.Name)
+		merged := *pool
+		if merged.After != nil && merged.Method <= Shrunk && byCluster.isUpgraded() {
+			merged.recreate(merged.After.UpgradeSettings, true, 1)
+		}
+		c.Pools[slices.Index(c.Pools, byCluster)] = &merged
+	}
+}
+
+// readPoolOfNewCluster reads the create of a pool whose cluster is new or replaced.
+func (c *Cluster) readPoolOfNewCluster(entry *Entry, create *plan.Step) {
+	fresh := c.built(&Pool{}, create)
+	c.record(fresh)
+	entry.Effect, entry.Pools, entry.WithCluster = NodesAdded, []*Pool{fresh}, true
+	if old := c.pool(create.Request.Name); old != nil {
+		entry.Effect, entry.Pools = PoolReplaced, []*Pool{old, fresh}
+	}
+}
+
+// readDeletes reads the steps of a pool that is deleted, or replaced if there is a create.
+func (c *Cluster) readDeletes(entry *Entry, all, deletes steps, create *plan.Step) {
+	planned, first := all[0].Pool, deletes[0]
+	entry.Effect = PoolReplaced
+	entry.Because = arguments(entry.Source, first.Changes, forcesReplacement)
+	if first.Purpose != plan.Bridging {
+		entry.ID = first.ID
+	}
+	switch first.Purpose {
+	case plan.Pruning, plan.Destroying:
+		entry.Effect = PoolDeleted
+	case plan.RemovingDefault:
+		entry.Effect, entry.Address, entry.Source = PoolDeleted, c.Plan.Address, c.Plan.Want.Source
+		entry.Because = []Argument{{"remove_default_node_pool", entry.Source.Where("remove_default_node_pool")}}
+	}
+
+	for _, step := range deletes {
+		entry.Pools = append(entry.Pools, c.deleted(step, all, planned.Before))
+	}
+	if create != nil {
+		replaced := c.built(entry.Pools[0], create)
+		replaced.Bridge = bridgeIn(all)
+	}
+	c.record(entry.Pools...)
+}
+
+// deleted returns what a delete step does to its pool.
+func (c *Cluster) deleted(deletion *plan.Step, all steps, stored *spec.Pool) *Pool {
+	live := deletion.LivePool
+	if live == nil && stored == nil {
+		live = &container.NodePool{Name: deletion.ID.Pool}
+	}
+	pool := c.presentPool(live, stored)
+	if deletion.Purpose == plan.Rebuilding {
+		// It never came up.
+		pool.Before = Count{}
+	}
+	pool.After, pool.Going, pool.Remaining = nil, pool.Before, Count{}
+
+	precededBy := func(kind plan.Kind) bool {
+		return slices.ContainsFunc(all.of(kind), func(step *plan.Step) bool { return step.ID == deletion.ID })
+	}
+	respectsBudgets := pool.Live.NodeDrainConfig != nil && pool.Live.NodeDrainConfig.RespectPdbDuringNodePoolDeletion
+	switch {
+	case precededBy(plan.Drain):
+		pool.Method = Drained
+	case precededBy(plan.RespectBudgets), respectsBudgets:
+		pool.Method = DeletedPatiently
+	default:
+		pool.Method = Deleted
+	}
+	return pool
+}
+
+// bridgeIn returns the bridge that some steps build or find, or nil.
+func bridgeIn(all steps) *container.NodePool {
+	for _, step := range all {
+		if bridge := cmp.Or(step.Request, step.LivePool); step.Purpose == plan.Bridging && bridge != nil {
+			return bridge
+		}
+	}
+	return nil
+}
+
+// regionalZones is how many zones GKE picks for a regional cluster.
+const regionalZones = 3
+
+// built gives pool the result of a create step, and returns it.
+func (c *Cluster) built(pool *Pool, create *plan.Step) *Pool {
+	want := create.WantPool()
+	after := new(*create.Request)
+	after.Locations, after.Autoscaling = c.zonesOf(after), want.Final.Autoscaling
+	if after.Version == "" && c.Live != nil {
+		after.Version = cmp.Or(string(c.Version()), c.Live.CurrentMasterVersion)
+	}
+	pool.After = withUnknownMachine(after, want)
+
+	pool.Remaining = unknown
+	if !want.Args.Get("node_count").Unknown() && !want.Args.Get("initial_node_count").Unknown() {
+		pool.NodesPerZone = &after.InitialNodeCount
+		pool.Remaining = Count{N: after.InitialNodeCount * cmp.Or(int64(len(after.Locations)), regionalZones)}
+	}
+	return pool
+}
+
+// withUnknownMachine keeps a machine type that is known only after the apply
+// from passing for the default one.
+func withUnknownMachine(pool *container.NodePool, want *spec.Pool) *container.NodePool {
+	if pool.Config != nil && want.Args.Get("node_config", "machine_type").Unknown() {
+		pool.Config = new(*pool.Config)
+		pool.Config.MachineType = "unknown"
+	}
+	return pool
+}
+
+// readUpdates reads the steps of a pool that changes in place. There are several
+// if it has to keep up with a control plane that moves by several minor versions.
+func (c *Cluster) readUpdates(entry *Entry, planned *plan.Pool, updates steps) {
+	var changes []spec.Change
+	var passes int64
+	for _, step := range updates {
+		changes = append(changes, step.Changes...)
+		if slices.ContainsFunc(disruptionsOf(step.Changes), mayRecreate) {
+			passes++
+		}
+	}
+
+	live := cmp.Or(updates[0].LivePool, planned.Have)
+	if live == nil && planned.Before == nil {
+		live = &container.NodePool{Name: planned.ID.Pool}
+	}
+	pool := c.presentPool(live, cmp.Or(c.storedPool(planned.ID.Pool), planned.Before))
+	pool.After = withUnknownMachine(fields.PoolAfter(planned.Want, pool.After, c.wasDeclared(planned.Want)), planned.Want)
+	resized := slices.ContainsFunc(changes, func(change spec.Change) bool { return change.Within("node_count") })
+	if resized {
+		pool.NodesPerZone = planned.Want.NodeCount
+	}
+	pool.resize()
+	if resized && pool.NodesPerZone == nil {
+		// The size is known only after the apply, and may be a smaller one.
+		pool.Method, pool.Going, pool.Remaining = Shrunk, unknown, unknown
+	}
+	if passes > 0 {
+		pool.recreate(c.upgradeSettings(pool), !slices.Contains(disruptionsOf(changes), spec.Recreates), passes)
+	}
+	entry.Pools = []*Pool{pool}
+	entry.explain(changes, passes > 0)
+
+	// The entry tells of the pool's own change; its cluster's comes on top.
+	combined := *pool
+	combined.After = new(*pool.After)
+	if c.moveWithCluster(&combined) {
+		combined.resize()
+		combined.Method = max(combined.Method, pool.Method)
+	}
+	c.record(&combined)
+}
+
+// wasDeclared returns the test for the keys that a pool had at its last apply.
+func (c *Cluster) wasDeclared(pool *spec.Pool) func(key string) bool {
+	if c.terraform || c.Live == nil {
+		return func(string) bool { return true }
+	}
+	return owner.Read(c.Live.ResourceLabels).Was(plan.PoolKey(pool))
+}
+
+// upgradeSettings returns the settings that govern a pool's upgrade. slipway
+// sends new ones ahead of it, and Terraform's provider after it.
+func (c *Cluster) upgradeSettings(pool *Pool) *container.UpgradeSettings {
+	if c.terraform {
+		return pool.Live.UpgradeSettings
+	}
+	return pool.After.UpgradeSettings
+}
