@@ -7,6 +7,7 @@ import (
 	"slipway/internal/base/redact"
 	"slipway/internal/base/text"
 	"slipway/internal/cause"
+	"slipway/internal/plan/impact"
 )
 
 // Severity is how sure a finding is to stop the work.
@@ -32,6 +33,8 @@ type Finding struct {
 	Message string `json:"message"`
 	// Fix is prose, followed by commands or HCL on lines indented by two spaces.
 	Fix string `json:"fix"`
+	// HazardOf is the change that would hurt a running workload, if this finding is such a hazard.
+	HazardOf *impact.Entry `json:"-"`
 }
 
 // Unchecked is a cause that could be neither found nor ruled out.
@@ -51,6 +54,9 @@ type Report struct {
 	Unchanged int `json:"unchanged"`
 	// Ignored counts the findings that Options.Skip or a comment silenced.
 	Ignored int `json:"ignored"`
+	// Impact and Support are filled in by AddImpact and AddSupport.
+	Impact  impact.Impact `json:"-"`
+	Support []Support     `json:"support,omitempty"`
 }
 
 // Count returns the number of findings of a severity.

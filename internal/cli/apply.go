@@ -98,6 +98,7 @@ func (a *app) carryOut(ctx context.Context, dir string, flags runFlags) error {
 	if p.Tally().Writes() {
 		if flags.json && !flags.approval.auto {
 			ui.Plan(a.Err, a.style(a.Err), p.Plan)
+			ui.Impact(a.Err, a.style(a.Err), p.report)
 		}
 		if err := a.approve(ctx, flags.approval, "Do you want to perform these actions?"); err != nil {
 			return err

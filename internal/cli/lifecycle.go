@@ -103,9 +103,11 @@ func (u unobserved) Unwrap() error { return u.error }
 // review runs the checks on what the plan creates or changes, and shows both.
 // It returns an error if the plan itself may not be carried out.
 func (a *app) review(ctx context.Context, p *proposal) error {
+	options := check.Options{Connector: p.connector, Skip: p.flags.skip, Files: p.loaded.Files, Rebuild: p.Rebuilds()}
 	if tally := p.Tally(); tally.Add+tally.Change > 0 && !p.Problems.HasErrors() {
-		p.report = check.Run(ctx, p.loaded.Stack, check.Options{Connector: p.connector, Skip: p.flags.skip, Files: p.loaded.Files, Rebuild: p.Rebuilds()})
+		p.report = check.Run(ctx, p.loaded.Stack, options)
 	}
+	p.report.AddImpact(ctx, p.loaded.Stack, p.Plan, options)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -113,12 +115,12 @@ func (a *app) review(ctx context.Context, p *proposal) error {
 		a.printJSON(struct {
 			Event string `json:"event"`
 			*plan.Plan
-			Changes   plan.Tally        `json:"changes"`
-			Findings  []check.Finding   `json:"findings"`
-			Unchecked []check.Unchecked `json:"unchecked"`
-		}{"plan", p.Plan, p.Tally(), append([]check.Finding{}, p.report.Findings...), append([]check.Unchecked{}, p.report.Unchecked...)})
+			Changes plan.Tally `json:"changes"`
+			ui.ReportFields
+		}{"plan", p.Plan, p.Tally(), ui.FieldsOf(p.report)})
 	} else {
 		ui.Plan(a.Out, a.style(a.Out), p.Plan)
+		ui.Impact(a.Out, a.style(a.Out), p.report)
 	}
 	if len(p.report.Findings)+len(p.report.Unchecked)+len(p.Problems) > 0 {
 		fmt.Fprintln(a.Err)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"slipway/internal/check"
 	"slipway/internal/engine"
 	"slipway/internal/spec"
 	"slipway/internal/ui"
@@ -31,15 +32,18 @@ func (a *app) statusCommand() *cobra.Command {
 				return err
 			}
 			rows := engine.Status(ctx, p.connector, p.Plan)
+			support := check.ReadSupport(ctx, p.connector, p.Plan)
 			if flags.json {
 				a.printJSON(struct {
-					Stack      string       `json:"stack"`
-					Resources  []engine.Row `json:"resources"`
-					Undeclared []spec.ID    `json:"undeclared"`
-				}{p.Stack, rows, p.Undeclared})
+					Stack      string          `json:"stack"`
+					Resources  []engine.Row    `json:"resources"`
+					Undeclared []spec.ID       `json:"undeclared"`
+					Support    []check.Support `json:"support"`
+				}{p.Stack, rows, p.Undeclared, support})
 				return pending(p, detailed)
 			}
 			ui.Status(a.Out, a.style(a.Out), rows, p.Plan)
+			ui.Support(a.Out, a.style(a.Out), support)
 			if !p.Empty() {
 				fmt.Fprintf(a.Out, "\nTo see what apply would do:\n  %s\n", a.style(a.Out).Cyan(p.commandFor("plan")))
 			}

@@ -29,6 +29,8 @@ func gkeRoutes() []route {
 	add("GET /serverConfig", "GET /serverconfig", route{name: "locations.getServerConfig", permission: list, handle: (*Cloud).getServerConfig})
 	add("GET /clusters", "", route{name: "clusters.list", permission: list, handle: (*Cloud).listClusters})
 	add("GET "+cluster, "", route{name: "clusters.get", permission: get, handle: (*Cloud).getCluster})
+	add("GET "+cluster+":fetchClusterUpgradeInfo", "",
+		route{name: "clusters.fetchClusterUpgradeInfo", permission: get, handle: (*Cloud).fetchUpgradeInfo})
 	add("POST /clusters", "", route{name: "clusters.create", permission: "container.clusters.create", schema: "CreateClusterRequest", handle: (*Cloud).createCluster})
 	add("DELETE "+cluster, "", route{name: "clusters.delete", permission: "container.clusters.delete", handle: (*Cloud).deleteResource})
 	add("GET "+cluster+"/nodePools", "", route{name: "nodePools.list", permission: get, handle: (*Cloud).listPools})

@@ -12,42 +12,58 @@ import (
 	"slipway/internal/cause"
 	"slipway/internal/check"
 	"slipway/internal/check/facts"
+	"slipway/internal/plan/impact"
 )
 
 // Findings prints a report beside other work: the findings, and one line if
-// something was not checked. It prints nothing if everything passed.
+// something was not checked. It prints nothing if everything passed. Hazards
+// that are only warnings are left to Impact.
 func Findings(w io.Writer, style Style, report check.Report) {
 	findings(w, style, report, "slipway check")
 }
 
 // findings is Findings with the command or flag that gives the whole report.
-func findings(w io.Writer, style Style, report check.Report, whole string) {
+func findings(w io.Writer, style Style, report check.Report, wholeReport string) {
 	printFindings(w, style, report.Findings)
-	if groups := byReason(report.Unchecked); len(groups) > 0 {
-		words := fmt.Sprintf("Not checked: %s (%s)", strings.Join(groups[0].causes, ", "), groups[0].reason)
-		if len(groups) > 1 {
-			words += fmt.Sprintf(", and more for %s that `%s` lists", text.Count(len(groups)-1, "other reason"), whole)
-		}
-		fmt.Fprintf(w, "%s\n\n", style.Dim(style.Wrap(words+".", "")))
+	groups := byReason(report.Unchecked)
+	if len(groups) == 0 {
+		return
 	}
+	words := fmt.Sprintf("Not checked: %s (%s)", strings.Join(groups[0].causes, ", "), groups[0].reason)
+	if len(groups) > 1 {
+		words += fmt.Sprintf(", and more for %s that `%s` lists", text.Count(len(groups)-1, "other reason"), wholeReport)
+	}
+	fmt.Fprintf(w, "%s\n\n", style.Dim(style.Wrap(words+".", "")))
 }
 
 // Report prints the whole of a report, and ends with its verdict.
 func Report(w io.Writer, style Style, report check.Report) {
 	printFindings(w, style, report.Findings)
-	groups := byReason(report.Unchecked)
-	if len(groups) > 0 {
-		fmt.Fprintln(w, style.Bold("Not checked"))
-		for _, group := range groups {
-			reason := group.reason
-			if reason == facts.Offline {
-				reason = "--offline reads nothing from Google"
-			}
-			fmt.Fprintf(w, "%s\n%s\n", style.Wrap(reason, "  "), style.Dim(style.Wrap(strings.Join(group.causes, ", "), "    ")))
-		}
+	if len(report.Impact.Entries) > 0 {
+		printImpact(w, style, report)
 		fmt.Fprintln(w)
 	}
+	if lines := describeSupports(report.Support); len(lines) > 0 {
+		fmt.Fprintf(w, "%s\n\n", style.Wrap(strings.Join(lines, "\n"), ""))
+	}
+	printUnchecked(w, style, report)
 	fmt.Fprintln(w, verdict(style, report))
+}
+
+func printUnchecked(w io.Writer, style Style, report check.Report) {
+	unknownImpact := describeUnknown(report.Impact)
+	if len(report.Unchecked) == 0 && unknownImpact == "" {
+		return
+	}
+	fmt.Fprintln(w, style.Bold("Not checked"))
+	for _, group := range byReason(report.Unchecked) {
+		fmt.Fprintln(w, style.Wrap(group.explanation(), "  "))
+		fmt.Fprintln(w, style.Dim(style.Wrap(strings.Join(group.causes, ", "), "    ")))
+	}
+	if unknownImpact != "" {
+		fmt.Fprintln(w, style.Wrap(unknownImpact, "  "))
+	}
+	fmt.Fprintln(w)
 }
 
 func verdict(style Style, report check.Report) string {
@@ -58,7 +74,7 @@ func verdict(style Style, report check.Report) string {
 		words = style.Red(text.Count(errors, "error")) + ", " + text.Count(warnings, "warning")
 	case warnings > 0:
 		words = "No errors, " + style.Yellow(text.Count(warnings, "warning"))
-	case report.Clusters == 0:
+	case report.Clusters == 0 && len(report.Impact.Entries) == 0:
 		return "No GKE cluster or node pool was found to check."
 	case len(report.Unchecked) > 0:
 		words = "Nothing found"
@@ -74,45 +90,59 @@ func verdict(style Style, report check.Report) string {
 	if report.Ignored > 0 {
 		words += fmt.Sprintf("; %s ignored", text.Count(report.Ignored, "finding"))
 	}
-	causes := slices.CompactFunc(slices.Clone(report.Unchecked), func(a, b check.Unchecked) bool { return a.Cause == b.Cause })
-	if len(causes) > 0 {
-		words += fmt.Sprintf("; %s not checked", text.Count(len(causes), "cause"))
+	if len(report.Unchecked) > 0 {
+		words += fmt.Sprintf("; %s not checked", text.Count(causesIn(report.Unchecked), "cause"))
 	}
 	return words + "."
 }
 
-// printFindings shows once what a block's instances share.
+// causesIn counts the different causes. One may be unchecked for several reasons.
+func causesIn(unchecked []check.Unchecked) int {
+	causes := map[cause.ID]bool{}
+	for _, u := range unchecked {
+		causes[u.Cause] = true
+	}
+	return len(causes)
+}
+
+// printFindings prints each finding, but once only where the instances of a block share it.
 func printFindings(w io.Writer, style Style, findings []check.Finding) {
-	anonymous := func(f check.Finding) check.Finding {
+	withoutAddress := func(f check.Finding) check.Finding {
 		f.Address = ""
 		return f
 	}
-	sharers := map[check.Finding]int{}
+	instances := map[check.Finding]int{}
 	for _, f := range findings {
-		sharers[anonymous(f)]++
+		instances[withoutAddress(f)]++
 	}
 	for _, f := range findings {
-		n := sharers[anonymous(f)]
-		if n == 0 {
+		count := instances[withoutAddress(f)]
+		shownWithImpact := f.HazardOf != nil && f.Severity != check.Error
+		if count == 0 || shownWithImpact {
 			continue
 		}
-		delete(sharers, anonymous(f))
-		label := style.Yellow("Warning:")
-		if f.Severity == check.Error {
-			label = style.Red("Error:")
-		}
-		fmt.Fprintf(w, "%s %s %s\n", label, style.Bold(title(f)), style.Dim("["+string(f.Cause)+"]"))
-		if place := placeOf(f, n-1); place != "" {
-			fmt.Fprintln(w, "  "+place)
-		}
-		headline, sums, _ := strings.Cut(f.Message, "\n")
-		fmt.Fprintln(w, style.Wrap(headline, "  "))
-		for line := range strings.Lines(sums) {
-			fmt.Fprintln(w, "    "+strings.TrimSpace(line))
-		}
-		remedy(w, style, f.Fix)
-		fmt.Fprintln(w)
+		delete(instances, withoutAddress(f))
+		printFinding(w, style, f, count-1)
 	}
+}
+
+// printFinding prints a finding that a number of other instances have too.
+func printFinding(w io.Writer, style Style, f check.Finding, others int) {
+	label := style.Yellow("Warning:")
+	if f.Severity == check.Error {
+		label = style.Red("Error:")
+	}
+	fmt.Fprintf(w, "%s %s %s\n", label, style.Bold(title(f)), style.Dim("["+string(f.Cause)+"]"))
+	if place := placeOf(f, others); place != "" {
+		fmt.Fprintln(w, "  "+place)
+	}
+	headline, arithmetic, _ := strings.Cut(f.Message, "\n")
+	fmt.Fprintln(w, style.Wrap(headline, "  "))
+	for line := range strings.Lines(arithmetic) {
+		fmt.Fprintln(w, "    "+strings.TrimSpace(line))
+	}
+	remedy(w, style, f.Fix)
+	fmt.Fprintln(w)
 }
 
 func title(f check.Finding) string {
@@ -140,24 +170,58 @@ type sharedReason struct {
 	causes []string
 }
 
-// byReason groups what was not checked, the reason that hides most first.
-func byReason(unchecked []check.Unchecked) (groups []sharedReason) {
-	index := map[string]int{}
+// explanation returns the reason in words that stand alone.
+func (s sharedReason) explanation() string {
+	if s.reason == facts.Offline {
+		return "--offline reads nothing from Google"
+	}
+	return s.reason
+}
+
+// byReason groups what was not checked, with the reason that hides most causes first.
+func byReason(unchecked []check.Unchecked) []sharedReason {
+	var groups []sharedReason
+	position := map[string]int{}
 	for _, u := range unchecked {
-		i, seen := index[u.Reason]
-		if !seen {
-			i, index[u.Reason] = len(groups), len(groups)
+		if _, seen := position[u.Reason]; !seen {
+			position[u.Reason] = len(groups)
 			groups = append(groups, sharedReason{reason: u.Reason})
 		}
-		groups[i].causes = append(groups[i].causes, string(u.Cause))
+		group := &groups[position[u.Reason]]
+		group.causes = append(group.causes, string(u.Cause))
 	}
 	slices.SortStableFunc(groups, func(a, b sharedReason) int { return len(b.causes) - len(a.causes) })
 	return groups
 }
 
+// ReportFields holds the keys that the JSON of check and that of plan share. No list is null.
+type ReportFields struct {
+	Findings  []check.Finding   `json:"findings"`
+	Unchecked []check.Unchecked `json:"unchecked"`
+	Impact    []impact.Summary  `json:"impact"`
+	Growth    impact.Growth     `json:"growth"`
+	// UnknownImpact lists the clusters that Impact says nothing of, because they could not be read.
+	UnknownImpact []impact.Unknown `json:"unknown_impact,omitempty"`
+}
+
+// FieldsOf returns a report's ReportFields.
+func FieldsOf(report check.Report) ReportFields {
+	return ReportFields{
+		Findings:      append([]check.Finding{}, report.Findings...),
+		Unchecked:     append([]check.Unchecked{}, report.Unchecked...),
+		Impact:        report.Impact.Summaries(),
+		Growth:        report.Impact.Growth,
+		UnknownImpact: report.Impact.Unknown,
+	}
+}
+
 // ReportJSON prints a report as one JSON document.
 func ReportJSON(w io.Writer, report check.Report) error {
-	report.Findings = append([]check.Finding{}, report.Findings...)
-	report.Unchecked = append([]check.Unchecked{}, report.Unchecked...)
-	return jsonDocument(w, report)
+	return jsonDocument(w, struct {
+		ReportFields
+		Clusters  int             `json:"clusters"`
+		Unchanged int             `json:"unchanged"`
+		Ignored   int             `json:"ignored"`
+		Support   []check.Support `json:"support,omitempty"`
+	}{FieldsOf(report), report.Clusters, report.Unchanged, report.Ignored, report.Support})
 }

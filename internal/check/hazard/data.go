@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"google.golang.org/api/container/v1"
+
 	"slipway/internal/kube/workload"
 )
 
@@ -108,11 +110,14 @@ func (c Change) movesPodsWithoutDiskDriver() bool {
 	if c.DiskDriver != nil {
 		return c.movesPods() && !*c.DiskDriver
 	}
-	addons := c.Cluster.AddonsConfig
-	if !c.movesPods() || addons == nil {
-		return false
-	}
-	return addons.GcePersistentDiskCsiDriverConfig == nil || !addons.GcePersistentDiskCsiDriverConfig.Enabled
+	// A cluster that shows no add-on at all says nothing about this one.
+	return c.movesPods() && c.Cluster.AddonsConfig != nil && !HasDiskDriver(c.Cluster)
+}
+
+// HasDiskDriver reports whether a cluster has the persistent disk CSI driver on.
+func HasDiskDriver(cluster *container.Cluster) bool {
+	addons := cluster.AddonsConfig
+	return addons != nil && addons.GcePersistentDiskCsiDriverConfig != nil && addons.GcePersistentDiskCsiDriverConfig.Enabled
 }
 
 // disksWithoutDriver finds pods with in-tree persistent disks. Kubernetes hands

@@ -206,6 +206,24 @@ func (c *Cluster) declaresZones(pool *spec.Pool) bool {
 	return len(without(pool.Final.Locations, c.Stored.Locations))+len(without(c.Stored.Locations, pool.Final.Locations)) > 0
 }
 
+// Present returns the cluster as it is or, if that was not read, as Terraform's
+// state has it. It returns nil for a new cluster.
+func (c *Cluster) Present() *container.Cluster {
+	if c.Live != nil {
+		return c.Live
+	}
+	isKnownToExist := c.Stored != nil || slices.ContainsFunc(c.Pools, func(pool *Pool) bool { return pool.Live != nil })
+	if !isKnownToExist {
+		return nil
+	}
+	present := *cmp.Or(c.Stored, &container.Cluster{})
+	present.Name, present.Location, present.NodePools = c.Plan.ID.Cluster, c.Plan.ID.Location, nil
+	for _, pool := range c.presentPools() {
+		present.NodePools = append(present.NodePools, pool.Live)
+	}
+	return &present
+}
+
 // Changed reports whether an argument of the cluster itself, or one inside it, changes in place.
 func (c *Cluster) Changed(argument string) bool {
 	return slices.ContainsFunc(c.Changes, func(change spec.Change) bool { return change.Within(argument) })

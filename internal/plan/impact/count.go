@@ -49,7 +49,7 @@ type Growth struct {
 func (g *Growth) add(pool *Pool) {
 	before, after := hardwareOf(pool.Live), hardwareOf(pool.After)
 	sameMachines := before.Type == after.Type && slices.Equal(before.AllGPUs(), after.AllGPUs())
-	if sameMachines && (pool.keepsSize() || (pool.Before == pool.Remaining && !pool.Before.Unknown)) {
+	if sameMachines && (pool.KeepsSize() || (pool.Before == pool.Remaining && !pool.Before.Unknown)) {
 		return
 	}
 	if pool.Before.Unknown || pool.Remaining.Unknown {

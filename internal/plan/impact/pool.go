@@ -67,8 +67,8 @@ func (p *Pool) Name() string {
 	return cmp.Or(p.After.Name, "(new pool)")
 }
 
-// keepsSize reports whether the pool has as many nodes in the end as now, however many that is.
-func (p *Pool) keepsSize() bool {
+// KeepsSize reports whether the pool has as many nodes in the end as now, however many that is.
+func (p *Pool) KeepsSize() bool {
 	return p.Live != nil && p.After != nil && p.NodesPerZone == nil && p.Remaining == p.Before &&
 		len(p.After.Locations) == len(p.size.zones)
 }

@@ -1,0 +1,15 @@
+package gcp
+
+import (
+	"context"
+
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/spec"
+)
+
+// UpgradeInfo returns when support for a cluster's version ends, and what GKE will upgrade it to.
+func (c *Client) UpgradeInfo(ctx context.Context, id spec.ID) (*container.ClusterUpgradeInfo, error) {
+	call := c.GKE.Projects.Locations.Clusters.FetchClusterUpgradeInfo(id.WithPool("").Path())
+	return call.Context(advisory(ctx, "upgrade info")).Do()
+}
