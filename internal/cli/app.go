@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 
 	"slipway/internal/base/environ"
 	"slipway/internal/base/httplog"
+	"slipway/internal/base/redact"
+	"slipway/internal/base/text"
 	"slipway/internal/explain"
 	"slipway/internal/gcp"
 	"slipway/internal/ui"
@@ -53,7 +56,9 @@ type app struct {
 	// jsonErrors repeats the error that ends a command as an event on standard output.
 	jsonErrors bool
 	// debug is the log of --debug, or nil.
-	debug    *httplog.Log
+	debug *httplog.Log
+	// stdout is what Out ends in, unless another program is given the stream itself.
+	stdout   ui.CheckedWriter
 	cleanups []func()
 }
 
@@ -66,8 +71,26 @@ func Run(ctx context.Context, process Process) int {
 		}
 	}()
 	root := a.rootCommand()
+	if !handsOver(root, a.Args) {
+		a.stdout.Out = a.Out
+		a.Out = &a.stdout
+		root.SetOut(a.Out)
+	}
 	root.SetArgs(withLongFlags(root, a.Args))
-	return int(a.conclude(root.ExecuteContext(ctx)))
+	err := root.ExecuteContext(ctx)
+	// Success and "changes pending" are results, which a reader of the output would rely on.
+	if err == nil || errors.Is(err, exitPending) {
+		err = cmp.Or(a.outputError(), err)
+	}
+	return int(a.conclude(err))
+}
+
+// outputError returns an error if anything could not be written to standard output.
+func (a *app) outputError() error {
+	if err := a.stdout.Err(); err != nil {
+		return fmt.Errorf("cannot write to standard output: %w", err)
+	}
+	return nil
 }
 
 // conclude prints a command's error, the one place where that is done.
@@ -93,6 +116,32 @@ func (a *app) conclude(err error) exit {
 		}
 	}
 	return exitFailed
+}
+
+// printJSON prints one line of JSON on standard output.
+func (a *app) printJSON(value any) {
+	_ = ui.JSONLine(a.Out, value) // A write that fails is reported when the command ends.
+}
+
+// printErrors prints each error as an event.
+func (a *app) printErrors(diags hcl.Diagnostics) {
+	type errorEvent struct {
+		Event   string `json:"event"`
+		Message string `json:"message"`
+		Detail  string `json:"detail,omitempty"`
+		File    string `json:"file,omitempty"`
+		Line    int    `json:"line,omitempty"`
+	}
+	for _, diag := range diags {
+		if diag.Severity != hcl.DiagError {
+			continue
+		}
+		e := errorEvent{Event: "error", Message: redact.String(text.Clean(diag.Summary)), Detail: redact.String(text.Clean(diag.Detail))}
+		if diag.Subject != nil {
+			e.File, e.Line = diag.Subject.Filename, diag.Subject.Start.Line
+		}
+		a.printJSON(e)
+	}
 }
 
 // diagnose prints problems in the user's files.

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"slipway/internal/base/clock"
-	"slipway/internal/base/text"
 	"slipway/internal/engine"
 	"slipway/internal/tf/model"
 	"slipway/internal/track"
@@ -33,8 +32,10 @@ func (f *runFlags) register(cmd *cobra.Command) {
 }
 
 func registerWait(cmd *cobra.Command, wait *track.Wait) {
-	cmd.Flags().Func("wait", "verify as far as `DEPTH`: vms, nodes or workloads (default: nodes, if the endpoint answers)", func(depth string) error {
-		if *wait = track.Wait(depth); !slices.Contains([]track.Wait{track.WaitVMs, track.WaitNodes, track.WaitWorkloads}, *wait) {
+	const usage = "verify as far as `DEPTH`: vms, nodes or workloads (default: nodes, if the endpoint answers)"
+	cmd.Flags().Func("wait", usage, func(depth string) error {
+		*wait = track.Wait(depth)
+		if !slices.Contains([]track.Wait{track.WaitVMs, track.WaitNodes, track.WaitWorkloads}, *wait) {
 			return errors.New("use vms, nodes or workloads")
 		}
 		return nil
@@ -50,7 +51,7 @@ func (a *app) applyCommand() *cobra.Command {
 
 There is no state file. If a run is cut short, the same command finishes the
 job, from any machine. Nothing that has run is deleted unless --replace or
---prune names it.`,
+--prune names it. Before a pool is deleted, its pods are moved to other nodes.`,
 		Example: `  slipway apply --sim examples/basic
   slipway apply --var project=my-project --auto-approve --wait workloads
   slipway apply --replace google_container_node_pool.apps`,
@@ -78,6 +79,7 @@ func (a *app) destroyCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
+	flags.registerDeleting(cmd)
 	return cmd
 }
 
@@ -92,23 +94,41 @@ func (a *app) carryOut(ctx context.Context, dir string, flags runFlags) error {
 		return err
 	}
 	if p.report.Failed() {
-		fmt.Fprintln(a.Err, "\nNothing was changed. Fix the errors above, or overrule one with --skip CAUSE.")
-		return exitFailed
+		return a.stopAtFindings(p)
 	}
-	if p.Tally().Writes() {
-		if flags.json && !flags.approval.auto {
-			ui.Plan(a.Err, a.style(a.Err), p.Plan)
-			ui.Impact(a.Err, a.style(a.Err), p.report)
-		}
-		if err := a.approve(ctx, flags.approval, "Do you want to perform these actions?"); err != nil {
-			return err
-		}
+	if err := a.approvePlan(ctx, p, flags.approval); err != nil {
+		return err
 	}
 
-	began, progress := time.Now(), a.progress(p.connector.Clock, flags.json)
-	result := engine.Run(a.limited(ctx, flags.timeout), p.Plan, engine.Options{Connector: p.connector, Emit: progress.Emit, Wait: flags.wait})
+	began := time.Now()
+	progress := a.progress(p.connector.Clock, flags.json)
+	result := engine.Run(a.limited(ctx, flags.timeout), p.Plan, engine.Options{
+		Connector: p.connector, Emit: progress.Emit, Wait: flags.wait, Patient: flags.timeout > 0,
+	})
 	progress.Close()
 	return a.report(ctx, p, result, p.connector.Clock.Since(began))
+}
+
+// stopAtFindings ends a run that the checks have found an error in.
+func (a *app) stopAtFindings(p *proposal) error {
+	fmt.Fprintln(a.Err, "\nNothing was changed. Fix the errors above, or overrule one with --skip CAUSE.")
+	if p.Rolls() {
+		fmt.Fprintf(a.Err, "Where they only stand in the way of moving the pods, you can accept an outage instead:\n  %s\n",
+			a.style(a.Err).Cyan(p.Again("--no-roll")))
+	}
+	return exitFailed
+}
+
+// approvePlan asks for approval if the plan writes anything.
+func (a *app) approvePlan(ctx context.Context, p *proposal, flags approvalFlags) error {
+	if !p.Tally().Writes() {
+		return nil
+	}
+	if p.flags.json && !flags.auto {
+		ui.Plan(a.Err, a.style(a.Err), p.Plan)
+		ui.Impact(a.Err, a.style(a.Err), p.report)
+	}
+	return a.approve(ctx, flags, "Do you want to perform these actions?")
 }
 
 // planningLimit lets --timeout end a planning that hangs, but not one that is
@@ -117,31 +137,22 @@ func planningLimit(timeout time.Duration) time.Duration {
 	if timeout <= 0 {
 		return 0
 	}
-	return max(timeout, 30*time.Second)
+	const least = 30 * time.Second
+	return max(timeout, least)
 }
 
 // report shows how a run ended, and returns its exit code.
 func (a *app) report(ctx context.Context, p *proposal, result engine.Result, elapsed time.Duration) error {
-	var code error
-	switch {
-	case result.Any(engine.Failed):
-		code = exitFailed
-	case result.Any(engine.Running):
-		code = exitRunning
-	}
+	code := exitCodeOf(result)
 	var outputs []model.Output
 	if code == nil && !p.Destroy {
 		var diags hcl.Diagnostics
-		if outputs, diags = p.loaded.Outputs(ctx); diags.HasErrors() {
+		outputs, diags = p.loaded.Outputs(ctx)
+		if diags.HasErrors() {
 			code = diags
 		}
 	}
-	run := ui.Run{Verb: "Destroy", Elapsed: elapsed, Modelled: p.connector.Clock.Speed > 0, Again: text.Command(append([]string{"slipway"}, a.Args...)...)}
-	if !p.Destroy {
-		if run.Verb = "Apply"; len(p.Clusters) > 0 {
-			run.Next = p.commandFor("kubeconfig")
-		}
-	}
+	run := a.describeRun(p, elapsed)
 	if p.flags.json {
 		a.printJSON(struct {
 			Event string `json:"event"`
@@ -159,6 +170,30 @@ func (a *app) report(ctx context.Context, p *proposal, result engine.Result, ela
 	}
 	ui.Result(a.Out, a.style(a.Out), result, run)
 	return nil
+}
+
+func exitCodeOf(result engine.Result) error {
+	switch {
+	case result.Any(engine.Failed):
+		return exitFailed
+	case result.Any(engine.Running):
+		return exitRunning
+	}
+	return nil
+}
+
+func (a *app) describeRun(p *proposal, elapsed time.Duration) ui.Run {
+	run := ui.Run{
+		Verb: "Apply", Elapsed: elapsed, Modelled: p.connector.Clock.Speed > 0,
+		Again: append([]string{"slipway"}, a.Args...), CloudFlags: p.flags.simWords(),
+	}
+	switch {
+	case p.Destroy:
+		run.Verb = "Destroy"
+	case len(p.Clusters) > 0:
+		run.Next = p.commandFor("kubeconfig")
+	}
+	return run
 }
 
 // progress starts the view of a run's events. The caller closes it.

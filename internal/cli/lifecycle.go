@@ -4,13 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/spf13/cobra"
 
-	"slipway/internal/base/redact"
-	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check"
 	"slipway/internal/engine"
@@ -20,6 +16,8 @@ import (
 	"slipway/internal/plan"
 	"slipway/internal/ui"
 )
+
+// This file holds what plan, apply, destroy and status share: making a plan, and showing it.
 
 // planFlags are the flags of every command that makes a plan.
 type planFlags struct {
@@ -36,13 +34,34 @@ func (f *planFlags) register(cmd *cobra.Command) {
 	registerTerraformFlags(cmd)
 }
 
+// registerDeleting adds the flags of every command that may delete.
+func (f *planFlags) registerDeleting(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.named.Prune, "prune", nil, "delete the cluster or pool `NAME`, which is no longer declared")
+	flags.BoolVar(&f.named.NoRoll, "no-roll", false, "accept an outage: delete pools without moving their pods, and before building any in their place")
+	flags.StringArrayVar(&f.named.Instances, "instance", nil,
+		"in a destroy, delete the broken `ADDRESS@ID` although it was protected at the last apply")
+	registerSkip(cmd, &f.skip)
+}
+
 // registerChoices adds the flags that shape what plan and apply would do.
 func (f *planFlags) registerChoices(cmd *cobra.Command) {
+	f.registerDeleting(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.named.Replace, "replace", nil, "delete and build anew the cluster or pool at `ADDRESS`")
-	flags.StringArrayVar(&f.named.Prune, "prune", nil, "delete the cluster or pool `NAME`, which is no longer declared")
-	registerSkip(cmd, &f.skip)
+	flags.StringArrayVar(&f.named.Replace, "replace", nil,
+		"replace the cluster or pool at `ADDRESS` if it is broken or the files force that; ADDRESS@ID replaces that instance in any case")
 	flags.BoolVar(&f.destroy, "destroy", false, "delete the declared clusters, as slipway destroy does")
+}
+
+// validate refuses flags that do not go together.
+func (f *planFlags) validate() error {
+	switch {
+	case f.destroy && len(f.named.Replace) > 0:
+		return errors.New("--destroy does not take --replace")
+	case !f.destroy && len(f.named.Instances) > 0:
+		return errors.New("--instance is for a destroy; to replace an instance, use --replace ADDRESS@ID")
+	}
+	return nil
 }
 
 func registerSkip(cmd *cobra.Command, skip *[]cause.ID) {
@@ -66,31 +85,31 @@ type proposal struct {
 // propose reads the folder, observes the cloud and plans. It writes nothing.
 func (a *app) propose(ctx context.Context, dir string, flags planFlags) (*proposal, error) {
 	a.jsonErrors = flags.json
-	if flags.destroy && len(flags.named.Replace)+len(flags.named.Prune) > 0 {
-		return nil, errors.New("--destroy takes neither --replace nor --prune")
+	if err := flags.validate(); err != nil {
+		return nil, err
 	}
 	flags.existing = flags.existing || flags.destroy
-	p := &proposal{dir: dir, flags: flags}
-	var err error
-	if p.connector, err = a.connector(flags.cloudFlags); err != nil {
+	connector, err := a.connector(flags.cloudFlags)
+	if err != nil {
 		return nil, err
 	}
-	if p.loaded, err = a.load(ctx, dir, flags.folderFlags, fields.Strict, p.connector); err != nil {
+	loaded, err := a.load(ctx, dir, flags.folderFlags, fields.Strict, connector)
+	if err != nil {
 		return nil, err
 	}
-	world, err := engine.Observe(ctx, p.connector, p.loaded.Stack)
-	if err == nil && flags.destroy {
-		err = engine.ConfirmAbsence(ctx, p.connector, p.loaded.Stack, world)
+
+	p := &proposal{dir: dir, flags: flags, connector: connector, loaded: loaded}
+	makePlan, named := engine.PlanApply, flags.named
+	if flags.destroy {
+		makePlan = engine.PlanDestroy
 	}
+	named.Command = p.commandFor
+	p.Plan, err = makePlan(ctx, connector, loaded.Stack, named)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case err != nil:
 		return nil, unobserved{err}
-	case flags.destroy:
-		p.Plan = plan.Destroy(p.loaded.Stack, world, flags.named)
-	default:
-		p.Plan = plan.Apply(p.loaded.Stack, world, flags.named)
 	}
 	return p, nil
 }
@@ -101,7 +120,7 @@ type unobserved struct{ error }
 func (u unobserved) Unwrap() error { return u.error }
 
 // review runs the checks on what the plan creates or changes, and shows both.
-// It returns an error if the plan itself may not be carried out.
+// It returns an error if the plan itself may not be carried out, or could not be shown.
 func (a *app) review(ctx context.Context, p *proposal) error {
 	options := check.Options{Connector: p.connector, Skip: p.flags.skip, Files: p.loaded.Files, Rebuild: p.Rebuilds()}
 	if tally := p.Tally(); tally.Add+tally.Change > 0 && !p.Problems.HasErrors() {
@@ -130,62 +149,5 @@ func (a *app) review(ctx context.Context, p *proposal) error {
 		return p.Problems
 	}
 	a.diagnose(p.Problems)
-	return nil
-}
-
-// printJSON prints one line of JSON on standard output.
-func (a *app) printJSON(value any) {
-	_ = ui.JSONLine(a.Out, value) // A closed pipe ends the process.
-}
-
-// printErrors prints each error as an event.
-func (a *app) printErrors(diags hcl.Diagnostics) {
-	type errorEvent struct {
-		Event   string `json:"event"`
-		Message string `json:"message"`
-		Detail  string `json:"detail,omitempty"`
-		File    string `json:"file,omitempty"`
-		Line    int    `json:"line,omitempty"`
-	}
-	for _, diag := range diags {
-		if diag.Severity != hcl.DiagError {
-			continue
-		}
-		e := errorEvent{Event: "error", Message: redact.String(text.Clean(diag.Summary)), Detail: redact.String(text.Clean(diag.Detail))}
-		if diag.Subject != nil {
-			e.File, e.Line = diag.Subject.Filename, diag.Subject.Start.Line
-		}
-		a.printJSON(e)
-	}
-}
-
-// commandFor returns another command on the same folder, variables and stack.
-func (p *proposal) commandFor(verb string, extra ...string) string {
-	words := append([]string{"slipway", verb}, extra...)
-	if p.dir != "." {
-		words = append(words, p.dir)
-	}
-	return text.Command(slices.Concat(words, p.flags.words())...)
-}
-
-// words returns the flags as they would be typed again.
-func (f *folderFlags) words() []string {
-	var words []string
-	for _, v := range f.vars {
-		if v.File != "" {
-			words = append(words, "--var-file", v.File)
-		} else {
-			words = append(words, "--var", v.Assignment)
-		}
-	}
-	if f.stack != "" {
-		words = append(words, "--stack", f.stack)
-	}
-	switch {
-	case f.scenario != "" && f.scenario != plainSim:
-		words = append(words, "--sim="+f.scenario)
-	case f.simulated():
-		words = append(words, "--sim")
-	}
-	return words
+	return a.outputError()
 }

@@ -36,7 +36,7 @@ func (a *app) rootCommand() *cobra.Command {
 		return err
 	})
 	root.PersistentFlags().BoolFunc("debug", "log each request and reply to standard error, without secrets", a.setDebug)
-	root.PersistentFlags().Func("chdir", "run in `DIR`, as Terraform's -chdir does", os.Chdir)
+	root.PersistentFlags().Var(new(workingDir), "chdir", "run in `DIR`, as Terraform's -chdir does")
 	root.AddCommand(
 		a.checkCommand(),
 		a.planCommand(),
@@ -58,6 +58,23 @@ func (a *app) rootCommand() *cobra.Command {
 		a.versionCommand(),
 	)
 	return root
+}
+
+// workingDir is the value of --chdir. Setting it changes the process's directory.
+type workingDir string
+
+func (d *workingDir) String() string { return string(*d) }
+func (d *workingDir) Type() string   { return "string" }
+
+func (d *workingDir) Set(dir string) error {
+	*d = workingDir(dir)
+	return os.Chdir(dir)
+}
+
+// handsOver reports whether args run another program, which gets the flags and the streams as they are.
+func handsOver(root *cobra.Command, args []string) bool {
+	cmd, _, err := root.Find(args)
+	return err == nil && cmd.DisableFlagParsing
 }
 
 func flagError(cmd *cobra.Command, err error) error {

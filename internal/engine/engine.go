@@ -1,14 +1,16 @@
-// Package engine observes the cloud and carries out a plan. It keeps no state:
-// every write follows a look, so a run that is cut short at any point is
-// finished by the next. It emits events and prints nothing.
+// Package engine observes the cloud and runs the steps of a plan. It keeps no
+// state: every write follows a fresh read, so a run that is cut short at any
+// point is finished by the next. It emits events and prints nothing.
 package engine
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"slipway/internal/gcp"
 	"slipway/internal/plan"
+	"slipway/internal/spec"
 	"slipway/internal/track"
 	"slipway/internal/track/event"
 )
@@ -18,44 +20,117 @@ type Options struct {
 	Connector *gcp.Connector
 	Emit      event.Sink
 	Wait      track.Wait
+	// Patient lets a drain that makes no progress go on for as long as the context lasts.
+	Patient bool
 }
 
-// Run carries out a plan that has no errors. Clusters proceed in parallel, and
-// a failure stops only what depends on it. When ctx ends, Run stops waiting and
-// starts nothing more.
+// Run takes the steps of a plan that has no errors. Each starts as soon as
+// those that it waits for have ended, so a failure stops only what needs it.
+// When ctx ends, Run stops waiting and starts nothing more.
 func Run(ctx context.Context, p *plan.Plan, options Options) Result {
-	watchers := map[*gcp.Client]*track.Watcher{}
-	order := newOrder(p)
-	jobs := make([]*job, len(p.Clusters))
+	jobs := newJobs(ctx, p, options)
+	steps := p.Steps()
+	tasks := make(tasks, len(steps))
+	for _, step := range steps {
+		tasks[step] = &task{ended: make(chan struct{})}
+	}
+
 	var running sync.WaitGroup
-	for i, c := range p.Clusters {
-		j := newJob(c, p.Owner, order, options)
-		jobs[i] = j
-		client, err := options.Connector.Client(ctx, c.Seen.Access)
-		if err != nil {
-			j.conclude(ctx, c.ID, err)
-			order.release(c)
-			continue
-		}
-		if watchers[client] == nil {
-			watchers[client] = &track.Watcher{Client: client, Emit: options.Emit}
-		}
-		j.Watcher = watchers[client]
+	for _, step := range steps {
 		running.Go(func() {
-			defer order.release(c)
-			if p.Destroy || c.Action == plan.Delete {
-				j.tearDown(ctx)
-			} else {
-				j.converge(ctx)
+			defer close(tasks[step].ended)
+			job := jobs[step.Cluster]
+			if unmet := tasks.await(step); unmet != nil || ctx.Err() != nil {
+				job.skip(ctx, step, unmet)
+				return
 			}
-			j.finish(ctx)
+			tasks[step].succeeded = job.take(ctx, step)
 		})
 	}
 	running.Wait()
 
-	result := Result{Outcomes: []*Outcome{}}
-	for _, j := range jobs {
-		result.Outcomes = append(result.Outcomes, j.outcomes...)
+	for _, job := range jobs {
+		running.Go(func() { job.finish(ctx) })
 	}
-	return result
+	running.Wait()
+	return resultOf(p, jobs)
+}
+
+// A task is the progress of one step.
+type task struct {
+	ended chan struct{}
+	// succeeded may be read once ended is closed.
+	succeeded bool
+}
+
+type tasks map[*plan.Step]*task
+
+// await waits for all that step waits for. It returns a needed step that did not succeed, or nil.
+func (t tasks) await(step *plan.Step) (unmet *plan.Step) {
+	for _, earlier := range step.After {
+		<-t[earlier].ended
+	}
+	for _, needed := range step.Needs {
+		<-t[needed].ended
+		if unmet == nil && !t[needed].succeeded {
+			unmet = needed
+		}
+	}
+	return unmet
+}
+
+// perform does the work of one step.
+func (j *job) perform(ctx context.Context, step *plan.Step) error {
+	switch step.Kind {
+	case plan.CreateCluster:
+		return j.createCluster(ctx)
+	case plan.CreatePool:
+		return j.createPool(ctx, step)
+	case plan.UpdateCluster:
+		return j.updateCluster(ctx, step)
+	case plan.UpdatePool:
+		return j.updatePool(ctx, step)
+	case plan.Reconcile:
+		return j.reconcile(ctx, step)
+	case plan.DeleteCluster, plan.DeletePool:
+		return j.remove(ctx, step)
+	case plan.Drain:
+		return j.drain(ctx, step)
+	case plan.RespectBudgets:
+		return j.respectBudgets(ctx, step)
+	case plan.Uncordon:
+		return j.uncordon(ctx, step)
+	case plan.WriteLabels, plan.RecordRoll:
+		return j.writeLabels(ctx, step)
+	case plan.Await:
+		return j.await(ctx, step)
+	case plan.Verify:
+		return j.verify(ctx, step)
+	case plan.ReportBroken:
+		return j.reportBroken(ctx, step)
+	}
+	return fmt.Errorf("a step of kind %q cannot be run", step.Kind)
+}
+
+// newJobs returns a job for each cluster. Those that are reached in the same way share a watcher.
+func newJobs(ctx context.Context, p *plan.Plan, options Options) map[*plan.Cluster]*job {
+	jobs := make(map[*plan.Cluster]*job, len(p.Clusters))
+	watchers := map[*spec.Access]*track.Watcher{}
+	for _, c := range p.Clusters {
+		j := &job{
+			plan: p, cluster: c, account: newAccount(c, options.Emit), options: options,
+			live: newLiveState(c.Seen.Cluster), watcher: watchers[c.Seen.Access],
+		}
+		if j.watcher == nil {
+			var client *gcp.Client
+			client, j.noClient = options.Connector.Client(ctx, c.Seen.Access)
+			j.watcher = &track.Watcher{Client: client, Emit: options.Emit}
+		}
+		if j.noClient == nil {
+			watchers[c.Seen.Access] = j.watcher
+		}
+		j.client = j.watcher.Client
+		jobs[c] = j
+	}
+	return jobs
 }

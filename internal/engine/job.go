@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -12,195 +11,164 @@ import (
 	"slipway/internal/explain"
 	"slipway/internal/gcp"
 	"slipway/internal/health"
-	"slipway/internal/health/probe"
-	"slipway/internal/owner"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
 	"slipway/internal/track"
-	"slipway/internal/track/event"
 )
 
-// job carries out the steps of one cluster and its pools, and keeps the account.
+// A job takes the steps of one cluster and its pools, several at a time.
 type job struct {
-	*plan.Cluster
-	*track.Watcher
-	stack owner.Owner
-	order *order
-	emit  event.Sink
-	wait  track.Wait
+	plan    *plan.Plan
+	cluster *plan.Cluster
+	client  *gcp.Client
+	watcher *track.Watcher
+	// noClient says why Google cannot be reached at all, or is nil.
+	noClient error
+	options  Options
 
-	// have is the cluster as last read by the job's main line, and birth the
-	// operation that created it in this run.
-	have  *container.Cluster
-	birth *container.Operation
-	// created is true once GKE has accepted our create, and changed once the
-	// cluster itself has been written to in any way.
-	created, changed bool
-
-	mu       sync.Mutex
-	outcomes []*Outcome
-	// open holds the subjects whose work is on show.
-	open map[spec.ID]bool
+	labelling sync.Mutex
+	live      *liveState
+	*account
 }
 
-func newJob(c *plan.Cluster, stack owner.Owner, order *order, options Options) *job {
-	j := &job{Cluster: c, stack: stack, order: order, emit: options.Emit, wait: options.Wait, have: c.Seen.Cluster, open: map[spec.ID]bool{}}
-	j.outcomes = []*Outcome{{ID: c.ID, Address: c.Address, Action: c.Action}}
-	for _, pool := range c.Pools {
-		j.outcomes = append(j.outcomes, &Outcome{ID: pool.ID, Address: pool.Address, Action: pool.Action})
-		for _, name := range pool.Supersedes {
-			j.outcomes = append(j.outcomes, &Outcome{ID: c.ID.WithPool(name), Action: plan.Delete})
-		}
+// take runs one step, and accounts for how it ended.
+func (j *job) take(ctx context.Context, step *plan.Step) (succeeded bool) {
+	err := j.noClient
+	if err == nil {
+		err = j.perform(ctx, step)
 	}
-	return j
-}
-
-// outcome returns the account of id. Only the step working on id may change it.
-func (j *job) outcome(id spec.ID) *Outcome {
-	for _, o := range j.outcomes {
-		if o.ID == id {
-			return o
-		}
-	}
-	return j.outcomes[0]
-}
-
-// show marks id's work as on show or not, and reports whether that is news.
-func (j *job) show(id spec.ID, shown bool) bool {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	news := j.open[id] != shown
-	j.open[id] = shown
-	return news
-}
-
-// step shows a piece of work from its start to its end, and accounts for an error.
-func (j *job) step(ctx context.Context, id spec.ID, action string, work func() error) error {
-	if j.show(id, true) {
-		started := event.Event{Kind: event.Started, Subject: id, Action: action}
-		if op := health.Unfinished(j.Seen.Operations, id.Pool); op != nil && action == waiting {
-			started.Since = gcp.Time(op.StartTime)
-		}
-		j.emit(started)
-	}
-	if err := work(); err != nil {
-		j.conclude(ctx, id, err)
-		return err
-	}
-	finished := event.Event{Kind: event.Finished, Subject: id}
-	if action == verifying {
-		ready := j.outcome(id).Readiness
-		finished.Message, finished.Nodes, finished.Workloads = "ready", ready.Nodes, ready.Workloads
-		if j.troubled() {
-			finished.Message = "running, but not with all of its pools"
-		}
-	}
-	j.show(id, false)
-	j.emit(finished)
-	return nil
-}
-
-// The actions that events name.
-const (
-	creating  = "creating"
-	updating  = "updating"
-	deleting  = "deleting"
-	waiting   = "waiting"
-	verifying = "verifying"
-)
-
-// conclude accounts for the error that ended id's work.
-func (j *job) conclude(ctx context.Context, id spec.ID, err error) {
-	o := j.outcome(id)
-	o.complaint = gcp.Message(err)
-	o.Message = probe.Brief(o.complaint)
-	_, late := errors.AsType[timedOut](err)
-	_, held := errors.AsType[blocked](err)
-	_, o.Foreign = errors.AsType[notOurs](err)
-	kind := event.Failed
-	switch {
-	case held:
-		o.State, kind = Skipped, event.Note
-	case late || track.Detached(ctx, err):
-		o.State, kind = Running, event.Detached
-	default:
-		o.State = Failed
-	}
-	if failure, ok := errors.AsType[*track.Failure](err); ok {
-		o.Evidence = failure.Evidence
-	}
-	if j.show(id, false) || kind == event.Failed {
-		j.emit(event.Event{Kind: kind, Subject: id, Message: o.Message})
-	}
-}
-
-// noteComplaint records what GKE said of work that turned out well.
-func (j *job) noteComplaint(id spec.ID, complaint string) {
-	if complaint != "" {
-		j.note(id, "it turned out well, although GKE reported: "+probe.Brief(complaint))
-	}
-}
-
-func (j *job) note(id spec.ID, words string) {
-	o := j.outcome(id)
-	o.Notes = append(o.Notes, words)
-	j.emit(event.Event{Kind: event.Note, Subject: id, Message: words})
-}
-
-// troubled reports whether anything has failed or was left running.
-func (j *job) troubled() bool {
-	for _, o := range j.outcomes {
-		if o.State == Failed || o.State == Running || o.State == Skipped {
-			return true
-		}
-	}
-	return false
-}
-
-// finish accounts for the steps that were never reached, and explains failures.
-func (j *job) finish(ctx context.Context) {
-	cluster := j.outcomes[0]
-	for _, o := range j.outcomes {
-		shown := j.show(o.ID, false)
-		switch {
-		case o.State == Failed && !o.Foreign:
-			j.explain(ctx, o)
-		case o.State != "":
-		case cluster.State == Running && shown || ctx.Err() != nil:
-			o.State = Running
-		default:
-			o.State = Skipped
-		}
-		switch {
-		case !shown:
-		case o.State == Running:
-			j.emit(event.Event{Kind: event.Detached, Subject: o.ID})
-		case j.changed:
-			j.emit(event.Event{Kind: event.Failed, Subject: o.ID, Message: "not verified, since work on its cluster failed"})
-		default:
-			j.emit(event.Event{Kind: event.Failed, Subject: o.ID, Message: "its cluster did not come up"})
-		}
-	}
-}
-
-func (j *job) explain(ctx context.Context, o *Outcome) {
-	cluster, err := j.Client.Cluster(ctx, j.ID)
 	if err != nil {
-		cluster = j.have
+		j.fail(ctx, step, err)
 	}
-	condition := health.OfCluster(cluster)
-	if o.ID.Pool != "" {
-		cluster = j.Client.WithPools(ctx, j.ID, cluster)
-		condition = health.OfPool(gcp.PoolOf(cluster, o.ID.Pool))
+	return err == nil
+}
+
+// finish closes the account, and finds the causes of what failed.
+func (j *job) finish(ctx context.Context) {
+	for _, outcome := range j.close(ctx, j.cluster, j.plan.Destroy) {
+		if outcome.State == Failed && !outcome.Foreign && j.noClient == nil {
+			j.explain(ctx, outcome)
+		}
 	}
-	o.Kept, o.Broken = condition.Exists && condition.Status != health.Stopping, condition.Troubled()
-	if condition.Status == health.Error {
-		o.Rebuildable = j.neverCameUp(ctx, o.ID, cluster)
+}
+
+// explain adds to a failure what is left of the resource, what to do about it, and why it failed.
+func (j *job) explain(ctx context.Context, outcome *Outcome) {
+	cluster, err := j.client.Cluster(ctx, j.cluster.ID)
+	if err != nil {
+		cluster = j.live.cluster()
 	}
-	if cluster == nil && j.Want != nil {
-		cluster = j.Want.API
+	cluster = j.client.WithPools(ctx, j.cluster.ID, cluster)
+	condition := healthOf(cluster, outcome.ID)
+	outcome.Kept = condition.Exists && condition.Status != health.Stopping
+	declared := outcome.Address != "" && outcome.Action != plan.Delete
+	if condition.Troubled() && declared {
+		outcome.Advice = j.plan.Advice(outcome.step, j.reading(ctx, outcome.ID, cluster))
 	}
-	o.Causes = explain.Failure(ctx, explain.Run{Error: o.complaint, Evidence: o.Evidence, Client: j.Client, ID: o.ID, Cluster: cluster})
+	if cluster == nil && j.cluster.Want != nil {
+		cluster = j.cluster.Want.API
+	}
+	outcome.Causes = explain.Failure(ctx, explain.Run{
+		Error: outcome.complaint, Evidence: outcome.Evidence, Client: j.client, ID: outcome.ID, Cluster: cluster,
+	})
+}
+
+// healthOf returns the health of the cluster, or of its pool, that id names. cluster may be nil.
+func healthOf(cluster *container.Cluster, id spec.ID) health.Health {
+	if id.Pool == "" {
+		return health.OfCluster(cluster)
+	}
+	return health.OfPool(gcp.PoolOf(cluster, id.Pool))
+}
+
+// liveState is what a job has last read. It is safe for concurrent use.
+type liveState struct {
+	mu   sync.Mutex
+	last *container.Cluster
+	// pools holds the pools that have been read since last was.
+	pools map[string]*container.NodePool
+	// create is the operation that created the cluster in this run, or nil.
+	create *container.Operation
+	// settled holds the cluster and pools that have had their time to recover.
+	settled map[spec.ID]bool
+}
+
+func newLiveState(cluster *container.Cluster) *liveState {
+	return &liveState{last: cluster, pools: map[string]*container.NodePool{}, settled: map[spec.ID]bool{}}
+}
+
+// cluster returns the cluster as last read, or nil if it was absent.
+func (l *liveState) cluster() *container.Cluster {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.last
+}
+
+func (l *liveState) setCluster(cluster *container.Cluster) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.last = cluster
+	clear(l.pools)
+}
+
+// pool returns a pool as last read, or nil if it was absent.
+func (l *liveState) pool(name string) *container.NodePool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if pool, read := l.pools[name]; read {
+		return pool
+	}
+	return gcp.PoolOf(l.last, name)
+}
+
+func (l *liveState) setPool(name string, pool *container.NodePool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.pools[name] = pool
+}
+
+// set keeps what following the work on id has read.
+func (l *liveState) set(id spec.ID, result track.Result) {
+	if id.Pool == "" {
+		l.setCluster(result.Cluster)
+	} else {
+		l.setPool(id.Pool, result.Pool)
+	}
+}
+
+func (l *liveState) createOperation() *container.Operation {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.create
+}
+
+func (l *liveState) setCreateOperation(op *container.Operation) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.create = op
+}
+
+func (l *liveState) hasSettled(id spec.ID) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.settled[id]
+}
+
+func (l *liveState) setSettled(id spec.ID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.settled[id] = true
+}
+
+// timeoutsOf returns the timeouts block that governs a step.
+func timeoutsOf(step *plan.Step) spec.Timeouts {
+	switch {
+	case step.WantPool() != nil:
+		return step.WantPool().Timeouts
+	case step.Pool == nil && step.WantCluster() != nil:
+		return step.WantCluster().Timeouts
+	}
+	return spec.Timeouts{}
 }
 
 // timedOut is the end of the time that a timeouts block allows.

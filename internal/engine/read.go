@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"google.golang.org/api/container/v1"
 
@@ -12,28 +14,49 @@ import (
 	"slipway/internal/spec"
 )
 
-// own reads the cluster afresh, and fails unless it is ours, absent or going.
-func (j *job) own(ctx context.Context) (cluster *container.Cluster, err error) {
-	err = reread(ctx, j.Client, func() (content bool, err error) {
-		cluster, err = j.Client.Cluster(ctx, j.ID)
+var (
+	errGone        = errors.New("it no longer exists")
+	errClusterGone = errors.New("its cluster no longer exists")
+)
+
+// notOurs is the finding that a cluster has become someone else's since the plan.
+type notOurs struct{ error }
+
+// rereads is how often a reply that makes no sense is asked for again before it
+// is believed. Any field of a reply may be missing, and a read may trail a write.
+const rereads = 3
+
+// reread calls read until it is satisfied, at most rereads times.
+func reread(ctx context.Context, client *gcp.Client, read func() (satisfied bool, err error)) error {
+	left := rereads
+	return client.Poll(ctx, func() (bool, error) {
+		satisfied, err := read()
+		if err == nil {
+			left--
+		}
+		return satisfied || left == 0, err
+	})
+}
+
+// readOwn reads the cluster afresh, and fails unless it is ours, absent or being deleted.
+func (j *job) readOwn(ctx context.Context) (cluster *container.Cluster, err error) {
+	err = reread(ctx, j.client, func() (satisfied bool, err error) {
+		cluster, err = j.client.Cluster(ctx, j.cluster.ID)
 		return cluster == nil || len(cluster.ResourceLabels) > 0, err
 	})
 	if err != nil || cluster == nil || cluster.Status == health.Stopping {
 		return cluster, err
 	}
-	if err := j.Owned(j.stack, cluster); err != nil {
-		return nil, notOurs{fmt.Errorf("cluster %s is left alone: %w", j.ID.Cluster, err)}
+	if err := j.cluster.Owned(j.plan.Owner, cluster); err != nil {
+		return nil, notOurs{fmt.Errorf("cluster %s is left alone: %w", j.cluster.ID.Cluster, err)}
 	}
 	return cluster, nil
 }
 
-// notOurs is the finding that a cluster has become someone else's since the plan.
-type notOurs struct{ error }
-
-// ownPool reads a pool afresh, with its cluster, which must be ours. Either is
+// readOwnPool reads a pool afresh, with its cluster, which must be ours. Either is
 // nil if it does not exist.
-func (j *job) ownPool(ctx context.Context, id spec.ID) (*container.Cluster, *container.NodePool, error) {
-	cluster, err := j.own(ctx)
+func (j *job) readOwnPool(ctx context.Context, id spec.ID) (*container.Cluster, *container.NodePool, error) {
+	cluster, err := j.readOwn(ctx)
 	if err != nil || cluster == nil {
 		return nil, nil, err
 	}
@@ -46,29 +69,29 @@ func (j *job) poolIn(ctx context.Context, cluster *container.Cluster, id spec.ID
 	if pool := gcp.PoolOf(cluster, id.Pool); pool != nil {
 		return pool, nil
 	}
-	return j.Client.Pool(ctx, id)
+	return j.client.Pool(ctx, id)
 }
 
 // size returns a pool's nodes per zone, if that is ours to keep and can be read.
-func (j *job) size(ctx context.Context, want *spec.Pool, have *container.NodePool) *int64 {
+func (j *job) size(ctx context.Context, want *spec.Pool, live *container.NodePool) *int64 {
 	if !plan.Sized(want) {
 		return nil
 	}
-	return j.Client.Managers(ctx, gcp.GroupsOf(have)).NodesPerZone(have)
+	return j.client.Managers(ctx, gcp.GroupsOf(live)).NodesPerZone(live)
 }
 
-// neverCameUp reports whether the cluster as read, or its pool, may be rebuilt unasked.
-func (j *job) neverCameUp(ctx context.Context, id spec.ID, cluster *container.Cluster) bool {
-	history, err := j.Client.Operations(ctx, id.Project, 0)
-	cluster = j.Client.WithPools(ctx, id, cluster)
-	seen := plan.Observed{Cluster: cluster, Operations: history.Of(id)}
-	if err != nil {
-		seen.Operations = j.Seen.Operations
+// reading completes a fresh read of the cluster with what else the gate needs to
+// decide on id. What cannot be read is left out, and then counts against deleting.
+func (j *job) reading(ctx context.Context, id spec.ID, cluster *container.Cluster) health.Reading {
+	reading := health.Reading{Cluster: cluster, Clock: j.client.Clock, Waited: j.live.hasSettled(id)}
+	// The operations tell pools apart and explain trouble. A healthy cluster needs neither.
+	if id.Pool != "" || health.OfCluster(cluster).Troubled() {
+		history, err := j.client.Operations(ctx, id.Project, 0)
+		reading.Operations, reading.HistoryComplete = history.Of(id), err == nil && history.Complete
 	}
-	if id.Pool == "" {
-		return health.FailedCreate(seen.Operations, "", health.OfCluster(cluster)) != ""
+	if id.Pool != "" {
+		reading.VMs = failedPoolVMs(ctx, j.client, id, cluster)
 	}
-	pool := gcp.PoolOf(cluster, id.Pool)
-	seen.VMs = failedPoolVMs(ctx, j.Client, id, cluster)
-	return pool != nil && plan.Rebuildable(seen, pool) != ""
+	reading.At = time.Now()
+	return reading
 }

@@ -3,134 +3,149 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"time"
 
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/gcp"
 	"slipway/internal/health"
 	"slipway/internal/plan"
+	"slipway/internal/plan/gate"
 	"slipway/internal/spec"
 	"slipway/internal/track"
 	"slipway/internal/track/event"
 )
 
-// consent says, of a fresh read of the cluster, whether the deletion is still
-// the one that was approved.
-type consent func(context.Context, *container.Cluster) bool
+// A standing is what a fresh read says of a delete that the plan has.
+type standing int
 
-func always(context.Context, *container.Cluster) bool { return true }
-func never(context.Context, *container.Cluster) bool  { return false }
+const (
+	// deletable means that the gate allows it.
+	deletable standing = iota + 1
+	// gone means that the resource does not exist.
+	gone
+	// going means that GKE is deleting it already.
+	going
+	// needless means that it has recovered or been built anew since the plan, and stays.
+	needless
+)
 
-// remove is the only function that deletes. Before each attempt it reads the
-// cluster afresh and checks its labels. It returns nil when the resource is
-// gone, or when consent is no longer given.
-func (j *job) remove(ctx context.Context, id spec.ID, limit time.Duration, may consent) error {
-	for round := 1; ; round++ {
-		going := false
-		w := write{id: id, goal: health.Absent, limit: limit, look: func(ctx context.Context) (send, error) {
-			cluster, condition, err := j.target(ctx, id)
-			if going = condition.Status == health.Stopping || id.Pool != "" && health.OfCluster(cluster).Status == health.Stopping; err != nil || going || !condition.Exists || !may(ctx, cluster) {
-				return nil, err
-			}
-			return func(ctx context.Context) (*container.Operation, error) {
-				if id.Pool != "" {
-					return j.Client.GKE.Projects.Locations.Clusters.NodePools.Delete(id.Path()).Context(ctx).Do()
-				}
-				return j.Client.GKE.Projects.Locations.Clusters.Delete(id.Path()).Context(ctx).Do()
-			}, nil
-		}}
-		result, sent, err := w.do(ctx, j.Watcher)
-		if err == nil && !sent && going {
-			result, err = follow(ctx, j.Watcher, w, nil)
-		}
-		// If it is there and no operation says why, the request may have been
-		// lost, or another run has built it anew: look again.
-		if _, remains := errors.AsType[*track.Failure](err); !remains || gcp.Complaint(result.Op) != "" || round == rereads {
-			return err
-		}
-	}
-}
-
-func (j *job) target(ctx context.Context, id spec.ID) (*container.Cluster, health.Health, error) {
-	if id.Pool != "" {
-		cluster, pool, err := j.ownPool(ctx, id)
-		return cluster, health.OfPool(pool), err
-	}
-	cluster, err := j.own(ctx)
-	return cluster, health.OfCluster(cluster), err
-}
-
-// clearWay frees the name of a cluster or pool that is to be built. If what
-// holds the name has recovered or been rebuilt meanwhile, it stays, and the
-// create attaches to it.
-func (j *job) clearWay(ctx context.Context, step plan.Decision, condition health.Health, timeouts spec.Timeouts) error {
-	id, may := step.ID, consent(never)
-	switch {
-	case !condition.Exists:
-		return nil
-	case step.Action == plan.Replace:
-		may = func(_ context.Context, fresh *container.Cluster) bool { return same(j.Seen.Cluster, fresh, id.Pool) }
-	case step.Action == plan.Rebuild:
-		may = func(ctx context.Context, fresh *container.Cluster) bool {
-			return same(j.Seen.Cluster, fresh, id.Pool) && j.neverCameUp(ctx, id, fresh)
-		}
-		if recovered, err := j.settle(ctx, id, condition); recovered || err != nil {
-			return err
-		}
-	}
-	err := j.step(ctx, id, deleting, func() error { return j.remove(ctx, id, timeouts.Delete, may) })
-	if err == nil && id.Pool == "" {
-		j.have = nil
-		for _, pool := range j.Pools {
-			if pool.GoesWithCluster {
-				j.outcome(pool.ID).State = Deleted
+// standingOf reads afresh what step deletes, and asks the gate. A refusal is an error.
+func (j *job) standingOf(ctx context.Context, step *plan.Step) (standing, error) {
+	var found standing
+	var verdict gate.Decision
+	// A reply that leaves a fact out is refused, so a refusal is checked by reading again.
+	err := reread(ctx, j.client, func() (bool, error) {
+		cluster, err := j.readTarget(ctx, step.ID)
+		condition := healthOf(cluster, step.ID)
+		switch {
+		case err != nil:
+			return false, err
+		case !condition.Exists:
+			found = gone
+		case condition.Status == health.Stopping || cluster.Status == health.Stopping:
+			found = going
+		case step.Purpose == plan.Vacating:
+			found = needless
+		default:
+			verdict = j.plan.Ask(step, j.reading(ctx, step.ID, cluster), j.isVerified(step.Pool))
+			if verdict == gate.Allowed {
+				found = deletable
 			}
 		}
-	}
-	return err
-}
-
-// settle gives a resource that is due for rebuilding the rest of its time to recover.
-func (j *job) settle(ctx context.Context, id spec.ID, condition health.Health) (recovered bool, err error) {
-	if !health.MaySettle(health.FailedCreate(j.Seen.Operations, id.Pool, condition)) {
-		return false, nil
-	}
-	err = j.step(ctx, id, waiting, func() error {
-		result, err := j.Follow(ctx, id, health.Present, nil)
-		if recovered = err == nil && result.State == health.Succeeded; recovered {
-			j.noteComplaint(id, result.Complaint)
-		}
-		return err
+		return found != 0, nil
 	})
-	return recovered, err
+	switch {
+	case err != nil || found != 0:
+		return found, err
+	case makesNeedless(verdict, step.Purpose):
+		return needless, nil
+	}
+	return 0, &advisedError{
+		error:  fmt.Errorf("it was not deleted: %s", verdict),
+		advice: "That was not so when the plan was made. A new plan says how to go on.",
+	}
 }
 
-// same reports whether two reads show one cluster, or one pool, and not an old
-// and a new one of the same name. What either read leaves out does not count.
-func same(planned, fresh *container.Cluster, pool string) bool {
-	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
-	if differ(planned.Id, fresh.Id) || differ(planned.CreateTime, fresh.CreateTime) {
-		return false
-	}
-	before, now := gcp.PoolOf(planned, pool), gcp.PoolOf(fresh, pool)
-	if pool == "" || before == nil || now == nil || len(before.InstanceGroupUrls) == 0 || len(now.InstanceGroupUrls) == 0 {
-		return true
-	}
-	return slices.ContainsFunc(before.InstanceGroupUrls, func(link string) bool { return slices.Contains(now.InstanceGroupUrls, link) })
+// makesNeedless reports whether a refusal leaves a resource that may well be as
+// declared. The create that follows then takes it as it is, and verifying judges it.
+func makesNeedless(verdict gate.Decision, purpose plan.Purpose) bool {
+	replacedAlready := verdict == gate.ChangedSincePlan || verdict == gate.OtherInstance || verdict == gate.NothingToReplace
+	return purpose == plan.Rebuilding || (purpose == plan.Replacing && replacedAlready)
 }
 
-// retire deletes a pool for good, on behalf of the step by.
-func (j *job) retire(ctx context.Context, id spec.ID, by *plan.Pool) {
-	var limit time.Duration
-	if by.Want != nil {
-		limit = by.Want.Timeouts.Delete
+// readTarget reads our cluster afresh, with all its pools and in any case the one that id names.
+func (j *job) readTarget(ctx context.Context, id spec.ID) (*container.Cluster, error) {
+	cluster, err := j.readOwn(ctx)
+	cluster = j.client.WithPools(ctx, id, cluster)
+	if err != nil || cluster == nil || id.Pool == "" || gcp.PoolOf(cluster, id.Pool) != nil {
+		return cluster, err
 	}
-	if j.show(id, false) {
-		j.emit(event.Event{Kind: event.Finished, Subject: id})
+	pool, err := j.client.Pool(ctx, id)
+	if pool != nil {
+		cluster.NodePools = append(slices.Clip(cluster.NodePools), pool)
 	}
-	if j.step(ctx, id, deleting, func() error { return j.remove(ctx, id, limit, always) }) == nil {
-		j.outcome(id).State = Deleted
+	return cluster, err
+}
+
+// remove is the only function that deletes. Before each attempt it reads afresh and asks the gate.
+func (j *job) remove(ctx context.Context, step *plan.Step) error {
+	j.start(event.Event{Subject: step.ID, Action: event.Deleting})
+	var found standing
+	var sent bool
+	var err error
+	for round := 1; round <= rereads; round++ {
+		var sentNow bool
+		found, sentNow, err = j.tryToRemove(ctx, step)
+		sent = sent || sentNow
+		if !errors.Is(err, errStillThere) {
+			break
+		}
 	}
+	if sent && step.Purpose != plan.TemporaryDefault && (err == nil || stateAfter(ctx, err) == Running) {
+		j.markRemoved(step.ID)
+	}
+	switch {
+	case err != nil:
+		return err
+	case found == needless && !sent:
+		j.end(event.Event{Subject: step.ID, Message: "kept, since it has changed since the plan"})
+		return nil
+	}
+	j.live.set(step.ID, track.Result{})
+	j.markGone(step.ID)
+	j.end(event.Event{Subject: step.ID})
+	return nil
+}
+
+// errStillThere is a delete that ended with the resource still there, and with
+// no operation that says why. The request may have been lost, or another run may
+// have built the resource anew.
+var errStillThere = &track.Failure{Complaint: "the delete ended, but it still exists"}
+
+// tryToRemove sends the delete if the gate allows it, and waits for the resource to go.
+func (j *job) tryToRemove(ctx context.Context, step *plan.Step) (found standing, sent bool, err error) {
+	w := write{id: step.ID, goal: health.Absent, limit: timeoutsOf(step).Delete, prepare: func(ctx context.Context) (send, error) {
+		var err error
+		found, err = j.standingOf(ctx, step)
+		if found != deletable {
+			return nil, err
+		}
+		return func(ctx context.Context) (*container.Operation, error) {
+			clusters := j.client.GKE.Projects.Locations.Clusters
+			if step.ID.Pool != "" {
+				return clusters.NodePools.Delete(step.ID.Path()).Context(ctx).Do()
+			}
+			return clusters.Delete(step.ID.Path()).Context(ctx).Do()
+		}, nil
+	}}
+	result, sent, err := w.do(ctx, j.watcher)
+	if err == nil && !sent && found == going {
+		result, err = w.follow(ctx, j.watcher, nil)
+	}
+	if track.IsFailure(err) && gcp.Complaint(result.Op) == "" {
+		err = errStillThere
+	}
+	return found, sent, err
 }

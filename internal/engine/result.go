@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"slipway/internal/drain"
 	"slipway/internal/explain"
 	"slipway/internal/health/probe"
 	"slipway/internal/plan"
@@ -18,7 +19,7 @@ const (
 	Ready   State = "ready"
 	Deleted State = "deleted"
 	Failed  State = "failed"
-	// Running means that we stopped waiting; a later run attaches.
+	// Running means that we stopped waiting, or that a drain could not finish. A later run goes on.
 	Running State = "running"
 	// Skipped means that its step was not taken, or that what it led to was not
 	// verified, because something else did not end well.
@@ -33,30 +34,46 @@ type Outcome struct {
 	Address string      `json:"address,omitempty"`
 	Action  plan.Action `json:"action"`
 	State   State       `json:"state"`
+	// Bridge is true for the temporary pool of a roll.
+	Bridge bool `json:"bridge,omitempty"`
 	// Message says why the state is not Ready or Deleted.
 	Message string `json:"message,omitempty"`
+	// Advice says what can be done about that. Its commands are on lines of their own.
+	Advice string `json:"advice,omitempty"`
 	// Kept is true if it failed and still exists, which costs money.
 	Kept bool `json:"kept,omitempty"`
-	// Broken is true if GKE itself says that it is in trouble.
-	Broken bool `json:"-"`
+	// Undrained is set for a pool whose drain could not finish.
+	Undrained *drain.Unfinished `json:"-"`
 	// Foreign is true if it failed because it turned out to be someone else's.
-	Foreign bool `json:"-"`
-	// Rebuildable is true if it was its create that failed and left it in
-	// ERROR, so that a later run may rebuild it unasked.
-	Rebuildable bool            `json:"-"`
-	Notes       []string        `json:"notes,omitempty"`
-	Causes      []explain.Cause `json:"causes,omitempty"`
-	Evidence    []probe.Item    `json:"evidence,omitempty"`
+	Foreign  bool            `json:"-"`
+	Notes    []string        `json:"notes,omitempty"`
+	Causes   []explain.Cause `json:"causes,omitempty"`
+	Evidence []probe.Item    `json:"evidence,omitempty"`
 	// Readiness is set for a cluster, and covers its pools.
 	track.Readiness
 
-	// complaint is the whole error, for explaining.
+	// pool is the decision that the outcome is of. It is nil for a cluster, a bridge and a superseded pool.
+	pool *plan.Pool
+	// step is the one that failed, and complaint its whole error.
+	step      *plan.Step
 	complaint string
 }
 
-// Result is what a run did: each cluster's outcome, followed by its pools'.
+// Result is what a run did.
 type Result struct {
+	// Outcomes holds each cluster's outcome, followed by its pools'.
 	Outcomes []*Outcome `json:"outcomes"`
+	// Removed lists what the run had GKE delete, even if it was then built again.
+	Removed []spec.ID `json:"deleted"`
+}
+
+func resultOf(p *plan.Plan, jobs map[*plan.Cluster]*job) Result {
+	result := Result{Outcomes: []*Outcome{}, Removed: []spec.ID{}}
+	for _, c := range p.Clusters {
+		result.Outcomes = append(result.Outcomes, jobs[c].outcomes...)
+		result.Removed = append(result.Removed, jobs[c].removed...)
+	}
+	return result
 }
 
 // Any reports whether anything ended in that state.

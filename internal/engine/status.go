@@ -3,6 +3,8 @@ package engine
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"sync"
 
 	"google.golang.org/api/container/v1"
@@ -21,6 +23,8 @@ import (
 type Row struct {
 	ID      spec.ID `json:"id"`
 	Address string  `json:"address,omitempty"`
+	// Instance is the ID that --replace ADDRESS@ID takes.
+	Instance health.Instance `json:"instance,omitempty"`
 	// Status is GKE's, or ABSENT, or UNKNOWN if GKE gave none.
 	Status  string `json:"status"`
 	Version string `json:"version,omitempty"`
@@ -39,64 +43,83 @@ type Row struct {
 // followed by its pools.
 func Status(ctx context.Context, connector *gcp.Connector, p *plan.Plan) []Row {
 	rows := []Row{}
-	type counted struct {
-		row  int
-		pool *container.NodePool
-	}
-	toCount := map[*spec.Access][]counted{}
+	// live holds the pools that exist, by how they are reached and by their row.
+	live := map[*spec.Access]map[int]*container.NodePool{}
 	for _, c := range p.Clusters {
-		row := newRow(c.Decision, c.Seen, health.OfCluster(c.Seen.Cluster))
-		if have := c.Seen.Cluster; have != nil {
-			row.Version = text.Line(have.CurrentMasterVersion)
-			if err := c.Owned(p.Owner, have); err != nil {
-				row.Message = "not ours: " + err.Error()
-			}
+		rows = append(rows, clusterRow(p, c))
+		if live[c.Seen.Access] == nil {
+			live[c.Seen.Access] = map[int]*container.NodePool{}
 		}
-		rows = append(rows, row)
-		for _, pool := range c.Pools {
-			have := gcp.PoolOf(c.Seen.Cluster, pool.ID.Pool)
-			row := newRow(pool.Decision, c.Seen, health.OfPool(have))
-			if have != nil {
-				row.Version = text.Line(have.Version)
-				toCount[c.Seen.Access] = append(toCount[c.Seen.Access], counted{len(rows), have})
+		for _, decision := range poolDecisions(c) {
+			row := newRow(p, c, decision)
+			if pool := gcp.PoolOf(c.Seen.Cluster, decision.ID.Pool); pool != nil {
+				row.Version = text.Line(pool.Version)
+				live[c.Seen.Access][len(rows)] = pool
 			}
-			if have != nil || !pool.Temporary {
-				rows = append(rows, row)
-			}
+			rows = append(rows, row)
 		}
 	}
-	var counts sync.WaitGroup
-	for access, pools := range toCount {
-		client, err := connector.Client(ctx, access)
-		if err != nil {
-			continue
-		}
-		var groups []gcp.Group
-		for _, c := range pools {
-			groups = append(groups, gcp.GroupsOf(c.pool)...)
-		}
-		managers := client.Managers(ctx, groups)
-		for _, c := range pools {
-			counts.Go(func() {
-				if vms, ok := client.VMs(ctx, c.pool, managers); ok {
-					rows[c.row].VMs = &event.Tally{Ready: vms.Running, Total: vms.Wanted}
-				}
-			})
+	for access, pools := range live {
+		if client, err := connector.Client(ctx, access); err == nil {
+			countVMs(ctx, client, pools, rows)
 		}
 	}
-	counts.Wait()
 	return rows
 }
 
-func newRow(step plan.Decision, seen plan.Observed, condition health.Health) Row {
-	row := Row{ID: step.ID, Address: step.Address, Action: step.Action, Status: cmp.Or(text.Line(condition.Status), "UNKNOWN")}
+// poolDecisions returns the pools to list for a cluster. A temporary one is listed only while it exists.
+func poolDecisions(c *plan.Cluster) []plan.Decision {
+	var decisions []plan.Decision
+	for _, pool := range c.Pools {
+		if !pool.Temporary || gcp.PoolOf(c.Seen.Cluster, pool.ID.Pool) != nil {
+			decisions = append(decisions, pool.Decision)
+		}
+		if pool.Bridge != "" && gcp.PoolOf(c.Seen.Cluster, pool.Bridge) != nil {
+			decisions = append(decisions, plan.Decision{ID: c.ID.WithPool(pool.Bridge), Action: plan.Delete})
+		}
+	}
+	return decisions
+}
+
+// countVMs fills in the VMs of each pool's row.
+func countVMs(ctx context.Context, client *gcp.Client, pools map[int]*container.NodePool, rows []Row) {
+	managers := client.Managers(ctx, gcp.GroupsOf(slices.Collect(maps.Values(pools))...))
+	var counts sync.WaitGroup
+	for row, pool := range pools {
+		counts.Go(func() {
+			if vms, counted := client.VMs(ctx, pool, managers); counted {
+				rows[row].VMs = &event.Tally{Ready: vms.Running, Total: vms.Wanted}
+			}
+		})
+	}
+	counts.Wait()
+}
+
+func clusterRow(p *plan.Plan, c *plan.Cluster) Row {
+	row := newRow(p, c, c.Decision)
+	if live := c.Seen.Cluster; live != nil {
+		row.Version = text.Line(live.CurrentMasterVersion)
+		if err := c.Owned(p.Owner, live); err != nil {
+			row.Message = "not ours: " + err.Error()
+		}
+	}
+	return row
+}
+
+func newRow(p *plan.Plan, c *plan.Cluster, decision plan.Decision) Row {
+	id, operations := decision.ID, c.Seen.Operations
+	condition := healthOf(c.Seen.Cluster, id)
+	row := Row{
+		ID: id, Address: decision.Address, Instance: p.Instance(c, id.Pool), Action: decision.Action,
+		Status: cmp.Or(text.Line(condition.Status), "UNKNOWN"),
+	}
 	if !condition.Exists {
 		row.Status = "ABSENT"
 	}
 	if condition.Troubled() {
-		row.Message = probe.Brief(cmp.Or(condition.Message, gcp.Complaint(health.Latest(seen.Operations, step.ID.Pool))))
+		row.Message = probe.Brief(cmp.Or(condition.Message, gcp.Complaint(health.Latest(operations, id.Pool))))
 	}
-	if op := health.Unfinished(seen.Operations, step.ID.Pool); op != nil {
+	if op := health.Unfinished(operations, id.Pool); op != nil {
 		row.Operation = text.Line(op.OperationType)
 		row.Stage, row.Percent = track.Progress(op)
 	}

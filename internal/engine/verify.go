@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -14,92 +13,171 @@ import (
 	"slipway/internal/plan"
 	"slipway/internal/spec"
 	"slipway/internal/track"
+	"slipway/internal/track/event"
 )
 
-// verify proves that the cluster is RUNNING, is as declared and has its nodes.
-// Pools that have already failed are left out.
-func (j *job) verify(ctx context.Context, wait track.Wait) error {
-	var pools []*container.NodePool
-	var trouble error
-	// When there was nothing to do, the plan's own read is fresh enough to start from.
-	fresh := j.Idle()
-	err := reread(ctx, j.Client, func() (bool, error) {
-		if !fresh || health.OfCluster(j.have).Status != health.Running {
-			if err := j.rest(ctx); err != nil {
-				return false, err
-			}
-		}
-		var err error
-		pools, trouble, err = j.compare(ctx, fresh)
-		fresh = false
-		return trouble == nil, err
-	})
-	if err = cmp.Or(err, trouble); err != nil {
+// verify proves that a pool, or the cluster with its pools, is running and has its nodes.
+func (j *job) verify(ctx context.Context, step *plan.Step) error {
+	wait := j.options.Wait
+	if step.Purpose != plan.AsDeclared && wait == track.WaitWorkloads {
+		// System workloads may be waiting for the very step that follows.
+		wait = track.WaitNodes
+	}
+	if step.ID.Pool != "" {
+		return j.verifyPool(ctx, step, wait)
+	}
+	if !j.isComplete(nil) {
+		return nil // An earlier step has said what is wrong with it.
+	}
+	return j.verifyCluster(ctx, step, wait)
+}
+
+// verifyPool proves that one pool can take pods.
+func (j *job) verifyPool(ctx context.Context, step *plan.Step, wait track.Wait) error {
+	j.start(event.Event{Subject: step.ID, Action: event.Verifying})
+	cluster, err := j.readOwn(ctx)
+	if err != nil {
 		return err
 	}
-	o := j.outcomes[0]
-	o.Readiness, err = j.Verify(ctx, j.ID, j.have, pools, wait)
-	if health.OfCluster(j.have).Status == "" {
-		o.Unverified = append(o.Unverified, "status not verified: GKE gave none")
+	live, err := j.awaitPool(ctx, cluster, step.ID, timeoutsOf(step))
+	if err != nil {
+		return err
 	}
-	return err
+	ready, err := j.watcher.Verify(ctx, step.ID, cluster, []*container.NodePool{live}, wait)
+	if err != nil {
+		return err
+	}
+	if step.ID == step.Pool.ID {
+		j.markVerified([]*plan.Pool{step.Pool})
+	}
+	j.end(event.Event{Subject: step.ID, Message: "ready", Nodes: ready.Nodes})
+	return nil
 }
 
-// rest reads the cluster, and if it is not RUNNING waits for a verdict.
-func (j *job) rest(ctx context.Context) error {
-	have, err := j.Client.Cluster(ctx, j.ID)
-	if err == nil && health.OfCluster(have).Status != health.Running {
-		var result track.Result
-		result, err = follow(ctx, j.Watcher, write{id: j.ID, limit: j.timeouts().Update}, nil)
-		have = result.Cluster
+// verifyCluster proves that the cluster is as declared, and has the nodes of all pools whose steps succeeded.
+func (j *job) verifyCluster(ctx context.Context, step *plan.Step, wait track.Wait) error {
+	j.start(event.Event{Subject: step.ID, Action: event.Verifying})
+	pools := slices.DeleteFunc(slices.Clone(j.cluster.Pools), func(pool *plan.Pool) bool { return !pool.Stays() || !j.isComplete(pool) })
+	subject, err := j.subject(ctx, step, pools)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		j.have = have
+	ready, err := j.watcher.VerifySubject(ctx, subject, wait)
+	if subject.Cluster.Status == "" {
+		ready.Unverified = append(ready.Unverified, "status not verified: GKE gave none")
 	}
-	return err
+	if err != nil {
+		j.change(step.ID, func(outcome *Outcome) { outcome.Readiness = ready })
+		return err
+	}
+	j.markVerified(pools)
+	if step.Purpose == plan.AsDeclared {
+		j.markReady(ready)
+		for _, remark := range ready.Remarks {
+			j.note(step.ID, remark)
+		}
+	}
+	message := "ready"
+	if j.progress().Unfinished {
+		message = "running, but not with all of its pools"
+	}
+	j.end(event.Event{Subject: step.ID, Message: message, Nodes: ready.Nodes, Workloads: ready.Workloads})
+	return nil
 }
 
-// compare returns the declared pools as they are, and how anything falls short
-// of its declaration. planned skips what the plan has just compared.
-func (j *job) compare(ctx context.Context, planned bool) (pools []*container.NodePool, trouble, err error) {
-	undeclared := func(string) bool { return false }
-	short := func(subject, how string) error {
-		return &track.Failure{Complaint: text.Join(": ", subject+" is not as declared", how)}
+// subject returns the cluster and the given pools once they are at rest. It fails if any is not as declared.
+func (j *job) subject(ctx context.Context, step *plan.Step, pools []*plan.Pool) (track.Subject, error) {
+	if subject, fresh := j.plannedSubject(pools); fresh {
+		return subject, nil
 	}
-	if !planned && !j.Want.External {
-		changes := fields.DiffCluster(j.Want, j.have, undeclared)
-		if j.Relabel {
-			// The labels are written, and confirmed, at the very end.
-			changes = slices.DeleteFunc(changes, func(change spec.Change) bool { return change.Argument == "resource_labels" })
-		}
-		if len(changes) > 0 {
-			return nil, short("the cluster", describe(changes)), nil
-		}
-	}
-	for _, pool := range j.Pools {
-		if pool.Want == nil || pool.Action == plan.Delete || pool.Temporary || j.outcome(pool.ID).State != "" {
-			continue
-		}
-		have, err := j.poolIn(ctx, j.have, pool.ID)
+	var subject track.Subject
+	var difference error
+	err := reread(ctx, j.client, func() (satisfied bool, err error) {
+		subject, err = j.readSubject(ctx, step, pools)
 		if err != nil {
-			return nil, nil, err
+			return false, err
 		}
-		if health.OfPool(have).Status != health.Running {
-			result, err := follow(ctx, j.Watcher, write{id: pool.ID, limit: pool.Want.Timeouts.Update}, nil)
-			if failure, ok := errors.AsType[*track.Failure](err); ok {
-				failure.Complaint = text.Join(": ", "pool "+pool.ID.Pool, failure.Complaint)
-			}
-			if err != nil {
-				return nil, nil, err
-			}
-			have = result.Pool
-		}
-		if !planned {
-			if changes := fields.DiffPool(pool.Want, have, j.size(ctx, pool.Want, have), undeclared); len(changes) > 0 {
-				return nil, short("pool "+pool.ID.Pool, describe(changes)), nil
-			}
-		}
-		pools = append(pools, have)
+		difference = j.compare(ctx, subject, pools)
+		return difference == nil, nil
+	})
+	if err != nil {
+		return subject, err
 	}
-	return pools, nil, nil
+	return subject, difference
+}
+
+// plannedSubject returns what the plan has just read and compared, and whether
+// that will do. It does if there was no other step, and all of it was RUNNING.
+func (j *job) plannedSubject(pools []*plan.Pool) (track.Subject, bool) {
+	subject := track.Subject{ID: j.cluster.ID, Cluster: j.cluster.Seen.Cluster, Managers: j.plan.World.Managers}
+	fresh := len(j.cluster.Steps) == 1 && health.OfCluster(subject.Cluster).Status == health.Running
+	for _, pool := range pools {
+		fresh = fresh && health.OfPool(pool.Have).Status == health.Running
+		subject.Pools = append(subject.Pools, pool.Have)
+	}
+	return subject, fresh
+}
+
+// readSubject reads the cluster and the given pools, and waits for a verdict on any that is not RUNNING.
+func (j *job) readSubject(ctx context.Context, step *plan.Step, pools []*plan.Pool) (track.Subject, error) {
+	subject := track.Subject{ID: step.ID}
+	cluster, err := j.client.Cluster(ctx, step.ID)
+	if err == nil && health.OfCluster(cluster).Status != health.Running {
+		var result track.Result
+		result, err = write{id: step.ID, limit: timeoutsOf(step).Update}.follow(ctx, j.watcher, nil)
+		cluster = result.Cluster
+	}
+	if err != nil {
+		return subject, err
+	}
+	subject.Cluster = cluster
+	for _, pool := range pools {
+		live, err := j.awaitPool(ctx, cluster, pool.ID, pool.Want.Timeouts)
+		if failure, failed := errors.AsType[*track.Failure](err); failed {
+			failure.Complaint = text.Join(": ", "pool "+pool.ID.Pool, failure.Complaint)
+		}
+		if err != nil {
+			return subject, err
+		}
+		subject.Pools = append(subject.Pools, live)
+	}
+	return subject, nil
+}
+
+// awaitPool returns a pool of the cluster once it is RUNNING.
+func (j *job) awaitPool(ctx context.Context, cluster *container.Cluster, id spec.ID, timeouts spec.Timeouts) (*container.NodePool, error) {
+	live, err := j.poolIn(ctx, cluster, id)
+	if err != nil || health.OfPool(live).Status == health.Running {
+		return live, err
+	}
+	result, err := write{id: id, limit: timeouts.Update}.follow(ctx, j.watcher, nil)
+	return result.Pool, err
+}
+
+// compare returns how the subject falls short of its declaration, or nil. pools are in the order of the subject's.
+func (j *job) compare(ctx context.Context, subject track.Subject, pools []*plan.Pool) error {
+	differs := func(what string, changes []spec.Change) error {
+		return &track.Failure{Complaint: what + " is not as declared: " + describe(changes)}
+	}
+	changes := fields.DiffCluster(j.cluster.Want, subject.Cluster, nil)
+	if j.cluster.Relabel {
+		// The step that writes the labels confirms them, and may be yet to come.
+		changes = without(changes, "resource_labels")
+	}
+	if len(changes) > 0 {
+		return differs("the cluster", changes)
+	}
+	for i, pool := range pools {
+		live := subject.Pools[i]
+		// A resize rewrites initialNodeCount, and a successor starts at the size of the old pool.
+		changes := without(fields.DiffPool(pool.Want, live, j.size(ctx, pool.Want, live), nil), "initial_node_count")
+		if len(changes) > 0 {
+			return differs("pool "+pool.ID.Pool, changes)
+		}
+	}
+	return nil
+}
+
+func without(changes []spec.Change, argument string) []spec.Change {
+	return slices.DeleteFunc(changes, func(change spec.Change) bool { return change.Argument == argument })
 }

@@ -72,7 +72,7 @@ func claimed(stack owner.Owner, want *spec.Cluster, have *container.Cluster) map
 		unclaimed.ResourceLabels = theirs
 		have = &unclaimed
 	}
-	labels := plan.Labels(stack, want, have, ours)
+	labels, _ := plan.Labels(stack, want, have, ours) // The plan of the differences reports labels that do not fit.
 	maps.DeleteFunc(labels, func(name, _ string) bool { return !owner.Reserved(name) })
 	maps.Copy(labels, theirs)
 	return labels

@@ -1,20 +1,25 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"slipway/internal/health"
+	"slipway/internal/owner"
+	"slipway/internal/plan/gate"
 	"slipway/internal/spec"
 )
 
-// Destroy plans the deletion of what stack declares, and of nothing else.
+// Destroy plans the deletion of what stack declares, and of the clusters that named prunes.
 func Destroy(stack *spec.Stack, world World, named Named) *Plan {
 	p := newPlanner(stack, world, named)
 	p.Destroy = true
+	p.readConsents("--instance", named.Instances, declaredAddresses(stack))
 	for _, want := range stack.Clusters {
 		p.decideDestroy(p.add(want))
 	}
-	p.listUndeclaredClusters()
+	p.decidePrune()
+	p.refuseMisplaced()
 	p.order()
 	p.markRefused()
 	return p.Plan
@@ -31,10 +36,10 @@ func (p *planner) decideDestroy(c *Cluster) {
 		p.note(c.Want.Where("deletion_policy"), "Cluster "+c.ID.Cluster+" is left as it is", abandoned)
 	default:
 		c.Action = Delete
-		if c.Seen.Cluster.Status != health.Stopping {
-			p.checkDeletable(c, true)
-		}
 		listPoolsThatGo(c)
+		if c.Seen.Cluster.Status != health.Stopping {
+			p.checkDestroy(&c.Decision, target{cluster: c})
+		}
 	}
 }
 
@@ -42,36 +47,75 @@ func (p *planner) decideDestroy(c *Cluster) {
 func (p *planner) destroyPools(c *Cluster) {
 	matched := Match(c.Want, c.Seen.Cluster)
 	for _, want := range c.Want.Pools {
-		for _, have := range matched[want] {
+		for _, live := range matched[want] {
 			if want.Abandon {
-				p.note(want.Where("deletion_policy"), "Pool "+have.Name+" is left as it is", abandoned)
+				p.note(want.Where("deletion_policy"), "Pool "+live.Name+" is left as it is", abandoned)
 				continue
 			}
-			pool := c.addPool(want, have.Name, Delete)
-			pool.Have, pool.removal = have, Destroying
-			p.checkPoolDeletable(pool)
+			pool := c.addPool(want, live.Name, Delete)
+			pool.Have, pool.removal = live, Destroying
+			p.checkDestroy(&pool.Decision, target{cluster: c, pool: live.Name, want: want})
 		}
+		if bridge, recorded := recordOf(c.Seen.Cluster).BridgeFor(want.API.Name); recorded && !want.Abandon {
+			pool := c.addPool(nil, bridge.Name, Delete)
+			pool.Reason, pool.removal, c.Relabel = "the bridge of pool "+bridge.Pool, Destroying, true
+		}
+	}
+}
+
+func (p *planner) checkDestroy(d *Decision, t target) {
+	d.named = p.namedInstance(d.Address, t)
+	if verdict := p.ask(t, gate.Request{Ground: gate.Destroy, Named: d.named}); verdict != gate.Allowed {
+		p.refuseDeletion(d, t, verdict)
+	}
+}
+
+// refuseMisplaced refuses to call a destroy done while our cluster lives on under
+// the name or location that the files had before.
+func (p *planner) refuseMisplaced() {
+	planned := map[spec.ID]bool{}
+	absent := map[string]*Cluster{}
+	for _, c := range p.Clusters {
+		planned[c.ID] = true
+		if c.Seen.Cluster != nil || c.Want.External {
+			continue
+		}
+		for _, address := range c.Want.Addresses() {
+			absent[owner.AddressValue(address)] = c
+		}
+	}
+	for id, seen := range p.World.Clusters {
+		record := recordOf(seen.Cluster)
+		c := absent[record.Address]
+		if c == nil || planned[id] || seen.Cluster.Status == health.Stopping {
+			continue
+		}
+		way := "Put its name and location back in the files"
+		switch {
+		case record.OnlyOf(p.Owner):
+			way += ", or delete it by name:\n  " + p.Again("--prune", p.PruneName(id))
+		case record.RelationTo(p.Owner) == owner.Ours && id.Cluster == c.ID.Cluster:
+			way += ", then run:\n  " + p.Again()
+		default:
+			continue
+		}
+		p.refuse(c.Want.Range, fmt.Sprintf("%s was applied as cluster %s in %s, project %s", c.Address, id.Cluster, id.Location, id.Project),
+			fmt.Sprintf("That cluster still exists. The files now name %s in %s, which does not. %s", c.ID.Cluster, c.ID.Location, way))
 	}
 }
 
 // listPoolsThatGo adds the pools that are lost with a cluster and are not built again.
 func listPoolsThatGo(c *Cluster) {
-	if c.Seen.Cluster == nil || spec.Autopilot(c.Seen.Cluster) {
+	live := c.Seen.Cluster
+	if live == nil || spec.Autopilot(live) {
 		return
 	}
-	declared := map[string]*spec.Pool{}
-	if c.Want != nil {
-		for want, existing := range Match(c.Want, c.Seen.Cluster) {
-			for _, have := range existing {
-				declared[have.Name] = want
-			}
-		}
-	}
-	for _, have := range c.Seen.Cluster.NodePools {
-		want := declared[have.Name]
+	declared := declarations(c.Want, live)
+	for _, existing := range live.NodePools {
+		want := declared[existing.Name]
 		builtAgain := want != nil && slices.ContainsFunc(c.Pools, func(pool *Pool) bool { return pool.Want == want && pool.Action == Create })
 		if !builtAgain {
-			goWithCluster(c.addPool(want, have.Name, Delete))
+			goWithCluster(c.addPool(want, existing.Name, Delete))
 		}
 	}
 }

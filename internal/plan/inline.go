@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/owner"
 	"slipway/internal/spec"
 )
 
@@ -99,7 +100,9 @@ func chooseFirstPool(c *Cluster) {
 		c.Pools[first].Inline, c.Pools[first].Reason = true, ""
 	case c.Want.Throwaway != nil:
 		smallest, request := *c.Want.Throwaway, *c.Want.Throwaway.API
-		request.InitialNodeCount = 1
+		config := *request.Config
+		config.ResourceLabels = owner.MarkTemporaryPool(config.ResourceLabels)
+		request.InitialNodeCount, request.Config = 1, &config
 		smallest.API = &request
 		addTemporaryPool(c, &smallest)
 	case len(c.Pools) > 0:
@@ -130,6 +133,3 @@ func defaultPoolThatGoesFirst(c *Cluster) *Pool {
 	}
 	return leaving
 }
-
-// GoesFirst reports whether pool is deleted before the declared pools are created.
-func (c *Cluster) GoesFirst(pool *Pool) bool { return defaultPoolThatGoesFirst(c) == pool }

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"google.golang.org/api/container/v1"
 
@@ -13,31 +14,56 @@ import (
 )
 
 // Labels returns all the labels that a cluster should have: the user's, other
-// tools' and ours. have is nil for a new cluster. unfinished keeps on record
-// the arguments whose removal may not have been carried out.
-func Labels(stack owner.Owner, want *spec.Cluster, have *container.Cluster, unfinished bool) map[string]string {
-	all, _ := labels(stack, want, have, unfinished)
-	return all
+// tools' and ours. live is nil for a new cluster. unfinished keeps on record the
+// arguments whose removal may not have been carried out. The error says that the
+// labels, which are returned all the same, do not fit on a cluster.
+func Labels(stack owner.Owner, want *spec.Cluster, live *container.Cluster, unfinished bool) (map[string]string, error) {
+	return labelsWithKeysOf(want.Pools, stack, want, live, unfinished)
 }
 
-func labels(stack owner.Owner, want *spec.Cluster, have *container.Cluster, unfinished bool) (all map[string]string, err error) {
+// labelsWithKeysOf is Labels, with the arguments of only the given pools put on record.
+func labelsWithKeysOf(
+	pools []*spec.Pool, stack owner.Owner, want *spec.Cluster, live *container.Cluster, unfinished bool,
+) (map[string]string, error) {
+	if want.External {
+		return owner.StampPools(live.ResourceLabels, poolRecords(want, live))
+	}
 	claim := owner.Claim{
 		Owner: stack, Address: want.Address, Randoms: want.Randoms, Unfinished: unfinished,
-		Protection: owner.ProtectionOf(want.DeletionProtection, want.PreventDestroy || want.Abandon),
+		Protection: clusterProtection(want), Pools: poolRecords(want, live),
 	}
 	for _, name := range fields.Keys(want) {
 		claim.Keys = append(claim.Keys, owner.Key{Name: name})
 	}
-	for _, pool := range want.Pools {
+	for _, pool := range pools {
 		key := PoolKey(pool)
 		for _, name := range fields.PoolKeys(pool) {
 			claim.Keys = append(claim.Keys, owner.Key{Pool: key, Name: name})
 		}
 	}
-	if have == nil {
+	if live == nil {
 		return owner.Stamp(want.API.ResourceLabels, claim)
 	}
-	return owner.Stamp(fields.Labels(want, have, owner.Read(have.ResourceLabels).Was("")), claim)
+	return owner.Stamp(fields.Labels(want, live, recordOf(live).Was("")), claim)
+}
+
+// poolRecords returns what the labels are to say of each declared pool, in each of its generations.
+func poolRecords(want *spec.Cluster, live *container.Cluster) []owner.Pool {
+	var records []owner.Pool
+	matched := Match(want, live)
+	for _, pool := range want.Pools {
+		if len(matched[pool]) == 0 {
+			records = append(records, owner.Pool{Name: nextName(want, pool, nil), Protected: poolProtected(pool)})
+		}
+		for _, existing := range matched[pool] {
+			record := owner.Pool{Name: existing.Name, Protected: poolProtected(pool)}
+			if pool.Generated && !namedByUs(want, pool, existing.Name) {
+				record.AdoptedAt = PoolAddress(pool)
+			}
+			records = append(records, record)
+		}
+	}
+	return records
 }
 
 // PoolKey is what a pool's arguments are recorded under in its cluster's labels.
@@ -48,20 +74,102 @@ func PoolKey(pool *spec.Pool) string {
 	return pool.API.Name
 }
 
-// decideLabels notes whether our own labels need writing.
+// safeguards returns the live labels with only what must be on record before
+// any work begins: added protection, and which pools were adopted.
+func (p *Plan) safeguards(c *Cluster, live *container.Cluster) (map[string]string, error) {
+	record := recordOf(live)
+	pools := poolRecords(c.Want, live)
+	for i, pool := range pools {
+		pools[i].Protected = pool.Protected || record.PoolProtection(pool.Name) != owner.Unprotected
+	}
+	protection := clusterProtection(c.Want)
+	if c.Want.External || protection <= record.Protection {
+		return owner.StampPools(live.ResourceLabels, pools)
+	}
+	return owner.Stamp(live.ResourceLabels, owner.Claim{
+		Owner: p.Owner, Address: c.Want.Address, Protection: protection, Pools: pools, Unfinished: true,
+	})
+}
+
+// Progress is how far a run has come with one cluster's pools.
+type Progress struct {
+	// Unfinished is true if some of the work failed or was left running.
+	Unfinished bool
+	// Created and Deleted hold the names of pools.
+	Created, Deleted map[string]bool
+}
+
+// LabelsFor returns all the labels that a WriteLabels or RecordRoll step gives
+// the cluster, of which live is a fresh read.
+func (p *Plan) LabelsFor(step *Step, live *container.Cluster, progress Progress) (map[string]string, error) {
+	c := step.Cluster
+	switch {
+	case step.Kind == RecordRoll:
+		bridge := owner.Bridge{Pool: step.Pool.ID.Pool, Name: step.ID.Pool, Replaces: string(p.Instance(c, step.Pool.ID.Pool))}
+		return owner.WithBridge(live.ResourceLabels, bridge)
+	case step.Purpose == Preparing:
+		return p.safeguards(c, live)
+	}
+	current := *live
+	for _, bridge := range recordOf(live).Bridges() {
+		if progress.Deleted[bridge.Name] {
+			current.ResourceLabels = owner.WithoutBridge(current.ResourceLabels, bridge.Pool)
+		}
+	}
+	if c.Want == nil || p.Destroy {
+		return current.ResourceLabels, nil
+	}
+	// Until a pool has been replaced, the record must go on describing the old one.
+	applied := slices.DeleteFunc(slices.Clone(c.Want.Pools), func(want *spec.Pool) bool {
+		return slices.ContainsFunc(c.Pools, func(pool *Pool) bool {
+			return pool.Want == want && pool.Action == Replace && !progress.Created[pool.ID.Pool]
+		})
+	})
+	return labelsWithKeysOf(applied, p.Owner, c.Want, &current, progress.Unfinished)
+}
+
+// decideLabels decides whether the cluster's labels need writing, and refuses those that GKE or slipway cannot take.
 func (p *planner) decideLabels(c *Cluster) {
-	have := c.Seen.Cluster
+	live := c.Seen.Cluster
 	if c.Action.Builds() {
-		have = nil
+		live = nil
 	}
 	// What is on record for a pool that is kept, though undeclared, is not worth a write to forget.
-	labels, err := labels(p.Owner, c.Want, have, c.Idle() && p.keepsUndeclaredPool(c))
+	labels, err := Labels(p.Owner, c.Want, live, c.Idle() && p.keepsUndeclaredPool(c))
 	if err != nil {
 		p.refuse(c.Want.Where("resource_labels"), fmt.Sprintf("The labels of cluster %s do not fit", c.ID.Cluster), text.Sentence(err.Error()))
 	}
-	p.checkLabels(c)
-	c.Relabel = have != nil && !maps.Equal(labels, have.ResourceLabels)
-	if c.Relabel && (c.Action == Keep || c.Action == Attach) {
+	c.Relabel = live != nil && !maps.Equal(labels, live.ResourceLabels)
+	if !c.Want.External {
+		p.refuseReservedLabels(c)
+		if live == nil || c.Relabel {
+			c.LabelsLeft = new(owner.Room(labels))
+		}
+	}
+	if !c.Relabel || owner.OnlyUpgrades(live.ResourceLabels, labels) {
+		return
+	}
+	if c.Action == Keep || c.Action == Attach {
 		c.Action, c.Reason = Update, "only slipway's labels, which record what is declared"
 	}
+}
+
+// refuseReservedLabels refuses a label of the user's that could pass for one of ours.
+func (p *planner) refuseReservedLabels(c *Cluster) {
+	for _, name := range slices.Sorted(maps.Keys(c.Want.API.ResourceLabels)) {
+		if owner.Reserved(name) {
+			p.refuse(c.Want.Where("resource_labels"), fmt.Sprintf("The label %s is reserved", name),
+				"slipway records who owns a cluster in it. Choose another key.")
+		}
+	}
+}
+
+// needsSafeguards reports whether something must be put on record before the cluster's other work.
+func (p *planner) needsSafeguards(c *Cluster) bool {
+	hasOtherWork := len(c.Changes) > 0 || slices.ContainsFunc(c.Pools, (*Pool).pending)
+	if !c.Relabel || !hasOtherWork {
+		return false
+	}
+	labels, _ := p.safeguards(c, c.Seen.Cluster) // Labels that do not fit have been refused.
+	return !maps.Equal(labels, c.Seen.Cluster.ResourceLabels)
 }

@@ -32,18 +32,21 @@ func (p *planner) order() {
 }
 
 func (p *planner) orderDelete(c *Cluster) {
-	purpose := Pruning
-	if p.Destroy {
-		purpose = Destroying
+	purpose := Destroying
+	if c.Want == nil {
+		purpose = Pruning
 	}
-	steps := &sequence{cluster: c}
-	c.ready = steps.add(DeleteCluster, purpose)
+	c.ready = p.addRemoval(&sequence{cluster: c}, "", DeleteCluster, purpose)
 }
 
 // orderPoolDeletes adds the steps that destroy the pools of a cluster that stays.
 func (p *planner) orderPoolDeletes(c *Cluster) {
 	for _, pool := range c.Pools {
 		p.orderRemoval(&sequence{cluster: c, pool: pool}, pool.ID.Pool, pool.removal)
+	}
+	if c.Relabel {
+		deletes := slices.Clone(c.Steps)
+		(&sequence{cluster: c}).add(WriteLabels, AsDeclared).After = deletes
 	}
 }
 
@@ -55,9 +58,7 @@ func (p *planner) orderApply(c *Cluster) {
 		c.ready = steps.add(ReportBroken, AsDeclared)
 		return
 	}
-	if !c.Want.External {
-		p.orderCluster(steps)
-	}
+	p.orderCluster(steps)
 	c.ready = steps.end()
 	clusterSteps := len(c.Steps)
 
@@ -92,6 +93,9 @@ func (p *planner) orderCluster(steps *sequence) {
 		return
 	}
 	p.orderAwait(steps, &c.Decision, condition)
+	if p.needsSafeguards(c) {
+		steps.add(WriteLabels, Preparing)
+	}
 	if changes := slices.DeleteFunc(slices.Clone(c.Changes), forces); len(changes) > 0 {
 		orderPreparations(steps)
 		steps.add(UpdateCluster, AsDeclared).Changes = changes
@@ -112,6 +116,9 @@ func (p *planner) orderPool(steps *sequence) []*Step {
 		p.orderBuild(steps)
 	default:
 		p.orderAwait(steps, &pool.Decision, health.OfPool(pool.Have))
+		if pool.abandonsRoll {
+			orderUncordon(steps)
+		}
 		if len(pool.Changes) > 0 {
 			steps.add(UpdatePool, AsDeclared).Changes = pool.Changes
 		}
@@ -122,7 +129,7 @@ func (p *planner) orderPool(steps *sequence) []*Step {
 	}
 	pool.ready = steps.end()
 	if hasBridge(pool) {
-		p.orderBridgeRemoval(steps)
+		p.orderBridgeRemoval(steps, !pool.Action.Builds())
 	}
 	return steps.last
 }
@@ -130,17 +137,14 @@ func (p *planner) orderPool(steps *sequence) []*Step {
 // orderBuild adds the steps that create a pool, in place of any that has its name.
 func (p *planner) orderBuild(steps *sequence) {
 	pool := steps.pool
-	if pool.Action == Replace && hasBridge(pool) {
+	if pool.Action == Replace && hasBridge(pool) && !p.named.NoRoll {
 		p.orderBridge(steps)
 	}
 	purpose := p.orderWayClear(steps, &pool.Decision, health.OfPool(pool.Have))
 	switch {
-	case len(pool.Supersedes) == 0:
-	case p.named.NoRoll:
-		for _, old := range pool.Supersedes {
-			p.orderRemoval(steps, old, Replacing)
-		}
-	default:
+	case p.named.NoRoll && pool.replaces != "":
+		p.orderRemoval(steps, pool.replaces, Replacing)
+	case len(pool.Supersedes) > 0:
 		purpose = Succeeding
 	}
 	create := steps.add(CreatePool, purpose)
@@ -165,15 +169,15 @@ func (p *planner) orderWayClear(steps *sequence, d *Decision, condition health.H
 		return AsDeclared
 	case d.Action == Rebuild:
 		// A create that GKE called unhealthy gets the rest of its time to recover.
-		if p.settling(steps.cluster.Seen, d.ID.Pool, condition) {
+		if d.settles {
 			steps.add(Await, Rebuilding)
 		}
-		steps.add(deletion, Rebuilding)
+		p.addRemoval(steps, d.ID.Pool, deletion, Rebuilding)
 		return Rebuilding
 	case steps.pool != nil:
 		p.orderRemoval(steps, d.ID.Pool, Replacing)
 	default:
-		steps.add(DeleteCluster, Replacing).Changes = d.Changes
+		p.addRemoval(steps, "", DeleteCluster, Replacing)
 	}
 	return Replacing
 }
@@ -207,14 +211,17 @@ func (p *planner) orderRemovals(steps *sequence, declared []*Step, early *Pool) 
 			p.orderLeavingPool(steps.branch(pool), declared)
 		case pool.Action == Delete:
 			p.orderLeavingPool(&sequence{cluster: steps.cluster, pool: pool, last: proof()}, nil)
-		case p.named.NoRoll && pool.Action.Builds():
-			// What it supersedes was deleted before it was created.
 		default:
-			for _, old := range pool.Supersedes {
+			for _, old := range p.outlasting(pool) {
 				p.orderRemoval(&sequence{cluster: steps.cluster, pool: pool, last: proof()}, old, Succeeding)
 			}
 		}
 	}
+}
+
+// outlasting returns the pools that a successor supersedes and that are still there when it is created.
+func (p *planner) outlasting(successor *Pool) []string {
+	return slices.DeleteFunc(slices.Clone(successor.Supersedes), func(old string) bool { return p.named.NoRoll && old == successor.replaces })
 }
 
 // orderLeavingPool adds the steps of a pool that is temporary or is to be deleted.
@@ -227,17 +234,28 @@ func (p *planner) orderLeavingPool(steps *sequence, after []*Step) []*Step {
 	}
 	create := steps.add(CreatePool, TemporaryDefault)
 	create.Inline, create.Request = true, p.request(steps.cluster, pool)
-	steps.add(DeletePool, TemporaryDefault).After = after
+	p.addRemoval(steps, pool.ID.Pool, DeletePool, TemporaryDefault).After = after
 	return steps.last
 }
 
 // orderRemoval adds the steps that move the pods off the named pool and delete it.
 func (p *planner) orderRemoval(steps *sequence, name string, purpose Purpose) {
 	c := steps.cluster
-	if purpose != TemporaryDefault && p.rolls(c, gcp.PoolOf(c.Seen.Cluster, name)) {
-		steps.addOn(name, drainKind(c), purpose).Changes = steps.pool.Changes
+	if purpose != TemporaryDefault && p.drains(c, gcp.PoolOf(c.Seen.Cluster, name)) {
+		p.addRemoval(steps, name, drainKind(c), purpose)
 	}
-	steps.addOn(name, DeletePool, purpose).Changes = steps.pool.Changes
+	p.addRemoval(steps, name, DeletePool, purpose)
+}
+
+// addRemoval adds a step that drains or deletes the named pool, or with "" the
+// cluster. It is the only way to make such a step that the engine will run.
+func (p *planner) addRemoval(steps *sequence, name string, kind Kind, purpose Purpose) *Step {
+	step := steps.addOn(name, kind, purpose)
+	step.Deletion = p.deletion(steps, name, purpose)
+	if purpose == Replacing || purpose == Succeeding {
+		step.Changes = step.Decision().Changes
+	}
+	return step
 }
 
 // linkDependencies makes each resource's first step need what it depends on.
@@ -280,7 +298,7 @@ func (p *planner) linkDependents() {
 		}
 	}
 	for _, c := range p.Clusters {
-		if c.Action != Delete {
+		if c.Action != Delete || c.Want == nil {
 			continue
 		}
 		for _, address := range c.Want.DependsOn {

@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/health"
 	"slipway/internal/owner"
 	"slipway/internal/spec"
 )
@@ -33,6 +34,8 @@ type Plan struct {
 	Terraform bool `json:"-"`
 	// World is what the plan was made from.
 	World World `json:"-"`
+
+	named Named
 }
 
 // Action is what becomes of a cluster or pool.
@@ -75,6 +78,13 @@ type Decision struct {
 	// Unconsented is true for a replacement that the user has not agreed to yet.
 	Unconsented bool `json:"-"`
 
+	// Advice says, for something Broken, why it is kept and how to have it replaced.
+	Advice string `json:"advice,omitempty"`
+
+	// named is the ID that the user gave for the live instance, or "".
+	named health.Instance
+	// settles marks a Rebuild that first gets the rest of its time to recover.
+	settles bool
 	// routine marks a wait for GKE's own work, such as an auto-upgrade.
 	routine bool
 	// refused turns Action into Refused once the steps have been made.
@@ -101,6 +111,8 @@ type Cluster struct {
 	Steps []*Step `json:"-"`
 	// Relabel is true if the cluster's labels are to be written.
 	Relabel bool `json:"-"`
+	// LabelsLeft is how many more resource_labels fit. It is set when labels are to be written.
+	LabelsLeft *int `json:"labels_left,omitempty"`
 	// Want is nil for a cluster that is not declared.
 	Want *spec.Cluster `json:"-"`
 	// Before is the cluster as Terraform's state has it, in a plan from Terraform.
@@ -133,6 +145,10 @@ type Pool struct {
 
 	// removal is why a pool whose Action is Delete goes.
 	removal Purpose
+	// replaces names the generation that a Replace with a generated name takes the place of.
+	replaces string
+	// abandonsRoll is true if the files have gone back to this pool from its successor.
+	abandonsRoll bool
 }
 
 // Stays reports whether the pool is declared and is meant to exist in the end.
@@ -182,6 +198,9 @@ func (p *Plan) Tally() Tally {
 			tally.count(pool.Action)
 			if pool.Action != Replace {
 				tally.Destroy += len(pool.Supersedes)
+			}
+			if pool.Action != Replace && hasBridge(pool) {
+				tally.Destroy++
 			}
 		}
 	}

@@ -35,13 +35,14 @@ func loadStack(t *testing.T, pools ...string) *spec.Stack {
 func asBuilt(s *spec.Stack) *plan.Observed {
 	want := s.Clusters[0]
 	cluster := *want.API
-	cluster.Status, cluster.Endpoint, cluster.ResourceLabels = "RUNNING", "192.0.2.1", plan.Labels(s.Owner, want, nil, false)
+	cluster.Status, cluster.Endpoint = "RUNNING", "192.0.2.1"
+	cluster.ResourceLabels, _ = plan.Labels(s.Owner, want, nil, false)
 	for _, declared := range want.Pools {
 		pool := *declared.API
 		pool.Name, pool.Status = plan.PoolName(want, declared, nil), "RUNNING"
 		cluster.NodePools = append(cluster.NodePools, &pool)
 	}
-	return &plan.Observed{Cluster: &cluster}
+	return &plan.Observed{Cluster: &cluster, HistoryComplete: true}
 }
 
 func summary(p *plan.Plan) string {
@@ -83,11 +84,15 @@ func TestWhichPoolsComeWithTheirCluster(t *testing.T) {
 func TestRules(t *testing.T) {
 	const address = "google_container_node_pool.p0"
 	failed := func(kind, target string) []*container.Operation {
-		return []*container.Operation{{Status: "DONE", OperationType: kind, TargetLink: "projects/1/zones/z/clusters/c" + target, Error: &container.Status{Message: "no"}}}
+		return []*container.Operation{{
+			Status: "DONE", OperationType: kind, TargetLink: "projects/1/zones/z/clusters/c" + target, Error: &container.Status{Message: "no"},
+			StartTime: time.Now().Add(-time.Hour).Format(time.RFC3339),
+		}}
 	}
 	failedPool := func(running int) func(*plan.Observed) {
 		return func(o *plan.Observed) {
-			o.Cluster.NodePools[0].Status, o.Operations = "ERROR", failed(gcp.CreatePool, "/nodePools/p0")
+			o.Cluster.NodePools[0].Status, o.Cluster.NodePools[0].StatusMessage = "ERROR", "no"
+			o.Operations = failed(gcp.CreatePool, "/nodePools/p0")
 			o.VMs = map[string]gcp.VMs{"p0": {Running: running, Wanted: 1}}
 		}
 	}
@@ -107,7 +112,7 @@ func TestRules(t *testing.T) {
 		{rule: "a cluster that is going is made anew", world: func(o *plan.Observed) { o.Cluster.Status = "STOPPING" }, want: "create p0:create+"},
 		{rule: "no labels, not ours", world: func(o *plan.Observed) { o.Cluster.ResourceLabels = nil }, want: "refused"},
 		{rule: "a failed create is rebuilt despite protection", world: func(o *plan.Observed) {
-			o.Cluster.Status, o.Operations = "ERROR", failed(gcp.CreateCluster, "")
+			o.Cluster.Status, o.Cluster.StatusMessage, o.Operations = "ERROR", "no", failed(gcp.CreateCluster, "")
 		}, want: "rebuild p0:create+"},
 		{rule: "any other error is not", world: func(o *plan.Observed) { o.Cluster.Status = "ERROR" }, want: "broken"},
 		{rule: "a failed pool is rebuilt", world: failedPool(0), want: "keep p0:rebuild"},
@@ -117,7 +122,13 @@ func TestRules(t *testing.T) {
 		{rule: "and then happens", pool: config(`oauth_scopes = ["cloud-platform"]`), named: plan.Named{Replace: []string{address}}, want: "keep p0:replace"},
 		{rule: "a replacement under way is not begun again", world: func(o *plan.Observed) { o.Cluster.NodePools[0].Status = "PROVISIONING" },
 			named: plan.Named{Replace: []string{address}}, want: "keep p0:attach"},
-		{rule: "the default pool was named by its argument", world: extra(container.NodePool{Name: "default-pool"}), want: "keep p0:keep default-pool:delete"},
+		{rule: "the default pool was named by its argument", world: func(o *plan.Observed) {
+			extra(container.NodePool{Name: "default-pool"})(o)
+			o.Operations = failed(gcp.CreateCluster, "")
+		}, want: "keep p0:keep default-pool:delete"},
+		{rule: "but not one of unknown origin", world: extra(container.NodePool{Name: "default-pool"}), want: "keep p0:keep undeclared:c/default-pool"},
+		{rule: "Autopilot's pools are its own", world: extra(container.NodePool{Name: "x", AutopilotConfig: &container.AutopilotConfig{Enabled: true}}),
+			want: "keep p0:keep"},
 		{rule: "any other pool is only listed", world: extra(container.NodePool{Name: "x"}), want: "keep p0:keep undeclared:c/x"},
 		{rule: "until it is pruned", world: extra(container.NodePool{Name: "x"}), named: plan.Named{Prune: []string{"x"}}, want: "keep p0:keep x:delete"},
 		{rule: "the autoscaler's pools are its own", world: extra(container.NodePool{Name: "nap", Autoscaling: &container.NodePoolAutoscaling{Autoprovisioned: true}}),
@@ -146,6 +157,7 @@ func TestPruneDoesNotTakeAnIncompleteListForAbsence(t *testing.T) {
 func TestGeneratedNames(t *testing.T) {
 	s := loadStack(t, `name_prefix = "web-"`)
 	seen := asBuilt(s)
+	seen.Cluster.NodePools[0].Status = "RUNNING_WITH_ERROR"
 	replace := func() string {
 		world := plan.World{Clusters: map[spec.ID]plan.Observed{s.Clusters[0].ID: *seen}}
 		return summary(plan.Apply(s, world, plan.Named{Replace: []string{"google_container_node_pool.p0"}}))
@@ -154,7 +166,7 @@ func TestGeneratedNames(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	next := *seen.Cluster.NodePools[0]
-	next.Name = "web-65vtif01"
+	next.Name, next.Status = "web-65vtif01", "RUNNING"
 	seen.Cluster.NodePools = append(seen.Cluster.NodePools, &next)
 	if got, want := replace(), "keep web-65vtif01:attach after:web-65vtif00"; got != want {
 		t.Errorf("resuming: got %q, want %q", got, want)

@@ -6,22 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-
 	"slipway/internal/base/text"
 	"slipway/internal/gcp"
-	"slipway/internal/owner"
+	"slipway/internal/plan/gate"
 	"slipway/internal/spec"
 )
 
-// listUndeclaredClusters adds the stack's clusters that the files do not name.
+// listUndeclaredClusters adds the clusters that the files do not name, and that can be nobody else's.
 func (p *planner) listUndeclaredClusters() {
-	declared := map[spec.ID]bool{}
+	declared := make(map[spec.ID]bool, len(p.Clusters))
 	for _, c := range p.Clusters {
 		declared[c.ID] = true
 	}
 	for id, seen := range p.World.Clusters {
-		if !declared[id] && seen.Cluster != nil && owner.Read(seen.Cluster.ResourceLabels).OnlyOf(p.Owner) {
+		if !declared[id] && recordOf(seen.Cluster).OnlyOf(p.Owner) {
 			p.Undeclared = append(p.Undeclared, id)
 		}
 	}
@@ -57,21 +55,15 @@ func (p *planner) keepsUndeclaredPool(c *Cluster) bool {
 	return false
 }
 
-// planPrune moves what --prune names from the undeclared to the deleted.
-func (p *planner) planPrune() {
+// decidePrune moves what --prune names from the undeclared to the deleted.
+func (p *planner) decidePrune() {
 	p.listUndeclaredClusters()
 	pruned := map[spec.ID]bool{}
 	for _, name := range p.named.Prune {
-		var found []spec.ID
-		var names []string
-		for _, id := range p.Undeclared {
-			if answersTo(id, name) {
-				found, names = append(found, id), append(names, p.PruneName(id))
-			}
-		}
+		found := slices.DeleteFunc(slices.Clone(p.Undeclared), func(id spec.ID) bool { return !answersTo(id, name) })
 		switch {
 		case len(found) > 1:
-			p.refuse(hcl.Range{}, fmt.Sprintf("--prune %s is ambiguous", name), "Name one of: "+strings.Join(names, ", ")+".")
+			p.refuse(noPlace, fmt.Sprintf("--prune %s is ambiguous", name), "Name one of: "+strings.Join(p.pruneNames(found), ", ")+".")
 		case len(found) == 0:
 			p.explainUnprunable(name)
 		case !pruned[found[0]]:
@@ -82,59 +74,87 @@ func (p *planner) planPrune() {
 	p.Undeclared = slices.DeleteFunc(p.Undeclared, func(id spec.ID) bool { return pruned[id] })
 }
 
+func (p *planner) pruneNames(ids []spec.ID) []string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = p.PruneName(id)
+	}
+	return names
+}
+
 func (p *planner) prune(id spec.ID) {
-	const reason = "no longer declared, and named by --prune"
-	seen := p.World.Clusters[id.WithPool("")]
-	if id.Pool != "" {
-		c := p.Clusters[slices.IndexFunc(p.Clusters, func(c *Cluster) bool { return c.ID == id.WithPool("") })]
+	var c *Cluster
+	var decision *Decision
+	if id.Pool == "" {
+		c = &Cluster{Decision: Decision{ID: id, Action: Delete}, Seen: p.World.Clusters[id]}
+		p.Clusters = append(p.Clusters, c)
+		listPoolsThatGo(c)
+		decision = &c.Decision
+	} else {
+		c = p.Clusters[slices.IndexFunc(p.Clusters, func(c *Cluster) bool { return c.ID == id.WithPool("") })]
 		pool := c.addPool(nil, id.Pool, Delete)
-		pool.Have, pool.Reason, pool.removal = gcp.PoolOf(seen.Cluster, id.Pool), reason, Pruning
-		return
+		pool.Have, pool.removal = gcp.PoolOf(c.Seen.Cluster, id.Pool), Pruning
+		// The record of a bridge goes with it.
+		c.Relabel = c.Relabel || recordOf(c.Seen.Cluster).IsBridge(id.Pool)
+		decision = &pool.Decision
 	}
-	c := &Cluster{Decision: Decision{ID: id, Action: Delete, Reason: reason}, Seen: seen}
-	p.Clusters = append(p.Clusters, c)
-	if err := c.Owned(p.Owner, seen.Cluster); err != nil {
-		c.Action = Refused
-		p.refuse(hcl.Range{}, fmt.Sprintf("Cluster %s cannot be pruned", id.Cluster), text.Sentence(err.Error()))
-		return
+	decision.Reason = "no longer declared, and named by --prune"
+	t := target{cluster: c, pool: id.Pool}
+	if verdict := p.ask(t, gate.Request{Ground: gate.Prune}); verdict != gate.Allowed {
+		p.refuseDeletion(decision, t, verdict)
 	}
-	listPoolsThatGo(c)
 }
 
 // explainUnprunable refuses a name of something that exists. One that is gone
 // is only noted, so that the same command can be run again.
 func (p *planner) explainUnprunable(name string) {
-	var known []string
-	// Where one cluster lacks a pool of that name, an earlier run may have pruned it there.
+	if p.declaredInEveryCluster(name) {
+		p.refuse(noPlace, fmt.Sprintf("Pool %s cannot be pruned", name), "It is still declared. Remove it from the files first.")
+		return
+	}
+	switch id, exists := p.find(name); {
+	case exists && id.Pool == "" && !p.declares(id):
+		p.refuse(noPlace, name+" cannot be pruned", fmt.Sprintf(
+			"--prune takes only what belongs to stack %q alone, and another folder or tool may own this cluster. "+
+				"Delete it from there, or declare it here and take it over:\n  %s", p.Stack, p.command("adopt")))
+	case exists:
+		p.refuse(noPlace, name+" cannot be pruned", "It is still declared, or GKE manages it. --prune takes only what the plan lists as undeclared.")
+	case p.World.Partial:
+		p.refuse(noPlace, fmt.Sprintf("--prune %s cannot be found", name), "GKE did not list every cluster, so it may still exist. Try again later.")
+	default:
+		suggestion := strings.TrimSpace(text.DidYouMean(name, p.pruneNames(p.Undeclared)))
+		p.note(noPlace, fmt.Sprintf("--prune %s matches nothing that is undeclared", name), suggestion)
+	}
+}
+
+func (p *planner) declares(id spec.ID) bool {
+	return slices.ContainsFunc(p.Clusters, func(c *Cluster) bool { return c.ID == id && c.Want != nil })
+}
+
+// declaredInEveryCluster reports whether each cluster declares a pool of that
+// name. Where one does not, an earlier run may have pruned it there.
+func (p *planner) declaredInEveryCluster(name string) bool {
 	lacksIt := func(c *Cluster) bool {
 		return !slices.ContainsFunc(c.Pools, func(pool *Pool) bool { return pool.Want != nil && pool.ID.Pool == name })
 	}
-	if len(p.Clusters) > 0 && !slices.ContainsFunc(p.Clusters, lacksIt) {
-		p.refuse(hcl.Range{}, fmt.Sprintf("Pool %s cannot be pruned", name), "It is still declared. Remove it from the files first.")
-		return
-	}
+	return len(p.Clusters) > 0 && !slices.ContainsFunc(p.Clusters, lacksIt)
+}
+
+// find returns a live cluster that answers to name, or a pool of a declared
+// cluster. A pool's bare name does not count, since it may well recur.
+func (p *planner) find(name string) (spec.ID, bool) {
 	for id, seen := range p.World.Clusters {
 		if seen.Cluster == nil {
 			continue
 		}
-		ids := []spec.ID{id}
+		if answersTo(id, name) {
+			return id, true
+		}
 		for _, pool := range seen.Cluster.NodePools {
-			ids = append(ids, id.WithPool(pool.Name))
-		}
-		// A bare pool name may well recur in clusters that have nothing to do with us.
-		if answersTo(id, name) || owner.Read(seen.Cluster.ResourceLabels).OnlyOf(p.Owner) && strings.Contains(name, "/") &&
-			slices.ContainsFunc(ids, func(id spec.ID) bool { return answersTo(id, name) }) {
-			p.refuse(hcl.Range{}, fmt.Sprintf("%s cannot be pruned", name),
-				fmt.Sprintf("--prune takes only what belongs to stack %q and is no longer declared.", p.Stack))
-			return
+			if strings.Contains(name, "/") && answersTo(id.WithPool(pool.Name), name) && p.declares(id) {
+				return id.WithPool(pool.Name), true
+			}
 		}
 	}
-	if p.World.Partial {
-		p.refuse(hcl.Range{}, fmt.Sprintf("--prune %s cannot be found", name), "GKE did not list every cluster, so it may still exist. Try again later.")
-		return
-	}
-	for _, id := range p.Undeclared {
-		known = append(known, p.PruneName(id))
-	}
-	p.note(hcl.Range{}, fmt.Sprintf("--prune %s matches nothing that is undeclared", name), strings.TrimSpace(text.DidYouMean(name, known)))
+	return spec.ID{}, false
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -11,26 +10,49 @@ import (
 
 	"slipway/internal/base/diag"
 	"slipway/internal/base/text"
+	"slipway/internal/gcp"
+	"slipway/internal/health"
 	"slipway/internal/owner"
+	"slipway/internal/plan/gate"
 	"slipway/internal/spec"
+	"slipway/internal/tf/model"
 )
 
-func (p *planner) problem(severity hcl.DiagnosticSeverity, where hcl.Range, summary, detail string) {
-	p.Problems = append(p.Problems, diag.New(severity, where, summary, detail))
-}
+// This file words what a plan refuses. Each refusal ends with the way on.
+
+// noPlace is the place of a problem that is in no file.
+var noPlace hcl.Range
 
 func (p *planner) refuse(where hcl.Range, summary, detail string) {
-	p.problem(hcl.DiagError, where, summary, detail)
+	p.Problems = append(p.Problems, diag.New(hcl.DiagError, where, summary, detail))
 }
 
 func (p *planner) note(where hcl.Range, summary, detail string) {
-	p.problem(hcl.DiagWarning, where, summary, detail)
+	p.Problems = append(p.Problems, diag.New(hcl.DiagWarning, where, summary, detail))
 }
 
-// Owned returns why the step may not touch the cluster as read, or nil. The
-// engine asks again, on a fresh read, before it writes or deletes.
-func (c *Cluster) Owned(stack owner.Owner, have *container.Cluster) error {
-	record := owner.Read(have.ResourceLabels)
+// markRefused shows as Refused what an error forbids. Its steps stay.
+func (p *planner) markRefused() {
+	for _, c := range p.Clusters {
+		if c.refused {
+			c.Action, c.Pools = Refused, nil
+		}
+		for _, pool := range c.Pools {
+			if !pool.refused {
+				continue
+			}
+			if pool.replaces != "" {
+				pool.ID.Pool, pool.Have = pool.replaces, gcp.PoolOf(c.Seen.Cluster, pool.replaces)
+			}
+			pool.Action, pool.Supersedes, pool.Bridge = Refused, nil, ""
+		}
+	}
+}
+
+// Owned returns why the cluster, as read, is not stack's to touch, or nil. The
+// engine asks again, on a fresh read, before it writes.
+func (c *Cluster) Owned(stack owner.Owner, live *container.Cluster) error {
+	record := owner.Read(live.ResourceLabels)
 	var addresses []string
 	if c.Want != nil && !c.Want.External {
 		addresses = c.Want.Addresses()
@@ -38,103 +60,175 @@ func (c *Cluster) Owned(stack owner.Owner, have *container.Cluster) error {
 	if relation := record.RelationTo(stack, addresses...); relation != owner.Ours {
 		return errors.New(record.Explain(relation, stack))
 	}
-	if c.Want == nil && record.Protection != owner.Unprotected {
-		return errors.New("it was protected from deletion when it was last declared: declare it again with deletion_protection = false, apply, and then remove it")
+	if c.Want == nil && !record.OnlyOf(stack) {
+		return errors.New("another folder may own it")
 	}
 	return nil
 }
 
 // mayTouch refuses a cluster that is someone else's, or that pools need and is not there.
 func (p *planner) mayTouch(c *Cluster) bool {
-	where := fmt.Sprintf("%s in %s, project %s,", c.ID.Cluster, c.ID.Location, c.ID.Project)
+	subject := fmt.Sprintf("Cluster %s in %s, project %s,", c.ID.Cluster, c.ID.Location, c.ID.Project)
+	if c.Seen.Cluster == nil && c.Want.External {
+		c.Action = Refused
+		p.refuse(c.Want.Where("cluster"), subject+" does not exist", "These files do not declare it either. Check the pool's cluster and location.")
+		return false
+	}
 	if c.Seen.Cluster == nil {
-		if c.Want.External {
-			c.Action = Refused
-			p.refuse(c.Want.Where("cluster"), "Cluster "+where+" does not exist", "These files do not declare it either. Check the pool's cluster and location.")
-		}
-		return !c.Want.External
+		return true
 	}
 	err := c.Owned(p.Owner, c.Seen.Cluster)
 	if err == nil {
 		return true
 	}
 	c.Action = Refused
-	way := "Choose another name, or take it over with `slipway adopt`."
+	way := "Choose another name, or take it over:\n  " + p.command("adopt")
 	switch {
-	case p.Destroy:
-		way = "It is left alone. `slipway adopt` would make it this folder's."
 	case c.Want.External:
-		way = "Declare it here and take it over with `slipway adopt`, or add the pool with `slipway terraform apply`."
+		way = "A folder of pools needs the same stack as the folder of their cluster: give both the same --stack. " +
+			"Or declare the cluster here and take it over with `slipway adopt`, or add the pool with `slipway terraform apply`."
+	case p.Destroy:
+		way = "It is left alone. To make it this folder's:\n  " + p.command("adopt")
 	}
-	p.refuse(c.Want.Range, "Cluster "+where+" already exists and is not ours", text.Sentence(err.Error())+" "+way)
+	p.refuse(c.Want.Range, subject+" already exists and is not ours", text.Sentence(err.Error())+" "+way)
 	return false
 }
 
-// checkDeletable refuses to delete a protected cluster, or one with a protected
-// pool. deletion_protection does not cover a cluster that never came up.
-func (p *planner) checkDeletable(c *Cluster, hasRun bool) {
-	before := len(p.Problems)
-	summary := fmt.Sprintf("Cluster %s is protected from deletion", c.ID.Cluster)
-	if c.Want.PreventDestroy || c.Want.Abandon {
-		p.refuse(c.Want.Range, summary, "It has lifecycle.prevent_destroy or a deletion_policy that keeps it. Remove that to let it be deleted.")
+// source returns the target's declaration, or an empty one.
+func (t target) source() spec.Source {
+	switch {
+	case t.want != nil:
+		return t.want.Source
+	case t.pool == "" && t.cluster.Want != nil:
+		return t.cluster.Want.Source
 	}
-	if c.Want.DeletionProtection && hasRun {
-		p.refuse(c.Want.Where("deletion_protection"), summary,
-			"deletion_protection is true, as it is by default. The cluster and its pools are left whole. To delete it, set:\n  deletion_protection = false")
-	}
-	matched := Match(c.Want, c.Seen.Cluster)
-	for _, pool := range c.Want.Pools {
-		if pool.Kind == spec.Separate && pool.PreventDestroy && len(matched[pool]) > 0 {
-			p.refuse(pool.Range, fmt.Sprintf("Cluster %s has a pool that is protected from deletion", c.ID.Cluster),
-				pool.Address+" would go with it, and has lifecycle.prevent_destroy or a deletion_policy that keeps it.")
-		}
-	}
-	if len(p.Problems) > before {
-		c.refused = true
-	}
+	return spec.Source{Instance: &model.Instance{}}
 }
 
-func (p *planner) checkPoolDeletable(pool *Pool) {
-	if pool.Want.PreventDestroy || pool.Want.Abandon || pool.Want.Lifecycle.PreventDestroy {
-		pool.refused = true
-		p.refuse(pool.Want.Range, fmt.Sprintf("Pool %s is protected from deletion", pool.ID.Name()),
-			"It has lifecycle.prevent_destroy or a deletion_policy that keeps it. Remove that to let it be deleted.")
+// String returns "Cluster main" or "Pool main/web".
+func (t target) String() string {
+	if t.pool == "" {
+		return "Cluster " + t.cluster.ID.Cluster
 	}
+	return "Pool " + t.cluster.ID.WithPool(t.pool).Name()
 }
 
-// refuseReplacement says which arguments cannot change in place. cluster is
-// the address of a pool's cluster.
-func (p *planner) refuseReplacement(step *Decision, source spec.Source, cluster string) {
-	step.refused = true
+// refuseReplacement says which arguments cannot change in place.
+func (p *planner) refuseReplacement(d *Decision, t target) {
+	d.refused = true
 	var arguments []string
-	for _, change := range step.Changes {
+	for _, change := range d.Changes {
 		if change.Replaces {
 			arguments = append(arguments, change.Argument)
 		}
 	}
-	detail := fmt.Sprintf("GKE cannot change %s in place. Undo the edit, or have it deleted and built anew by adding:\n  %s",
-		strings.Join(arguments, ", "), text.Command("--replace", step.Address))
-	if cluster != "" && source.Address == cluster {
-		detail += fmt.Sprintf("\nThat replaces this pool alone. For the whole cluster, as Terraform would:\n  %s", text.Command("--replace", cluster))
+	detail := fmt.Sprintf("GKE cannot change %s in place. Undo the edit, or have it replaced:\n  %s",
+		strings.Join(arguments, ", "), p.Again("--replace", d.Address))
+	if t.want != nil && t.want.Kind != spec.Separate {
+		detail += "\nThat replaces this pool alone. For the whole cluster, as Terraform would:\n  " + p.Again("--replace", t.cluster.Address)
 	}
-	p.refuse(source.Where(strings.Split(arguments[0], ".")...), step.Address+" would have to be replaced", detail)
+	p.refuse(t.source().Where(strings.Split(arguments[0], ".")...), d.Address+" would have to be replaced", detail)
 }
 
-// checkReplace refuses a --replace that names nothing.
-func (p *planner) checkReplace() {
-	for _, address := range p.named.Replace {
-		if address == "" || !slices.Contains(p.addresses, address) {
-			p.refuse(hcl.Range{}, fmt.Sprintf("--replace %s names no declared cluster or pool", address),
-				"It takes an address such as google_container_node_pool.main[0]."+text.DidYouMean(address, p.addresses))
-		}
+// noteNothingToReplace says why an address alone does not replace something healthy.
+func (p *planner) noteNothingToReplace(d *Decision, t target) {
+	detail := "It is not broken, and no change forces its replacement, so it is left as it is."
+	if instance := p.instance(t); instance != "" {
+		detail += " To replace it all the same, name this instance:\n  " + p.Again("--replace", d.Address+"@"+string(instance))
 	}
+	p.note(t.source().Range, d.Address+" needs no replacing", detail)
 }
 
-// checkLabels refuses a label of the user's that could pass for one of ours.
-func (p *planner) checkLabels(c *Cluster) {
-	for name := range c.Want.API.ResourceLabels {
-		if owner.Reserved(name) {
-			p.refuse(c.Want.Where("resource_labels"), fmt.Sprintf("The label %s is reserved", name), "slipway records who owns a cluster in it. Choose another key.")
-		}
+// refuseDeletion reports the gate's refusal to delete a target.
+func (p *planner) refuseDeletion(d *Decision, t target, verdict gate.Decision) {
+	d.refused = true
+	facts := p.facts(t, p.World.reading(t.cluster.Seen))
+	where, summary := t.source().Range, t.String()+" is protected from deletion"
+	switch {
+	case !verdict.Protected():
+		summary = t.String() + " cannot be deleted"
+	case verdict == gate.ProtectedInFile && facts.Protection.InFile == owner.DeletionProtection:
+		where = t.source().Where("deletion_protection")
 	}
+	p.refuse(where, summary, text.Sentence(verdict.String())+" It is left whole. "+p.wayPastProtection(d, t, facts))
+}
+
+// wayPastProtection says how to lift what protects a target, and ends with the commands to run.
+func (p *Plan) wayPastProtection(d *Decision, t target, facts gate.Facts) string {
+	edit := liftingEdit(facts)
+	protectedAtLastApply := max(facts.Protection.LastApplied, facts.PoolProtection.LastApplied) != owner.Unprotected
+	switch {
+	case d.Address == "":
+		return "Declare it again without its protection (deletion_protection = false, and no prevent_destroy or deletion_policy), and run:\n  " +
+			p.command("apply") + "\nThen remove it from the files, and run:\n  " + p.Again()
+	case !protectedAtLastApply:
+		return instruction(edit, "run") + "\n  " + p.Again()
+	case facts.Troubled():
+		// What is broken may accept no update, so no apply could lift its protection.
+		return instruction(edit, "name this instance") + "\n  " + p.namingCommand(d, facts.Instance)
+	}
+	lift := "lift the protection with an apply of its own"
+	if facts.Forced {
+		lift = "undo the edit that forces a replacement, and " + lift
+	}
+	if facts.PoolProtection.LastApplied != owner.Unprotected {
+		lift = "with every protected pool declared, " + lift
+	}
+	return instruction(edit, lift) + "\n  " + p.command("apply") + "\nAfter that, run:\n  " + p.Again()
+}
+
+// instruction joins what to do into a sentence that leads up to a command.
+func instruction(clauses ...string) string {
+	return strings.TrimSuffix(text.Sentence(text.Join(", then ", clauses...)), ".") + ":"
+}
+
+// liftingEdit returns the edit that takes a target's protection out of the files, or "".
+func liftingEdit(facts gate.Facts) string {
+	const lifecycle = "remove lifecycle.prevent_destroy and any deletion_policy that keeps "
+	switch {
+	case facts.Protection.InFile == owner.DeletionProtection:
+		return "set deletion_protection = false (it is true by default)"
+	case facts.Protection.InFile == owner.PreventDestroy:
+		return lifecycle + "it"
+	case facts.PoolProtection.InFile != owner.Unprotected:
+		return lifecycle + "its pools"
+	}
+	return ""
+}
+
+// namingCommand returns the command that deletes one instance by name.
+func (p *Plan) namingCommand(d *Decision, instance health.Instance) string {
+	switch {
+	case instance == "" && d.ID.Pool == "":
+		// GKE gave nothing to name it by.
+		return text.Command("gcloud", "container", "clusters", "delete", d.ID.Cluster, "--location", d.ID.Location, "--project", d.ID.Project)
+	case instance == "":
+		return text.Command("gcloud", "container", "node-pools", "delete", d.ID.Pool,
+			"--cluster", d.ID.Cluster, "--location", d.ID.Location, "--project", d.ID.Project)
+	case p.Destroy:
+		return p.Again("--instance", d.Address+"@"+string(instance))
+	}
+	return p.Again("--replace", d.Address+"@"+string(instance))
+}
+
+// Advice says what can be done about the declared cluster or pool that step
+// serves, which reading shows to be in trouble.
+func (p *Plan) Advice(step *Step, reading health.Reading) string {
+	return p.advice(step.Decision(), target{cluster: step.Cluster, pool: step.ID.Pool, want: step.WantPool()}, reading)
+}
+
+func (p *Plan) advice(d *Decision, t target, reading health.Reading) string {
+	facts := p.facts(t, reading)
+	rebuild := gate.Decide(gate.Request{Ground: gate.FailedCreate}, facts)
+	if rebuild.AllowedOrLater() {
+		return "Once the cause is gone, the next apply rebuilds it."
+	}
+	why := "It is not rebuilt unasked: " + rebuild.String() + ". To have it deleted and built anew"
+	if rebuild == gate.NotInError {
+		why = "To have it deleted and built anew"
+	}
+	if !gate.Decide(gate.Request{Ground: gate.Replace}, facts).Protected() {
+		return why + ":\n  " + p.Again("--replace", d.Address)
+	}
+	return text.Join(", ", why, text.Join(", then ", liftingEdit(facts), "name this instance:")) + "\n  " + p.namingCommand(d, facts.Instance)
 }

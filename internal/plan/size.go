@@ -50,7 +50,7 @@ func declaresSize(pool *Pool) bool {
 	case spec.Autoscaled(want.API):
 		return false
 	case want.NodeCount != nil:
-		return !want.Lifecycle.IgnoreAll && !slices.Contains(want.Ignored, "node_count")
+		return !ignores(want.Source, "node_count")
 	}
 	return changes(pool.Changes, "initial_node_count")
 }

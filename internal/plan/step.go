@@ -6,6 +6,7 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/gcp"
+	"slipway/internal/plan/gate"
 	"slipway/internal/spec"
 )
 
@@ -104,6 +105,8 @@ type Step struct {
 	Version spec.Version
 	// Prepares lists the cluster's arguments that a Preparing UpdatePool makes way for.
 	Prepares []string
+	// Deletion is what a drain or a delete asks of the gate.
+	Deletion gate.Request
 	// Operation is what Await waits for. It is nil if only the status tells of work.
 	Operation *container.Operation
 

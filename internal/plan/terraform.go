@@ -114,15 +114,12 @@ func markVanishingPools(c *Cluster) {
 }
 
 // removesDefaultPool reports whether an update of the cluster deletes a default
-// pool. With remove_default_node_pool, the provider tries to in every update.
+// pool. The provider does so when remove_default_node_pool is turned on.
 func removesDefaultPool(c *Cluster) bool {
-	if c.Want.Throwaway == nil {
+	if c.Want.Throwaway == nil || !changes(c.Changes, "remove_default_node_pool") {
 		return false
 	}
-	if c.Seen.Cluster != nil {
-		return gcp.PoolOf(c.Seen.Cluster, spec.DefaultPoolName) != nil
-	}
-	return changes(c.Changes, "remove_default_node_pool")
+	return c.Seen.Cluster == nil || gcp.PoolOf(c.Seen.Cluster, spec.DefaultPoolName) != nil
 }
 
 // storedName returns the name of the pool that a declared one starts from.

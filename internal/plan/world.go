@@ -7,6 +7,7 @@ import (
 
 	"slipway/internal/base/clock"
 	"slipway/internal/gcp"
+	"slipway/internal/health"
 	"slipway/internal/spec"
 )
 
@@ -32,12 +33,16 @@ type Observed struct {
 	Unread string
 	// Operations are those on the cluster and its pools, oldest first.
 	Operations []*container.Operation
+	// HistoryComplete is true if GKE listed its operations, and left no zone out.
+	HistoryComplete bool
 	// VMs counts the machines of each pool in ERROR, where that could be done.
 	VMs map[string]gcp.VMs
 	// Unreachable says why the Kubernetes API cannot be used for a drain. It is ""
 	// if it can be, or was not asked.
 	Unreachable string
-	Access      *spec.Access
+	// Occupied holds the names of the pools that run pods which would have to move. It is read only for pools in ERROR.
+	Occupied map[string]bool
+	Access   *spec.Access
 }
 
 // Nodes returns how many nodes a live pool has or is making, in all its zones,
@@ -59,12 +64,9 @@ func (w World) Nodes(pool *container.NodePool) (nodes int64, counted bool) {
 	return nodes, counted
 }
 
-// Named is what the user has consented to on the command line.
-type Named struct {
-	// Replace holds addresses, each with or without @ID.
-	Replace []string
-	// Prune holds the names of clusters and pools that are no longer declared.
-	Prune []string
-	// NoRoll accepts an outage: pools are deleted with their pods still on them.
-	NoRoll bool
+// reading returns what was seen of a cluster, as the evidence that the gate decides on.
+func (w World) reading(seen Observed) health.Reading {
+	return health.Reading{
+		Cluster: seen.Cluster, Operations: seen.Operations, HistoryComplete: seen.HistoryComplete, VMs: seen.VMs, At: w.At, Clock: w.Clock,
+	}
 }

@@ -1,20 +1,25 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"slipway/internal/base/text"
 	"slipway/internal/health/probe"
+	"slipway/internal/owner"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
 )
 
+// argumentIndent is the column at which a resource's arguments start.
+const argumentIndent = 6
+
 // Plan shows what a run would do, the way Terraform does.
 func Plan(out io.Writer, style Style, p *plan.Plan) {
 	w := new(strings.Builder)
-	defer func() { fmt.Fprint(out, w.String()) }()
 	switch {
 	case p.Empty() && p.Destroy:
 		fmt.Fprintf(w, "%s There is nothing to destroy.\n", style.Green("No changes."))
@@ -27,14 +32,21 @@ func Plan(out io.Writer, style Style, p *plan.Plan) {
 		for _, c := range p.Clusters {
 			planCluster(w, style, c)
 		}
-		tally := p.Tally()
-		fmt.Fprintf(w, "\n%s %d to add, %d to change, %d to destroy", style.Bold("Plan:"), tally.Add, tally.Change, tally.Destroy)
-		if tally.Wait > 0 {
-			fmt.Fprintf(w, ", %d to wait for", tally.Wait)
-		}
-		fmt.Fprintln(w, ".")
+		planTally(w, style, p.Tally())
+	}
+	if slices.ContainsFunc(p.Clusters, func(c *plan.Cluster) bool { return c.Relabel && c.Idle() }) {
+		fmt.Fprintln(w, "An apply rewrites the labels that release 0.1.0 left, in today's format.")
 	}
 	undeclared(w, style, p)
+	fmt.Fprint(out, w.String())
+}
+
+func planTally(w io.Writer, style Style, tally plan.Tally) {
+	fmt.Fprintf(w, "\n%s %d to add, %d to change, %d to destroy", style.Bold("Plan:"), tally.Add, tally.Change, tally.Destroy)
+	if tally.Wait > 0 {
+		fmt.Fprintf(w, ", %d to wait for", tally.Wait)
+	}
+	fmt.Fprintln(w, ".")
 }
 
 func undeclared(w io.Writer, style Style, p *plan.Plan) {
@@ -59,71 +71,108 @@ func planCluster(w io.Writer, style Style, c *plan.Cluster) {
 	if c.Action != plan.Keep {
 		planHeading(w, style, c.Decision, "")
 		if c.Action == plan.Create {
-			arguments(w, style, c.Want.Args, 6)
+			arguments(w, style, c.Want.Args, argumentIndent)
 		}
+		if c.LabelsLeft != nil {
+			planComment(w, style, fmt.Sprintf("room for %d more resource_labels: GKE allows %d, and slipway's own count", *c.LabelsLeft, owner.MaxLabels))
+		}
+		planSteps(w, style, c, nil)
 	}
 	for _, pool := range c.Pools {
-		switch {
-		case pool.Action == plan.Keep:
-		case pool.Action == plan.Create && pool.Inline:
-			planHeading(w, style, pool.Decision, " in the same call as its cluster")
-		case pool.Action == plan.Create && c.Action.Builds():
-			planHeading(w, style, pool.Decision, " after its cluster")
-		default:
-			planHeading(w, style, pool.Decision, "")
-		}
-		if pool.Action == plan.Create && !pool.Temporary && (pool.Want.Kind == spec.Separate || c.Action != plan.Create) {
-			arguments(w, style, pool.Want.Args, 6)
-		}
-		if pool.AutoscaleLater {
-			fmt.Fprintln(w, style.Dim("      # created without autoscaling, which is then turned on in place"))
-		}
-		for _, name := range pool.Supersedes {
-			fmt.Fprintf(w, "  %s %s, once the new pool is ready\n", style.Red("-"), Subject(pool.ID.WithPool(name)))
+		if pool.Action != plan.Keep {
+			planPool(w, style, c, pool)
 		}
 	}
 }
 
-func planHeading(w io.Writer, style Style, step plan.Decision, when string) {
-	sign, verb := style.Yellow("~"), "will be updated in-place"
-	switch step.Action {
-	case plan.Create:
-		sign, verb = style.Green("+"), "will be created"
-	case plan.Attach:
-		sign, verb = style.Cyan("…"), "will be waited for"
-	case plan.Rebuild:
-		sign, verb = style.Red("-")+"/"+style.Green("+"), "will be rebuilt"
-	case plan.Replace:
-		sign, verb = style.Red("-")+"/"+style.Green("+"), "will be replaced"
-	case plan.Delete:
-		sign, verb = style.Red("-"), "will be destroyed"
-	case plan.Broken:
-		sign, verb = style.Red("!"), "is broken, and is kept unless --replace names it"
-	case plan.Refused:
-		sign, verb = style.Red("!"), "cannot be changed as asked (see the error)"
+func planPool(w io.Writer, style Style, c *plan.Cluster, pool *plan.Pool) {
+	creates := pool.Action == plan.Create
+	when := ""
+	switch {
+	case creates && pool.Inline:
+		when = " in the same call as its cluster"
+	case creates && c.Action.Builds():
+		when = " after its cluster"
 	}
-	name := step.Address
-	if name == "" {
-		name = step.ID.Name()
+	planHeading(w, style, pool.Decision, when)
+	if creates && !pool.Temporary {
+		shownWithCluster := pool.Want.Kind != spec.Separate && c.Action == plan.Create
+		if !shownWithCluster {
+			arguments(w, style, pool.Want.Args, argumentIndent)
+		}
 	}
-	fmt.Fprintf(w, "\n  %s %s%s\n", style.Bold("# "+text.Line(name)), verb, when)
-	if step.Reason != "" {
-		fmt.Fprintf(w, "  # (%s)\n", probe.Brief(step.Reason))
+	if pool.AutoscaleLater {
+		planComment(w, style, "created without autoscaling, which is then turned on in place")
 	}
-	fmt.Fprintf(w, "  %s %s\n", sign, Subject(step.ID))
+	planSteps(w, style, c, pool)
+}
+
+func planComment(w io.Writer, style Style, words string) {
+	fmt.Fprintln(w, style.Dim(strings.Repeat(" ", argumentIndent)+"# "+text.Line(words)))
+}
+
+// planHeading shows what becomes of one cluster or pool, why, and which arguments change.
+func planHeading(w io.Writer, style Style, decision plan.Decision, when string) {
+	sign, verb := signAndVerb(style, decision.Action)
+	fmt.Fprintf(w, "\n  %s %s%s\n", style.Bold("# "+text.Line(cmp.Or(decision.Address, decision.ID.Name()))), verb, when)
+	if decision.Reason != "" {
+		fmt.Fprintf(w, "  # (%s)\n", probe.Brief(decision.Reason))
+	}
+	fmt.Fprintf(w, "  %s %s\n", sign, Subject(decision.ID))
 	width := 0
-	for _, change := range step.Changes {
+	for _, change := range decision.Changes {
 		width = max(width, len(change.Argument))
 	}
-	for _, change := range step.Changes {
-		line := fmt.Sprintf("      %s %s = %s -> %s", style.Yellow("~"), Pad(text.Line(change.Argument), width), oneLine(change.From), oneLine(change.To))
-		switch {
-		case change.Replaces:
-			line += " " + style.Red("# forces replacement")
-		case change.RecreatesNodes:
-			line += " " + style.Yellow("# recreates nodes")
+	for _, change := range decision.Changes {
+		values := fmt.Sprintf("%s = %s -> %s", Pad(text.Line(change.Argument), width), oneLine(change.From), oneLine(change.To))
+		fmt.Fprintf(w, "      %s %s\n", style.Yellow("~"), text.Join(" ", values, consequence(style, change)))
+	}
+	advise(w, style, decision.Advice, "      ")
+}
+
+func signAndVerb(style Style, action plan.Action) (sign, verb string) {
+	both := style.Red("-") + "/" + style.Green("+")
+	switch action {
+	case plan.Create:
+		return style.Green("+"), "will be created"
+	case plan.Attach:
+		return style.Cyan("…"), "will be waited for"
+	case plan.Rebuild:
+		return both, "will be rebuilt"
+	case plan.Replace:
+		return both, "will be replaced"
+	case plan.Delete:
+		return style.Red("-"), "will be destroyed"
+	case plan.Broken:
+		return style.Red("!"), "is broken, and is kept unless --replace names it"
+	case plan.Refused:
+		return style.Red("!"), "cannot be changed as asked (see the error)"
+	}
+	return style.Yellow("~"), "will be updated in-place"
+}
+
+// consequence returns the comment on a change that disturbs nodes, or "".
+func consequence(style Style, change spec.Change) string {
+	switch {
+	case change.Replaces:
+		return style.Red("# forces replacement")
+	case change.RecreatesNodes:
+		return style.Yellow("# recreates nodes")
+	case change.Disruption == spec.MayRecreate:
+		return style.Yellow("# may recreate nodes")
+	}
+	return ""
+}
+
+// advise prints advice. Its prose is wrapped, and its commands, which are indented, are not.
+func advise(w io.Writer, style Style, advice, indent string) {
+	for line := range strings.Lines(safe(advice)) {
+		line = strings.TrimSuffix(line, "\n")
+		if command, indented := strings.CutPrefix(line, "  "); indented {
+			fmt.Fprintf(w, "%s  %s\n", indent, style.Cyan(command))
+		} else {
+			fmt.Fprintln(w, style.Wrap(line, indent))
 		}
-		fmt.Fprintln(w, line)
 	}
 }
 

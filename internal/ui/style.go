@@ -43,6 +43,9 @@ func terminalSize(w io.Writer) (width, height int, ok bool) {
 	if masked, ok := w.(*redact.Writer); ok {
 		w = masked.Out
 	}
+	if checked, ok := w.(*CheckedWriter); ok {
+		w = checked.Out
+	}
 	file, ok := w.(*os.File)
 	if !ok || !term.IsTerminal(int(file.Fd())) {
 		return 0, 0, false

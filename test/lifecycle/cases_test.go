@@ -113,11 +113,22 @@ func TestCase4FailedCreateIsRebuiltOnceTheRoleIsBack(t *testing.T) {
 			if expired {
 				s.Cloud.ExpireOperations()
 			}
-			s.expect(1, apply, sim.ServiceAgentRole)
+			if !expired {
+				s.expect(1, apply, sim.ServiceAgentRole)
+			}
 			s.writes()
 
 			s.Cloud.EditProject(testenv.Project, func(p *sim.Project) { p.Bindings.Grant(sim.ServiceAgentRole, p.GKEAgent()) })
-			s.expect(0, apply, "will be rebuilt")
+			if expired {
+				// Nothing proves any more that it never ran, so it goes only by name.
+				refusal := s.expect(1, apply, "is broken", "deletion_protection = false")
+				s.paste(1, refusal, "@")
+				s.writes()
+				testenv.Write(t, filepath.Join(s.dir, "override.tf"), `resource "google_container_cluster" "main" { deletion_protection = false }`)
+				s.paste(0, refusal, "@")
+			} else {
+				s.expect(0, apply, "will be rebuilt")
+			}
 			s.writes("clusters.delete", "clusters.create")
 			s.settled()
 		})

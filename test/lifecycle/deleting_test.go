@@ -60,10 +60,11 @@ func TestProtectedClusterIsLeftWhole(t *testing.T) {
 	} {
 		s.edit(file)
 		s.expect(1, destroy, "protected")
-		s.expect(1, apply+"--replace google_container_cluster.main", "protected")
+		s.expect(1, apply+"--replace google_container_cluster.main@"+s.instance("main"), "protected")
 	}
 	s.writes()
 	s.edit(cluster("main", unprotected) + pool("a", one))
+	s.built()
 	s.expect(0, destroy, "2 to destroy")
 	s.writes("clusters.delete")
 	s.expect(0, destroy, "nothing to destroy")
@@ -84,7 +85,8 @@ func TestReplacementMustBeNamed(t *testing.T) {
 	s.expect(1, apply+"--replace google_container_node_pool.aa", "Did you mean")
 	s.writes()
 	s.expect(0, apply+"-replace=google_container_node_pool.a")
-	equal(t, "deletions", len(s.Cloud.Deletions()), 1)
+	equal(t, "the first to go", s.Cloud.Deletions()[0].Pool, "a")
+	equal(t, "pools", s.pools("main"), "a b")
 	s.settled()
 }
 
@@ -121,6 +123,7 @@ func TestUndeclaredIsListedAndGoesOnlyByName(t *testing.T) {
 	s.expect(0, apply+"--prune b --prune loose", "matches nothing")
 
 	s.edit(cluster("main", unprotected) + pool("a", one))
+	s.built()
 	s.expect(0, destroy)
 	equal(t, "what is left", s.Cloud.Clusters()[0].Name, "guarded")
 }

@@ -29,7 +29,7 @@ func TestPassingFaultsNeedNoSecondRun(t *testing.T) {
 
 func TestRealFailuresAreExplainedKeptAndRebuilt(t *testing.T) {
 	for scenario, cause := range map[string]string{
-		"create-fails": "Cause:", "create-fails-expired": "Cause:", "create-fails-removed": "Cause:",
+		"create-fails": "Cause:", "create-fails-removed": "Cause:",
 		"stockout": "[stockout]", "pool-quota": "[quota-cpu]", "pool-range": "[pod-range-exhausted]",
 	} {
 		t.Run(scenario, func(t *testing.T) {

@@ -3,6 +3,8 @@
 package lifecycle
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,7 @@ import (
 
 	_ "slipway/internal/cli" // So that a change to the binary is not met with a cached result.
 	"slipway/internal/sim"
+	"slipway/internal/spec"
 	"slipway/internal/testenv"
 )
 
@@ -53,6 +56,36 @@ func (s *stage) expect(code int, args string, phrases ...string) testenv.Result 
 		}
 	}
 	return result
+}
+
+// paste runs the last command in a result's output that has the given flag, as a user would.
+func (s *stage) paste(code int, result testenv.Result, flag string) testenv.Result {
+	s.t.Helper()
+	return s.expect(code, s.printed(result, flag))
+}
+
+// printed returns the arguments of the last slipway command in a result's output that has the given flag.
+func (s *stage) printed(result testenv.Result, flag string) string {
+	s.t.Helper()
+	for _, line := range slices.Backward(strings.Split(result.Output(), "\n")) {
+		if at := strings.LastIndex(line, " slipway "); at >= 0 && strings.Contains(line[at:], flag) {
+			return strings.ReplaceAll(line[at+len(" slipway "):], "'", "")
+		}
+	}
+	s.t.Fatalf("no command with %s: %s", flag, result)
+	return ""
+}
+
+// deleted checks what has ever been deleted, in order: the names of pools, and of clusters.
+func (s *stage) deleted(want ...string) {
+	s.t.Helper()
+	var got []string
+	for _, deletion := range s.Cloud.Deletions() {
+		got = append(got, cmp.Or(deletion.Pool, deletion.Cluster))
+	}
+	if !slices.Equal(got, want) {
+		s.t.Fatalf("deleted %v, want %v", got, want)
+	}
 }
 
 const apply = "apply --auto-approve "
@@ -132,3 +165,24 @@ func block(name string, lines ...string) string {
 }
 
 const one = "node_count = 1"
+
+// instance returns the ID that status gives for "cluster" or "cluster/pool".
+func (s *stage) instance(name string, flags ...string) string {
+	s.t.Helper()
+	var status struct {
+		Resources []struct {
+			ID       spec.ID
+			Instance string
+		}
+	}
+	if err := json.Unmarshal([]byte(s.expect(0, "status --json "+strings.Join(flags, " ")).Stdout), &status); err != nil {
+		s.t.Fatal(err)
+	}
+	for _, resource := range status.Resources {
+		if resource.ID.Name() == name && resource.Instance != "" {
+			return resource.Instance
+		}
+	}
+	s.t.Fatalf("status gives no instance of %s", name)
+	return ""
+}

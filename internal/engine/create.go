@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"context"
+
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/health"
+	"slipway/internal/plan"
+	"slipway/internal/track"
+	"slipway/internal/track/event"
+)
+
+// createCluster sends the one call that builds the cluster with its inline
+// pools. If a cluster of ours has the name by now, it waits for that instead.
+func (j *job) createCluster(ctx context.Context) error {
+	id, want := j.cluster.ID, j.cluster.Want
+	request := *want.API
+	request.Name, request.NodePools = id.Cluster, nil
+	labels, err := plan.Labels(j.plan.Owner, want, nil, false)
+	if err != nil {
+		return err
+	}
+	request.ResourceLabels = labels
+
+	// A name can be taken only once, so the first attempt needs no look.
+	looks := j.live.cluster() != nil
+	w := write{id: id, limit: want.Timeouts.Create, attach: true, prepare: func(ctx context.Context) (send, error) {
+		if looks {
+			if live, err := j.readOwn(ctx); err != nil || live != nil {
+				return nil, err
+			}
+		}
+		looks = true
+		return func(ctx context.Context) (*container.Operation, error) {
+			return j.client.GKE.Projects.Locations.Clusters.Create(id.Parent(), &container.CreateClusterRequest{Cluster: &request}).Context(ctx).Do()
+		}, nil
+	}}
+	return j.show(id, event.Creating, func() error {
+		for _, step := range j.cluster.Steps {
+			if step.Inline {
+				request.NodePools, w.with = append(request.NodePools, step.Request), append(w.with, step.ID.Pool)
+				j.start(event.Event{Subject: step.ID, Action: event.Creating, Stage: track.WithCluster})
+			}
+		}
+		result, _, err := w.do(ctx, j.watcher)
+		if err != nil {
+			return err
+		}
+		j.live.setCluster(result.Cluster)
+		j.live.setCreateOperation(result.Op)
+		j.markCreated(id)
+		j.noteComplaint(id, result.Complaint)
+		return nil
+	})
+}
+
+// createPool creates a pool, unless it is there.
+func (j *job) createPool(ctx context.Context, step *plan.Step) error {
+	err := j.show(step.ID, event.Creating, func() error {
+		if step.Inline {
+			return j.awaitInlinePool(ctx, step)
+		}
+		return j.sendPool(ctx, step)
+	})
+	if err == nil {
+		j.markCreated(step.ID)
+	}
+	return err
+}
+
+// awaitInlinePool judges a pool that was part of its cluster's create by that operation.
+func (j *job) awaitInlinePool(ctx context.Context, step *plan.Step) error {
+	live := j.live.pool(step.ID.Pool)
+	switch {
+	case step.Purpose == plan.TemporaryDefault || health.OfPool(live).Status == health.Running:
+		return nil
+	case live == nil:
+		// The cluster is another run's, or the reply left its pools out.
+		return j.sendPool(ctx, step)
+	}
+	result, err := write{id: step.ID, limit: timeoutsOf(step).Create}.follow(ctx, j.watcher, j.live.createOperation())
+	if err == nil {
+		j.live.set(step.ID, result)
+	}
+	return err
+}
+
+func (j *job) sendPool(ctx context.Context, step *plan.Step) error {
+	w := write{id: step.ID, limit: timeoutsOf(step).Create, attach: true, prepare: func(ctx context.Context) (send, error) {
+		cluster, live, err := j.readOwnPool(ctx, step.ID)
+		switch {
+		case err != nil || live != nil:
+			return nil, err
+		case cluster == nil:
+			return nil, errClusterGone
+		}
+		return func(ctx context.Context) (*container.Operation, error) {
+			request := &container.CreateNodePoolRequest{NodePool: step.Request}
+			return j.client.GKE.Projects.Locations.Clusters.NodePools.Create(j.cluster.ID.Path(), request).Context(ctx).Do()
+		}, nil
+	}}
+	result, _, err := w.do(ctx, j.watcher)
+	if err != nil {
+		return err
+	}
+	j.live.set(step.ID, result)
+	j.noteComplaint(step.ID, result.Complaint)
+	return nil
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/base/text"
+	"slipway/internal/drain"
+	"slipway/internal/gcp"
+	"slipway/internal/health/probe"
+	"slipway/internal/kube"
+	"slipway/internal/plan"
+	"slipway/internal/track/event"
+)
+
+// drain moves the pods off a pool, if the gate would let the pool be deleted.
+func (j *job) drain(ctx context.Context, step *plan.Step) error {
+	if found, err := j.standingOf(ctx, step); found != deletable {
+		return err
+	}
+	j.start(event.Event{Subject: step.ID, Action: event.Draining})
+	result, err := drain.Pool(ctx, j.watcher, step.ID, drain.Options{UntilDone: j.options.Patient})
+	if unreachable, cannotBegin := errors.AsType[*kube.NotVerifiedError](err); cannotBegin && ctx.Err() == nil {
+		err = &drain.Unfinished{Pool: step.ID, Cause: unreachable}
+	}
+	if unfinished, stopped := errors.AsType[*drain.Unfinished](err); stopped {
+		return &advisedError{error: unfinished, advice: j.adviseOnDrain(step)}
+	}
+	if err != nil {
+		return err
+	}
+	j.end(event.Event{Subject: step.ID, Message: "drained, " + text.Count(result.Moved, "pod") + " moved"})
+	return nil
+}
+
+// adviseOnDrain returns the ways out of a drain that cannot finish, other than repeating or undoing it.
+func (j *job) adviseOnDrain(step *plan.Step) string {
+	advice := "To go on at the cost of an outage:\n  " + j.plan.Again("--no-roll")
+	switch {
+	case step.Purpose == plan.Replacing && step.Pool.Bridge != "":
+		return "To be rid of the bridge too, undo the edit and apply without --replace.\n" + advice
+	case step.Purpose == plan.Succeeding:
+		return "To be rid of the successor too, undo the edit and apply with the same --replace.\n" + advice
+	}
+	return advice
+}
+
+// uncordon takes back an earlier run's drain of a pool that stays.
+func (j *job) uncordon(ctx context.Context, step *plan.Step) error {
+	if _, err := j.readOwn(ctx); err != nil {
+		return err
+	}
+	return j.show(step.ID, event.Updating, func() error {
+		j.emit.Stage(step.ID, "lifting cordons")
+		_, err := drain.Undo(ctx, j.watcher, step.ID)
+		return err
+	})
+}
+
+// respectBudgets has GKE evict a pool's pods within their disruption budgets when it deletes the pool.
+func (j *job) respectBudgets(ctx context.Context, step *plan.Step) error {
+	w := write{id: step.ID, limit: timeoutsOf(step).Update, prepare: func(ctx context.Context) (send, error) {
+		if found, err := j.standingOf(ctx, step); found != deletable {
+			return nil, err
+		}
+		live, err := j.client.Pool(ctx, step.ID)
+		if live == nil {
+			return nil, err
+		}
+		var config container.NodeDrainConfig
+		if live.NodeDrainConfig != nil {
+			config = *live.NodeDrainConfig
+		}
+		if config.RespectPdbDuringNodePoolDeletion {
+			return nil, nil
+		}
+		config.RespectPdbDuringNodePoolDeletion = true
+		return func(ctx context.Context) (*container.Operation, error) {
+			request := &container.UpdateNodePoolRequest{NodeDrainConfig: &config}
+			return j.client.GKE.Projects.Locations.Clusters.NodePools.Update(step.ID.Path(), request).Context(ctx).Do()
+		}, nil
+	}}
+	return j.show(step.ID, event.Updating, func() error {
+		j.emit.Stage(step.ID, "having GKE respect disruption budgets")
+		_, _, err := w.do(ctx, j.watcher)
+		if err == nil || gcp.Code(err) == 0 || stateAfter(ctx, err) == Running {
+			return err
+		}
+		return &advisedError{
+			error:  fmt.Errorf("GKE would not respect disruption budgets for its delete: %s", probe.Brief(gcp.Message(err))),
+			advice: "It is kept. To delete it at the cost of an outage:\n  " + j.plan.Again("--no-roll"),
+		}
+	})
+}

@@ -1,0 +1,152 @@
+package plan
+
+import (
+	"slices"
+
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/fields"
+	"slipway/internal/gcp"
+	"slipway/internal/health"
+	"slipway/internal/owner"
+	"slipway/internal/plan/gate"
+	"slipway/internal/spec"
+)
+
+// This file gathers the facts that the gate decides on. Planning asks it about
+// what was observed. The engine asks again, on a fresh read, before each delete.
+
+// A target is a cluster or pool that may be deleted.
+type target struct {
+	cluster *Cluster
+	// pool is the pool's name, or "" for the cluster itself.
+	pool string
+	// want is the declaration that the pool belongs to, or nil.
+	want *spec.Pool
+}
+
+// Ask asks the gate whether the pool or cluster that step drains or deletes may
+// go, as reading shows it. successorReady tells whether the step's declared pool
+// has been verified in this run.
+func (p *Plan) Ask(step *Step, reading health.Reading, successorReady bool) gate.Decision {
+	t := target{cluster: step.Cluster, pool: step.ID.Pool}
+	if step.Purpose != Bridging && step.Purpose != TemporaryDefault {
+		t.want = step.WantPool()
+	}
+	facts := p.facts(t, reading)
+	if successorReady {
+		successor := health.OfPool(gcp.PoolOf(reading.Cluster, step.Pool.ID.Pool))
+		facts.SuccessorReady = successor.Exists && !successor.Troubled() && successor.Status != health.Stopping
+	}
+	return gate.Decide(step.Deletion, facts)
+}
+
+// ask asks the gate about what was observed.
+func (p *Plan) ask(t target, request gate.Request) gate.Decision {
+	return gate.Decide(request, p.facts(t, p.World.reading(t.cluster.Seen)))
+}
+
+// instance returns the instance of a target as it was observed, or "".
+func (p *Plan) instance(t target) health.Instance {
+	return health.Examine(p.World.reading(t.cluster.Seen), t.pool).Instance
+}
+
+// Instance returns the ID that --replace ADDRESS@ID takes for the cluster as it
+// was observed, or for its pool of that name. It is "" if there is none.
+func (p *Plan) Instance(c *Cluster, pool string) health.Instance {
+	return p.instance(target{cluster: c, pool: pool})
+}
+
+func (p *Plan) facts(t target, reading health.Reading) gate.Facts {
+	facts := gate.Facts{Evidence: health.Examine(reading, t.pool)}
+	if !facts.Exists {
+		return facts
+	}
+	live := reading.Cluster
+	record := owner.Read(live.ResourceLabels)
+	facts.Ownership = gate.NotOurs
+	if t.cluster.Owned(p.Owner, live) == nil {
+		facts.Ownership = gate.Ours
+	}
+	if t.pool == "" {
+		addClusterFacts(&facts, t.cluster.Want, live, record)
+	} else {
+		addPoolFacts(&facts, t, live, record)
+	}
+	return facts
+}
+
+// addClusterFacts adds what the files and the labels say of a cluster. want is nil if it is not declared.
+func addClusterFacts(facts *gate.Facts, want *spec.Cluster, live *container.Cluster, record owner.Record) {
+	facts.Protection.LastApplied = record.Protection
+	declared := declarations(want, live)
+	for _, pool := range live.NodePools {
+		wanted := declared[pool.Name]
+		// ABANDON keeps a pool from being deleted by itself. It still goes with its cluster.
+		if wanted == nil || !wanted.Abandon {
+			facts.PoolProtection.LastApplied = max(facts.PoolProtection.LastApplied, record.PoolProtection(pool.Name))
+		}
+		if wanted == nil {
+			continue
+		}
+		if wanted.Kind == spec.Separate && wanted.PreventDestroy {
+			facts.PoolProtection.InFile = owner.PreventDestroy
+		}
+		// As in Terraform, a pool that is written inside its cluster can force that to be replaced.
+		facts.Forced = facts.Forced || (wanted.Kind != spec.Separate && poolForced(wanted, pool, record))
+	}
+	if want != nil {
+		facts.Declared = true
+		facts.Protection.InFile = clusterProtection(want)
+		facts.Forced = facts.Forced || slices.ContainsFunc(fields.DiffCluster(want, live, record.Was("")), forces)
+	}
+}
+
+func addPoolFacts(facts *gate.Facts, t target, live *container.Cluster, record owner.Record) {
+	facts.Protection.LastApplied = record.PoolProtection(t.pool)
+	facts.Declared = declarations(t.cluster.Want, live)[t.pool] != nil
+	if t.want == nil {
+		facts.Recorded = record.IsBridge(t.pool)
+		return
+	}
+	facts.Protection.InFile = owner.ProtectionOf(false, poolProtected(t.want))
+	facts.Forced = poolForced(t.want, gcp.PoolOf(live, t.pool), record)
+	facts.Recorded = namedByUs(t.cluster.Want, t.want, t.pool) || record.Adopted(t.pool, poolAddresses(t.want)...)
+}
+
+func poolForced(want *spec.Pool, live *container.NodePool, record owner.Record) bool {
+	return slices.ContainsFunc(fields.DiffPool(want, live, nil, record.Was(PoolKey(want))), forces)
+}
+
+func clusterProtection(want *spec.Cluster) owner.Protection {
+	return owner.ProtectionOf(want.DeletionProtection, want.PreventDestroy || want.Abandon)
+}
+
+func poolProtected(want *spec.Pool) bool { return want.PreventDestroy || want.Abandon }
+
+// deletion returns the request that a step makes of the gate, for the pool of
+// that name or with "" for the cluster.
+func (p *planner) deletion(steps *sequence, name string, purpose Purpose) gate.Request {
+	c := steps.cluster
+	decision := &c.Decision
+	if steps.pool != nil {
+		decision = &steps.pool.Decision
+	}
+	request := gate.Request{Ground: map[Purpose]gate.Ground{
+		Replacing: gate.Replace, Rebuilding: gate.FailedCreate, Succeeding: gate.Superseded, Bridging: gate.Bridge,
+		TemporaryDefault: gate.DefaultPool, RemovingDefault: gate.DefaultPool, Pruning: gate.Prune, Destroying: gate.Destroy,
+	}[purpose]}
+	live := p.instance(target{cluster: c, pool: name})
+	if decision.named.Same(live) && purpose == Succeeding {
+		request.Ground = gate.Replace // Naming a broken instance lifts protection, which superseding does not.
+	}
+	if request.Ground == gate.Replace || request.Ground == gate.Destroy {
+		request.Named = decision.named
+	}
+	// A bridge, or a pool of a new cluster, may be built in this run. One that moves zone gets new instance groups.
+	mayBecomeAnother := purpose == Bridging || c.Action.Builds() || changes(c.Changes, "node_locations")
+	if name == "" || !mayBecomeAnother {
+		request.Planned = live
+	}
+	return request
+}
