@@ -30,11 +30,13 @@ import (
 	"slipway/internal/testenv"
 )
 
-// The token sim.Token may do anything. LimitedToken signs in LimitedUser, who
-// has no right until a test binds a role.
+// The token sim.Token may do anything. The others sign in users who have no
+// right until a test binds a role.
 const (
 	LimitedToken = "limited-token"
 	LimitedUser  = "limited"
+	ViewerToken  = "viewer-token"
+	ViewerUser   = "viewer"
 )
 
 // patience bounds every wait. It is long because the machine may be loaded.
@@ -65,7 +67,8 @@ func StartAPIServer(t testing.TB) *Plane {
 	p := &Plane{t: t, env: testenv.Offline(t), ended: make(chan testenv.Result, 4)}
 	p.dir = testenv.Dir(t, map[string]string{
 		"accounts.key": signingKey(t),
-		"tokens.csv":   fmt.Sprintf("%s,admin,1,system:masters\n%s,%s,2\n", sim.Token, LimitedToken, LimitedUser),
+		"tokens.csv": fmt.Sprintf("%s,admin,1,system:masters\n%s,%s,2\n%s,%s,3\n",
+			sim.Token, LimitedToken, LimitedUser, ViewerToken, ViewerUser),
 	})
 	clients, peers, port := "http://127.0.0.1:"+freePort(t), "http://127.0.0.1:"+freePort(t), freePort(t)
 	p.Address = "127.0.0.1:" + port

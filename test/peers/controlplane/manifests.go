@@ -17,21 +17,27 @@ type App struct {
 	Budget string
 	// Annotations and Spec are entries of a YAML flow mapping for its pods, such as "nodeSelector: {team: a}".
 	Annotations, Spec string
+	// Claim names the volume claim template of a StatefulSet, or is "".
+	Claim string
 }
 
 // String returns the app's manifest.
 func (a App) String() string {
 	kind := cmp.Or(a.Kind, "Deployment")
-	size := fmt.Sprintf("replicas: %d,", a.Replicas)
+	ofKind := fmt.Sprintf("replicas: %d,", a.Replicas)
 	if kind == "DaemonSet" {
-		size = ""
+		ofKind = ""
+	}
+	if a.Claim != "" {
+		const claimSpec = "{accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"
+		ofKind += fmt.Sprintf(" volumeClaimTemplates: [{metadata: {name: %s}, spec: %s}],", a.Claim, claimSpec)
 	}
 	manifest := fmt.Sprintf(`
 ---
 {apiVersion: apps/v1, kind: %[1]s, metadata: {namespace: %[2]s, name: %[3]s}, spec: {%[4]s selector: {matchLabels: {app: %[3]s}},
  template: {metadata: {labels: {app: %[3]s}, annotations: {%[5]s}},
   spec: {containers: [{name: main, image: unused, resources: {requests: {cpu: 10m, memory: 16Mi}}}], %[6]s}}}}
-`, kind, a.Namespace, a.Name, size, a.Annotations, a.Spec)
+`, kind, a.Namespace, a.Name, ofKind, a.Annotations, a.Spec)
 	if a.Budget != "" {
 		manifest += Budget(a.Namespace, a.Name, a.Name, a.Budget)
 	}
