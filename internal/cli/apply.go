@@ -114,7 +114,7 @@ func (a *app) stopAtFindings(p *proposal) error {
 	fmt.Fprintln(a.Err, "\nNothing was changed. Fix the errors above, or overrule one with --skip CAUSE.")
 	if p.Rolls() {
 		fmt.Fprintf(a.Err, "Where they only stand in the way of moving the pods, you can accept an outage instead:\n  %s\n",
-			a.style(a.Err).Cyan(p.Again("--no-roll")))
+			a.style(a.Err).Cyan(p.WithoutRoll()))
 	}
 	return exitFailed
 }

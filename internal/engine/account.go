@@ -250,10 +250,11 @@ func (a *account) markReady(readiness track.Readiness) {
 }
 
 // close accounts for what no step has, ends all work that is still on show, and
-// returns the outcomes. No step may be running.
-func (a *account) close(ctx context.Context, c *plan.Cluster, destroying bool) []*Outcome {
+// returns the outcomes. unverified is true if the plan does not end by verifying the
+// cluster. No step may be running.
+func (a *account) close(ctx context.Context, c *plan.Cluster, unverified bool) []*Outcome {
 	cluster := a.outcomes[0]
-	if destroying && cluster.State == "" && c.Action != plan.Delete {
+	if unverified && cluster.State == "" && c.Action != plan.Delete {
 		cluster.State = Untouched
 	}
 	for _, outcome := range a.outcomes {

@@ -26,6 +26,10 @@ type job struct {
 	noClient error
 	options  Options
 
+	// baseline holds the workloads that were ready before the first change that may upset them, or is nil.
+	baseline     *track.Baseline
+	takeBaseline sync.Once
+	// labelling is held while labels are written.
 	labelling sync.Mutex
 	live      *liveState
 	*account
@@ -45,7 +49,7 @@ func (j *job) take(ctx context.Context, step *plan.Step) (succeeded bool) {
 
 // finish closes the account, and finds the causes of what failed.
 func (j *job) finish(ctx context.Context) {
-	for _, outcome := range j.close(ctx, j.cluster, j.plan.Destroy) {
+	for _, outcome := range j.close(ctx, j.cluster, j.plan.Destroy || j.plan.Terraform) {
 		if outcome.State == Failed && !outcome.Foreign && j.noClient == nil {
 			j.explain(ctx, outcome)
 		}

@@ -25,8 +25,8 @@ func (j *job) writeLabels(ctx context.Context, step *plan.Step) error {
 		return nil // The create call has set them.
 	}
 	wanted := func(fresh *container.Cluster, again []*container.Cluster) (map[string]string, error) {
-		if err := j.cluster.Owned(j.plan.Owner, fresh); err != nil {
-			return nil, notOurs{err}
+		if err := j.checkOwner(fresh); err != nil {
+			return nil, err
 		}
 		progress := progress
 		progress.Unfinished = progress.Unfinished || j.unreverted(fresh) || slices.ContainsFunc(again, j.unreverted)

@@ -42,15 +42,23 @@ func reread(ctx context.Context, client *gcp.Client, read func() (satisfied bool
 func (j *job) readOwn(ctx context.Context) (cluster *container.Cluster, err error) {
 	err = reread(ctx, j.client, func() (satisfied bool, err error) {
 		cluster, err = j.client.Cluster(ctx, j.cluster.ID)
-		return cluster == nil || len(cluster.ResourceLabels) > 0, err
+		return cluster == nil || len(cluster.ResourceLabels) > 0 || j.plan.Terraform, err
 	})
 	if err != nil || cluster == nil || cluster.Status == health.Stopping {
 		return cluster, err
 	}
-	if err := j.cluster.Owned(j.plan.Owner, cluster); err != nil {
-		return nil, notOurs{fmt.Errorf("cluster %s is left alone: %w", j.cluster.ID.Cluster, err)}
+	if err := j.checkOwner(cluster); err != nil {
+		return nil, err
 	}
 	return cluster, nil
+}
+
+// checkOwner fails unless the cluster, as read, is ours. In a roll around Terraform's apply, its state vouches for that.
+func (j *job) checkOwner(cluster *container.Cluster) error {
+	if err := j.cluster.Owned(j.plan.Owner, cluster); err != nil && !j.plan.Terraform {
+		return notOurs{fmt.Errorf("cluster %s is left alone: %w", j.cluster.ID.Cluster, err)}
+	}
+	return nil
 }
 
 // readOwnPool reads a pool afresh, with its cluster, which must be ours. Either is

@@ -49,6 +49,8 @@ type Outcome struct {
 	Notes    []string        `json:"notes,omitempty"`
 	Causes   []explain.Cause `json:"causes,omitempty"`
 	Evidence []probe.Item    `json:"evidence,omitempty"`
+	// NotReady names the workloads of a cluster that were ready before the run, and are not after it.
+	NotReady []string `json:"workloads_not_ready,omitempty"`
 	// Readiness is set for a cluster, and covers its pools.
 	track.Readiness
 

@@ -16,9 +16,18 @@ import (
 	"slipway/internal/track/event"
 )
 
+// standingForDrain is standingOf for the step that comes before a delete. A pool
+// that Terraform will delete is not the gate's to decide on: the user has approved that plan.
+func (j *job) standingForDrain(ctx context.Context, step *plan.Step) (standing, error) {
+	if j.plan.Terraform && step.Purpose != plan.Bridging {
+		return deletable, nil
+	}
+	return j.standingOf(ctx, step)
+}
+
 // drain moves the pods off a pool, if the gate would let the pool be deleted.
 func (j *job) drain(ctx context.Context, step *plan.Step) error {
-	if found, err := j.standingOf(ctx, step); found != deletable {
+	if found, err := j.standingForDrain(ctx, step); found != deletable {
 		return err
 	}
 	j.start(event.Event{Subject: step.ID, Action: event.Draining})
@@ -38,8 +47,9 @@ func (j *job) drain(ctx context.Context, step *plan.Step) error {
 
 // adviseOnDrain returns the ways out of a drain that cannot finish, other than repeating or undoing it.
 func (j *job) adviseOnDrain(step *plan.Step) string {
-	advice := "To go on at the cost of an outage:\n  " + j.plan.Again("--no-roll")
+	advice := "To go on at the cost of an outage:\n  " + j.plan.WithoutRoll()
 	switch {
+	case j.plan.Terraform:
 	case step.Purpose == plan.Replacing && step.Pool.Bridge != "":
 		return "To be rid of the bridge too, undo the edit and apply without --replace.\n" + advice
 	case step.Purpose == plan.Succeeding:
@@ -63,7 +73,7 @@ func (j *job) uncordon(ctx context.Context, step *plan.Step) error {
 // respectBudgets has GKE evict a pool's pods within their disruption budgets when it deletes the pool.
 func (j *job) respectBudgets(ctx context.Context, step *plan.Step) error {
 	w := write{id: step.ID, limit: timeoutsOf(step).Update, prepare: func(ctx context.Context) (send, error) {
-		if found, err := j.standingOf(ctx, step); found != deletable {
+		if found, err := j.standingForDrain(ctx, step); found != deletable {
 			return nil, err
 		}
 		live, err := j.client.Pool(ctx, step.ID)
@@ -91,7 +101,7 @@ func (j *job) respectBudgets(ctx context.Context, step *plan.Step) error {
 		}
 		return &advisedError{
 			error:  fmt.Errorf("GKE would not respect disruption budgets for its delete: %s", probe.Brief(gcp.Message(err))),
-			advice: "It is kept. To delete it at the cost of an outage:\n  " + j.plan.Again("--no-roll"),
+			advice: "It is kept. To delete it at the cost of an outage:\n  " + j.plan.WithoutRoll(),
 		}
 	})
 }

@@ -66,6 +66,9 @@ func (j *job) verifyCluster(ctx context.Context, step *plan.Step, wait track.Wai
 	if subject.Cluster.Status == "" {
 		ready.Unverified = append(ready.Unverified, "status not verified: GKE gave none")
 	}
+	if err == nil && step.Purpose == plan.AsDeclared {
+		err = j.checkWorkloads(ctx)
+	}
 	if err != nil {
 		j.change(step.ID, func(outcome *Outcome) { outcome.Readiness = ready })
 		return err

@@ -64,9 +64,13 @@ func (p *Plan) facts(t target, reading health.Reading) gate.Facts {
 	}
 	live := reading.Cluster
 	record := owner.Read(live.ResourceLabels)
-	facts.Ownership = gate.NotOurs
-	if t.cluster.Owned(p.Owner, live) == nil {
+	switch {
+	case p.Terraform:
+		facts.Ownership = gate.InState
+	case t.cluster.Owned(p.Owner, live) == nil:
 		facts.Ownership = gate.Ours
+	default:
+		facts.Ownership = gate.NotOurs
 	}
 	if t.pool == "" {
 		addClusterFacts(&facts, t.cluster.Want, live, record)

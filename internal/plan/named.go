@@ -38,6 +38,14 @@ func (p *Plan) command(verb string, extra ...string) string {
 	return p.named.Command(verb, extra...)
 }
 
+// WithoutRoll returns the command that does what this run does, at the cost of an outage.
+func (p *Plan) WithoutRoll() string {
+	if p.Terraform {
+		return p.command("apply")
+	}
+	return p.Again("--no-roll")
+}
+
 // Again returns the command that repeats this run, with extra flags.
 func (p *Plan) Again(extra ...string) string {
 	var flags []string

@@ -138,7 +138,7 @@ func (p *planner) orderPool(steps *sequence) []*Step {
 func (p *planner) orderBuild(steps *sequence) {
 	pool := steps.pool
 	if pool.Action == Replace && hasBridge(pool) && !p.named.NoRoll {
-		p.orderBridge(steps)
+		p.orderBridge(steps, p.request(steps.cluster, pool))
 	}
 	purpose := p.orderWayClear(steps, &pool.Decision, health.OfPool(pool.Have))
 	switch {

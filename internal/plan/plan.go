@@ -30,7 +30,8 @@ type Plan struct {
 	Undeclared []spec.ID `json:"undeclared"`
 	// Problems holds notes, and the errors that forbid carrying the plan out.
 	Problems hcl.Diagnostics `json:"-"`
-	// Terraform is true if Terraform takes the steps, in its own order.
+	// Terraform is true if the clusters are Terraform's. It then takes the steps
+	// itself, in its own order, unless they are those of a roll around its apply.
 	Terraform bool `json:"-"`
 	// World is what the plan was made from.
 	World World `json:"-"`

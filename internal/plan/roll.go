@@ -86,7 +86,7 @@ func (p *planner) decideBridge(c *Cluster, pool *Pool, record owner.Record) {
 	_, err := owner.WithBridge(c.Seen.Cluster.ResourceLabels, owner.Bridge{Pool: pool.ID.Pool, Name: pool.Bridge})
 	if err != nil {
 		p.refuse(c.Want.Where("resource_labels"), fmt.Sprintf("Cluster %s has no label left to record a roll in", c.ID.Cluster),
-			text.Sentence(err.Error())+" Or accept an outage:\n  "+p.Again("--no-roll"))
+			text.Sentence(err.Error())+" Or accept an outage:\n  "+p.WithoutRoll())
 	}
 }
 
@@ -132,8 +132,8 @@ func BridgeName(cluster *container.Cluster, pool string) string {
 	}
 }
 
-// orderBridge adds the steps that leave a pool's bridge recorded and ready.
-func (p *planner) orderBridge(steps *sequence) {
+// orderBridge adds the steps that leave a pool's bridge recorded and ready. like is the pool that it is a copy of.
+func (p *planner) orderBridge(steps *sequence, like *container.NodePool) {
 	c, pool := steps.cluster, steps.pool
 	live := gcp.PoolOf(c.Seen.Cluster, pool.Bridge)
 	if live != nil && (troubled(live) || live.Status == health.Stopping) {
@@ -143,7 +143,7 @@ func (p *planner) orderBridge(steps *sequence) {
 	}
 	steps.addOn(pool.Bridge, RecordRoll, Bridging)
 	if live == nil {
-		steps.addOn(pool.Bridge, CreatePool, Bridging).Request = asBridge(p.request(c, pool), pool.Bridge)
+		steps.addOn(pool.Bridge, CreatePool, Bridging).Request = asBridge(like, pool.Bridge)
 	}
 	steps.addOn(pool.Bridge, Verify, Bridging)
 }

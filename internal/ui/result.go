@@ -12,6 +12,7 @@ import (
 	"slipway/internal/health/probe"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
+	"slipway/internal/track"
 	"slipway/internal/track/event"
 )
 
@@ -58,13 +59,15 @@ func listOutcomes(w io.Writer, style Style, outcomes []*engine.Outcome) {
 			incomplete[outcome.ID.WithPool("")] = true
 		}
 	}
-	good := 0
+	listed, unlisted := 0, 0
 	for _, outcome := range outcomes {
 		endedWell := outcome.State == engine.Ready || outcome.State == engine.Deleted
 		if endedWell && outcome.ID.Pool == "" && !incomplete[outcome.ID] {
-			good++
-			if good <= maxGood {
+			if listed < maxGood || len(outcome.NotReady) > 0 {
 				listGoodCluster(w, style, outcome)
+				listed++
+			} else {
+				unlisted++
 			}
 			continue
 		}
@@ -73,8 +76,8 @@ func listOutcomes(w io.Writer, style Style, outcomes []*engine.Outcome) {
 		}
 		listNotes(w, outcome)
 	}
-	if good > maxGood {
-		fmt.Fprintf(w, "%s and %s more\n", style.Green("✓"), text.Count(good-maxGood, "cluster"))
+	if unlisted > 0 {
+		fmt.Fprintf(w, "%s and %s more\n", style.Green("✓"), text.Count(unlisted, "cluster"))
 	}
 }
 
@@ -87,6 +90,9 @@ func listGoodCluster(w io.Writer, style Style, outcome *engine.Outcome) {
 }
 
 func listNotes(w io.Writer, outcome *engine.Outcome) {
+	if len(outcome.NotReady) > 0 && outcome.State != engine.Failed {
+		fmt.Fprintf(w, "    Warning: %s.\n", track.NoLongerReady(outcome.NotReady))
+	}
 	for _, note := range outcome.Notes {
 		fmt.Fprintf(w, "    Note: %s\n", safe(note))
 	}

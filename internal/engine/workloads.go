@@ -1,0 +1,38 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"slipway/internal/plan"
+	"slipway/internal/spec"
+	"slipway/internal/track"
+)
+
+// GKE reports an upgrade as done whether or not the workloads came back. So those
+// that are ready are noted before the first such change, and looked at again in the end.
+
+// noteWorkloads reads which workloads are ready, if step is the cluster's first that may upset them.
+func (j *job) noteWorkloads(ctx context.Context, step *plan.Step) {
+	upsets := func(change spec.Change) bool {
+		return change.RecreatesNodes || change.Disruption == spec.MayRecreate || change.Argument == "min_master_version"
+	}
+	if j.options.Wait == track.WaitVMs || j.cluster.Action.Builds() || !slices.ContainsFunc(step.Changes, upsets) {
+		return
+	}
+	j.takeBaseline.Do(func() { j.baseline = j.watcher.TakeBaseline(ctx, j.cluster.ID, j.live.cluster()) })
+}
+
+// checkWorkloads names the workloads that were ready before the run and are not
+// now. That fails the run only under --wait workloads. No other step may be running.
+func (j *job) checkWorkloads(ctx context.Context) error {
+	down := j.watcher.AwaitBaseline(ctx, j.baseline)
+	if len(down) == 0 {
+		return nil
+	}
+	j.change(j.cluster.ID, func(outcome *Outcome) { outcome.NotReady = down })
+	if j.options.Wait == track.WaitWorkloads {
+		return &track.Failure{Complaint: track.NoLongerReady(down)}
+	}
+	return nil
+}
