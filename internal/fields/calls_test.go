@@ -121,3 +121,29 @@ func TestAPoolLeavesWorkloadIdentityBeforeItsCluster(t *testing.T) {
 		sent(t, testID.WithPool("x"), fields.CatchUp(off, live, leaving, have)))
 	equal(t, 0, len(fields.CatchUp(off, live, pool(t, ""), have)))
 }
+
+func TestARefusedUpdateFallsBackToItsFirstGroup(t *testing.T) {
+	var bodies []string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		bodies = append(bodies, wire(t, json.RawMessage(body)))
+		http.Error(w, "{}", http.StatusBadRequest)
+	}))
+	defer server.Close()
+	service, err := container.NewService(t.Context(), option.WithEndpoint(server.URL), option.WithHTTPClient(server.Client()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for config, want := range map[string][]string{
+		`machine_type = "e2-small"; disk_size_gb = 50; tags = ["a"]`: {
+			`{"diskSizeGb":"50","etag":"e2","machineType":"e2-small","tags":{"tags":["a"]}}`, `{"diskSizeGb":"50","etag":"e2","machineType":"e2-small"}`},
+		`tags = ["a"]`: {`{"etag":"e2","tags":{"tags":["a"]}}`},
+	} {
+		bodies = nil
+		call := fields.PoolCalls(pool(t, lines("node_config { "+config+" }")), livePool(t, ""), nil, nil)[0]
+		if _, err := call.Send(t.Context(), service, testID.WithPool("x")); err == nil {
+			t.Error("the second refusal was lost")
+		}
+		equal(t, want, bodies)
+	}
+}

@@ -262,3 +262,18 @@ func TestAPlanGivesWhatItsFileGives(t *testing.T) {
 	equal(t, nil, messages(diags))
 	equal(t, wire(t, pool(t, lines(`name = "x"; node_count = 2; node_config { spot = true }`)).API), wire(t, planned.API))
 }
+
+func TestQuotedNumbersAndFlagsNeedNoNote(t *testing.T) {
+	quoted, diags := fields.Pool(instance(t, "node_pool", lines(`node_count = "2"; node_config { spot = "true"; disk_size_gb = "30" }`)), fields.Lenient)
+	equal(t, nil, messages(diags))
+	equal(t, wire(t, pool(t, lines(`node_count = 2; node_config { spot = true; disk_size_gb = 30 }`)).API), wire(t, quoted.API))
+
+	_, diags = fields.Pool(instance(t, "node_pool", `node_count = "lots"`), fields.Lenient)
+	equal(t, []string{`2 error: node_count must be a number, not "lots".`}, messages(diags))
+}
+
+func TestAListInsideAListOfBlocksIsFlattened(t *testing.T) {
+	nested := cluster(t, "master_authorized_networks_config {\n"+`cidr_blocks = [[{cidr_block = "10.0.0.0/8"}], {cidr_block = "10.1.0.0/16"}]`+"\n}")
+	equal(t, `[{"cidrBlock":"10.0.0.0/8"},{"cidrBlock":"10.1.0.0/16"}]`,
+		wire(t, nested.API, "controlPlaneEndpointsConfig.ipEndpointsConfig.authorizedNetworksConfig.cidrBlocks"))
+}

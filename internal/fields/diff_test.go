@@ -181,3 +181,21 @@ func BenchmarkDiffFleet(b *testing.B) {
 		}
 	}
 }
+
+func TestShortLivedUpgradesStayUnlessAStrategyIsNamed(t *testing.T) {
+	have := livePool(t, `"upgradeSettings": {"strategy": "SHORT_LIVED", "maxSurge": 0}`)
+	for settings, differences := range map[string]int{`max_surge = 1`: 0, `strategy = "SURGE"`: 1} {
+		equal(t, differences, len(fields.DiffPool(pool(t, lines("upgrade_settings { "+settings+" }")), have, nil, nil)))
+	}
+}
+
+func TestReplaces(t *testing.T) {
+	for path, want := range map[string]bool{
+		"node_config.spot": true, "node_config.metadata.key": true, "node_config.guest_accelerator.count": true,
+		"node_config": false, "node_config.machine_type": false, "node_config.taint.key": false, "timeouts": false, "later": false,
+	} {
+		if got := fields.Replaces(spec.PoolType, path); got != want {
+			t.Errorf("%s: got %v", path, got)
+		}
+	}
+}

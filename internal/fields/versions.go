@@ -76,8 +76,8 @@ type EmulationError struct {
 }
 
 func (e *EmulationError) Error() string {
-	return fmt.Sprintf("%s = %q has to wait: the control plane runs %s, but emulates %s until its upgrade is completed",
-		e.Argument, e.Wanted, e.Binary, e.Emulated)
+	return fmt.Sprintf("the control plane runs %s but emulates %s, so %s = %q has to wait until its upgrade is completed",
+		e.Binary, e.Emulated, e.Argument, e.Wanted)
 }
 
 // Command returns the command that completes the upgrade, after which it cannot be rolled back.

@@ -38,7 +38,7 @@ func orderPreparations(steps *sequence) {
 		step := steps.add(UpdateCluster, Preparing)
 		step.Version = spec.MinorVersion(minor)
 		step.Changes = []spec.Change{versionChange(spec.ClusterType, masterVersion, expected.CurrentMasterVersion, string(step.Version))}
-		expected.CurrentMasterVersion = string(step.Version)
+		expected.CurrentMasterVersion, expected.CurrentEmulatedVersion = string(step.Version), ""
 	}
 	orderCatchUp(steps, []string{masterVersion}, &expected, poolVersions)
 }

@@ -235,7 +235,7 @@ func (w *world) addPool(record *cluster, request document) (pool *container.Node
 	request.fill(poolFallbacks, "")
 	pool = convert[*container.NodePool](request)
 
-	if pool.Version, err = nodeVersion(p.Versions, r.CurrentMasterVersion, pool.Version); err != nil {
+	if pool.Version, err = record.poolVersion(p.Versions, pool.Version); err != nil {
 		return nil, err
 	}
 	if len(pool.Locations) == 0 {

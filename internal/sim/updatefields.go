@@ -204,7 +204,7 @@ func union(have, more []string) []string {
 func (w *world) applyPoolFields(record *cluster, pool *container.NodePool, request document) (err error) {
 	offer, was := w.project(record.Project).Versions, *pool
 	if alias := request.text("nodeVersion"); alias != "" && alias != pool.Version {
-		if request["nodeVersion"], err = nodeVersion(offer, record.Resource.CurrentMasterVersion, alias); err != nil {
+		if request["nodeVersion"], err = record.poolVersion(offer, alias); err != nil {
 			return err
 		}
 	}

@@ -134,6 +134,11 @@ func (c *cluster) upgradeMaster(offer *container.ServerConfig, alias string) err
 	case minorOf(next) < minorOf(current):
 		return invalid("Master cannot be upgraded to %q: specified version is not newer than the current version %q.", next, current)
 	}
+	if minorOf(next) > minorOf(current) {
+		if err := c.beginMinorUpgrade(next); err != nil {
+			return err
+		}
+	}
 	c.Resource.CurrentMasterVersion = next
 	for _, pool := range c.Resource.NodePools {
 		if c.autopilot() {
