@@ -6,10 +6,12 @@ import (
 	"context"
 	"os"
 
+	"slipway/internal/base/memory"
 	"slipway/internal/cli"
 )
 
 func main() {
+	memory.Pace()
 	os.Exit(cli.Run(context.Background(), cli.Process{
 		Args: os.Args[1:], Environ: os.Environ(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Interrupts: cli.Signals,
 	}))

@@ -90,6 +90,11 @@ func (d *decoder) unrecognized(block *argument, name string, v *model.Value) {
 
 // suggestArgument returns a sentence on what a misspelt or misplaced name may mean, or "".
 func (d *decoder) suggestArgument(block *argument, name string) string {
+	// A suggestion costs a pass over the table.
+	const maxSuggestions = 200
+	if len(d.diags) > maxSuggestions {
+		return ""
+	}
 	names := block.names()
 	if block == d.table {
 		names = append(names, "lifecycle", "depends_on", "count", "for_each", "provider")

@@ -43,8 +43,8 @@ func (a *argument) parse(v cty.Value) (scalar, error) {
 		_, refused := convert.Convert(v, cty.Bool)
 		return scalar{api: reflect.ValueOf(on != a.is(inverted)), today: cty.BoolVal(on), dated: refused != nil}, nil
 	case anInteger, aNumber:
-		number, err := convert.Convert(v, cty.Number)
-		if err != nil || model.Size(number) > model.MaxSize {
+		number, ok := model.ToNumber(v)
+		if !ok {
 			return scalar{}, errors.New("a number")
 		}
 		value, err := a.number(number.AsBigFloat())

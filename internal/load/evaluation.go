@@ -91,7 +91,7 @@ func (e *evaluation) resolve(instance *model.Instance) *eval.Attributes {
 func (e *evaluation) addCluster(instance *model.Instance) *eval.Attributes {
 	e.dropUnservedVersions(instance.Body)
 	c, diags := fields.Cluster(instance, e.options.Mode)
-	e.diags = append(e.diags, diags...)
+	e.addProblems(instance, diags)
 	p := e.providers.of(instance.Provider)
 	project, location := ownPlace(c.Source, "project"), ownPlace(c.Source, "location")
 	unplaced := requirePlace(c.Source, project, location, p)
@@ -122,7 +122,7 @@ func (e *evaluation) addCluster(instance *model.Instance) *eval.Attributes {
 func (e *evaluation) addPool(instance *model.Instance) *eval.Attributes {
 	e.dropUnservedVersions(instance.Body)
 	pool, diags := fields.Pool(instance, e.options.Mode)
-	e.diags = append(e.diags, diags...)
+	e.addProblems(instance, diags)
 	p := e.providers.of(instance.Provider)
 	e.pools = append(e.pools, pool)
 

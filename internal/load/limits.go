@@ -20,7 +20,7 @@ const (
 	// maxStackSize that of all.
 	maxResourceSize = 100_000
 	maxStackSize    = 3_000_000
-	maxProblems     = 50_000
+	maxProblems     = 30_000
 )
 
 // usage is how much of each limit has been used.
@@ -46,10 +46,17 @@ func (e *evaluation) withinLimits(instance *model.Instance) bool {
 		e.exceed(instance, "Clusters and pools may hold %d arguments, blocks and elements in all.", maxStackSize)
 	case e.usage.clustersAndPools > maxClustersAndPools:
 		e.exceed(instance, "There may be %d clusters and pools in all.", maxClustersAndPools)
-	case len(e.diags) > maxProblems:
-		e.exceed(instance, "The clusters and pools may have %d errors and notes in all.", maxProblems)
 	}
 	return e.usage.exceeded == nil
+}
+
+// addProblems records what decoding a cluster or a pool found.
+func (e *evaluation) addProblems(instance *model.Instance, diags hcl.Diagnostics) {
+	e.diags = append(e.diags, diags...)
+	if len(diags) > 0 && len(e.diags) > maxProblems {
+		e.exceed(instance, "The clusters and pools may have %d errors and notes in all.", maxProblems)
+		e.usage.exceeded.Detail += " Its first is: " + diags[0].Detail
+	}
 }
 
 func (e *evaluation) checkPoolCount(c *spec.Cluster) {

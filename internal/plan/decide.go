@@ -85,6 +85,7 @@ func (p *planner) decideAll(c *Cluster) {
 	default:
 		p.decidePools(c)
 	}
+	p.checkEmulation(c)
 	if !c.refused && !p.preview {
 		p.decideLabels(c)
 	}

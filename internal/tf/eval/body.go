@@ -7,31 +7,34 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"slipway/internal/tf/eval/funcs"
 	"slipway/internal/tf/model"
 )
 
 // body evaluates the content of a block, expanding dynamic blocks. convert is
 // called for each argument that is not a constant, and for an unknown for_each.
 func (s *scope) body(b *body, convert func(*argument, cty.Value) *model.Value) *model.Value {
+	s.ev.spend(len(b.arguments)+len(b.blocks), b.at)
+	if s.ev.halted() {
+		return &model.Value{Range: b.at, Cty: cty.DynamicVal}
+	}
 	args := make(map[string]*model.Value, len(b.arguments)+len(b.blocks))
 	for _, a := range b.arguments {
-		if args[a.name] = a.constant; a.constant == nil {
+		if a.constant != nil {
+			args[a.name] = a.constant
+		} else {
 			args[a.name] = convert(a, s.eval(a.expr))
 		}
 	}
 	for _, nested := range b.blocks {
-		var items []*model.Value
-		if nested.forEach == nil {
-			items = []*model.Value{s.body(nested.body, convert)}
-		} else {
-			items = s.dynamic(nested, convert)
-		}
-		if all := args[nested.name]; all != nil {
-			all.Items = append(all.Items, items...)
+		items := s.blocks(nested, convert)
+		if earlier := args[nested.name]; earlier != nil {
+			earlier.Items = append(earlier.Items, items...)
 		} else if len(items) > 0 {
 			args[nested.name] = &model.Value{Range: nested.body.at, Items: items}
 		}
 	}
+	// A dynamic block that is unknown, and alone, stands for all the blocks of its type.
 	for _, nested := range b.blocks {
 		if all := args[nested.name]; all != nil && len(all.Items) == 1 && all.Items[0].Unknown() {
 			args[nested.name] = all.Items[0]
@@ -40,32 +43,47 @@ func (s *scope) body(b *body, convert func(*argument, cty.Value) *model.Value) *
 	return &model.Value{Range: b.at, Args: args}
 }
 
-// dynamic returns the blocks that a dynamic block generates, or one unknown.
-func (s *scope) dynamic(nested *nestedBlock, convert func(*argument, cty.Value) *model.Value) []*model.Value {
+// blocks returns a nested block, or those that a dynamic block generates. If
+// they are not known, it returns one unknown.
+func (s *scope) blocks(nested *nestedBlock, convert func(*argument, cty.Value) *model.Value) []*model.Value {
+	if nested.forEach == nil {
+		return []*model.Value{s.body(nested.body, convert)}
+	}
 	v := s.eval(nested.forEach)
 	collection, marks := v.Unmark()
+	if problem := dynamicForEachProblem(collection); problem != "" {
+		v = s.ev.fail(errorAt(nested.forEach.Range(), "Invalid for_each", "%s", problem))
+	}
+	if !v.IsKnown() || (collection.Type().IsSetType() && !collection.IsWhollyKnown()) {
+		whole := &argument{name: nested.name, at: nested.body.at, expr: nested.forEach}
+		return []*model.Value{convert(whole, cty.DynamicVal.WithSameMarks(v))}
+	}
+	s.ev.dynamicBlocks += collection.LengthInt()
+	if s.ev.dynamicBlocks > maxDynamicBlocks {
+		s.ev.stop(limitError(nested.body.at, "Dynamic blocks may generate %d blocks in all.", maxDynamicBlocks))
+	}
+	var items []*model.Value
+	for key, value := range collection.Elements() {
+		if s.ev.halted() {
+			break
+		}
+		iterator := cty.ObjectVal(map[string]cty.Value{"key": key, "value": value}).WithMarks(marks)
+		items = append(items, s.binding(nested.iterator, iterator).body(nested.body, convert))
+	}
+	return items
+}
+
+// dynamicForEachProblem says what is wrong with a dynamic block's for_each, or returns "".
+func dynamicForEachProblem(collection cty.Value) string {
 	switch {
 	case !collection.IsKnown():
+		return ""
 	case collection.IsNull():
-		v = s.ev.fail(errorAt(nested.forEach.Range(), "Invalid for_each", "It is null, but must be a list, a set or a map. For no blocks, use []."))
+		return "It is null, but must be a list, a set or a map. For no blocks, use []."
 	case !collection.CanIterateElements():
-		v = s.ev.fail(errorAt(nested.forEach.Range(), "Invalid for_each", "It is a %s, but must be a list, a set or a map.", collection.Type().FriendlyName()))
-	case !collection.Type().IsSetType() || collection.IsWhollyKnown():
-		if s.ev.blocks += collection.LengthInt(); s.ev.blocks > maxDynamicBlocks {
-			s.ev.stop(limitError(nested.body.at, "Dynamic blocks may generate %d blocks in all.", maxDynamicBlocks))
-		}
-		var items []*model.Value
-		for key, value := range collection.Elements() {
-			if s.ev.halted() {
-				break
-			}
-			iterator := cty.ObjectVal(map[string]cty.Value{"key": key, "value": value}).WithMarks(marks)
-			items = append(items, s.binding(nested.iterator, iterator).body(nested.body, convert))
-		}
-		return items
+		return "It is a " + collection.Type().FriendlyName() + ", but must be a list, a set or a map."
 	}
-	whole := &argument{name: nested.name, at: nested.body.at, expr: nested.forEach}
-	return []*model.Value{convert(whole, cty.DynamicVal.WithSameMarks(v))}
+	return ""
 }
 
 // value returns what other packages see of the argument when its value is v.
@@ -102,7 +120,7 @@ func layoutOf(e hclsyntax.Expression) map[string]*layout {
 func (l *layout) value(v cty.Value) *model.Value {
 	value := use(v, l.at)
 	collection, marks := v.Unmark()
-	if len(l.parts) == 0 || !collection.IsKnown() || collection.IsNull() || !collection.CanIterateElements() {
+	if len(l.parts) == 0 || !funcs.HasElements(collection) {
 		return value
 	}
 	value.Parts = make(map[string]*model.Value, len(l.parts))

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"slipway/internal/base/text"
+	"slipway/internal/base/memory"
 	"slipway/internal/tf/eval/funcs"
 	"slipway/internal/tf/model"
 )
@@ -22,6 +23,8 @@ type expression struct {
 	hclsyntax.Expression
 	// height is how deeply it is nested.
 	height int
+	// steps is what one evaluation counts for, without the turns of its loops.
+	steps int
 	// varies is true if it can differ between the instances of its block.
 	varies bool
 	// parts are where the elements of a list or object in a JSON file are written.
@@ -44,13 +47,19 @@ type compiler struct {
 	boundUses []*reference
 	// outermost is the lowest index in bound that has been used since it was
 	// reset, or perInstance.
-	outermost     int
+	outermost int
+	// depth is the nesting of the expression being rewritten, and height its maximum so far.
 	depth, height int
+	// steps is as in expression, so far.
+	steps int
 }
 
+// The values of compiler.outermost that are not an index.
 const (
+	// perInstance means that count, each or self has been used.
 	perInstance = -1
-	invariant   = math.MaxInt
+	// invariant means that no bound name has been used.
+	invariant = math.MaxInt
 )
 
 func (d declarer) compiler() *compiler {
@@ -63,18 +72,18 @@ func (c *compiler) compile(e hclsyntax.Expression) *expression {
 		return nil
 	}
 	compiled := &expression{}
-	if strings.HasSuffix(e.Range().Filename, ".json") {
+	if isJSON(e.Range().Filename) {
 		compiled.parts = layoutOf(e)
 	}
-	c.outermost, c.height = invariant, 0
+	c.outermost, c.height, c.steps = invariant, 0, 0
 	compiled.Expression = c.rewrite(e)
-	compiled.height, compiled.varies = c.height, c.outermost != invariant
+	compiled.height, compiled.steps, compiled.varies = c.height, c.steps, c.outermost != invariant
 	return compiled
 }
 
 // constant evaluates an expression that may refer to nothing and call nothing.
 func constant(e hclsyntax.Expression) (cty.Value, hcl.Diagnostics) {
-	ev := &evaluation{}
+	ev := &evaluation{root: &Root{heapBefore: memory.Live()}}
 	v, diags := ev.render(e, nil)
 	if ev.halted() {
 		return cty.DynamicVal, hcl.Diagnostics{ev.stopped}
@@ -86,8 +95,10 @@ func constant(e hclsyntax.Expression) (cty.Value, hcl.Diagnostics) {
 // the given variables and no others.
 func (ev *evaluation) render(e hclsyntax.Expression, variables map[string]cty.Value) (cty.Value, hcl.Diagnostics) {
 	var diags hcl.Diagnostics
-	c := &compiler{bound: slices.Collect(maps.Keys(variables)), report: func(problems ...*hcl.Diagnostic) { diags = append(diags, problems...) }}
+	collect := func(problems ...*hcl.Diagnostic) { diags = append(diags, problems...) }
+	c := &compiler{bound: slices.Collect(maps.Keys(variables)), report: collect}
 	compiled := c.rewrite(e)
+	ev.spend(c.steps, e.Range())
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags
 	}
@@ -97,29 +108,44 @@ func (ev *evaluation) render(e hclsyntax.Expression, variables map[string]cty.Va
 	return s.try(compiled)
 }
 
+// rewrite returns e with this package's nodes in place of HCL's.
 func (c *compiler) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
 	if c.depth >= model.MaxNesting {
 		c.report(nestingError(e.StartRange()))
 		return c.invalid(e.StartRange(), "it is nested too deeply")
 	}
+	outer, stepsBefore := c.outermost, c.steps
+	c.outermost = invariant
 	c.depth++
 	c.height = max(c.height, c.depth)
-	outer := c.outermost
-	c.outermost = invariant
 	e = c.replace(e)
-	if c.outermost >= len(c.bound) {
-		// Whatever it binds, it binds itself.
+	c.depth--
+	// The names that e binds itself are not in bound any more.
+	if usesOnlyOwnNames := c.outermost >= len(c.bound); usesOnlyOwnNames {
 		c.outermost = invariant
-		switch e.(type) {
-		case *functionCall, *loop, *hclsyntax.SplatExpr, *choice:
-			if c.count || c.each || len(c.bound) > 0 {
-				e = &shared{e}
-			}
+		if isRepeated := c.count || c.each || len(c.bound) > 0; isRepeated && isWorthSharing(e) {
+			e = &shared{Expression: e, steps: c.steps - stepsBefore}
+			c.steps = stepsBefore
 		}
 	}
 	c.outermost = min(outer, c.outermost)
-	c.depth--
+	switch e.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		c.steps = stepsBefore + 1
+	case *functionCall, *weighed, *hclsyntax.BinaryOpExpr, *choice:
+		c.steps += operationSteps
+	default:
+		c.steps++
+	}
 	return e
+}
+
+func isWorthSharing(e hclsyntax.Expression) bool {
+	switch e.(type) {
+	case *functionCall, *loop, *hclsyntax.SplatExpr, *choice:
+		return true
+	}
+	return false
 }
 
 // invalid stands in for an expression whose error has been reported.
@@ -140,6 +166,7 @@ func (c *compiler) rewriteAll(list ...*hclsyntax.Expression) bool {
 	return literal
 }
 
+// pointers returns the addresses of the elements of list, for rewriteAll.
 func pointers(list []hclsyntax.Expression) []*hclsyntax.Expression {
 	all := make([]*hclsyntax.Expression, len(list))
 	for i := range list {
@@ -158,6 +185,7 @@ func folded(e hclsyntax.Expression, literal bool) hclsyntax.Expression {
 	return e
 }
 
+// replace is rewrite for each kind of expression.
 func (c *compiler) replace(e hclsyntax.Expression) hclsyntax.Expression {
 	switch e := e.(type) {
 	case *hclsyntax.LiteralValueExpr:
@@ -187,24 +215,11 @@ func (c *compiler) replace(e hclsyntax.Expression) hclsyntax.Expression {
 		}
 		return folded(e, literal)
 	case *hclsyntax.ObjectConsKeyExpr:
-		traversal, isTraversal := e.Wrapped.(*hclsyntax.ScopeTraversalExpr)
-		if name := hcl.ExprAsKeyword(e.Wrapped); name != "" && !e.ForceNonLiteral {
-			return &hclsyntax.LiteralValueExpr{Val: cty.StringVal(name), SrcRange: e.Range()}
-		} else if !isTraversal || e.ForceNonLiteral || len(traversal.Traversal) == 1 {
-			return c.rewrite(e.Wrapped)
-		}
-		// HCL will explain that a.b is ambiguous as a key.
+		return c.objectKey(e)
 	case *hclsyntax.UnaryOpExpr:
 		return &weighed{folded(e, c.rewriteAll(&e.Val))}
 	case *hclsyntax.BinaryOpExpr:
-		uses := [2]usage{c.rewriteUsing(&e.LHS), c.rewriteUsing(&e.RHS)}
-		if e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual {
-			return &equality{e, uses}
-		}
-		if e.Op.Type == cty.Number {
-			e.LHS, e.RHS = &operand{e.LHS}, &operand{e.RHS}
-			return &weighed{e}
-		}
+		return c.binaryOperation(e)
 	case *hclsyntax.ConditionalExpr:
 		c.rewriteAll(&e.Condition, &e.TrueResult, &e.FalseResult)
 		return &choice{e}
@@ -213,19 +228,53 @@ func (c *compiler) replace(e hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.ForExpr:
 		return c.loop(e)
 	case *hclsyntax.SplatExpr:
-		c.rewriteAll(&e.Source)
-		// The item is bound like a loop's variable, but has no name.
-		c.bound = append(c.bound, splatItem)
-		c.rewriteAll(&e.Each)
-		c.bound = c.bound[:len(c.bound)-1]
-		source, isReference := e.Source.(*reference)
-		if each, ok := e.Each.(*reference); ok && isReference && each.base == e.Item && len(source.steps) == 0 {
-			source.only = each.steps[0].name
-		}
+		c.splat(e)
 	case *hclsyntax.AnonSymbolExpr:
 		c.use(splatItem)
 	}
 	return e
+}
+
+func (c *compiler) objectKey(e *hclsyntax.ObjectConsKeyExpr) hclsyntax.Expression {
+	if e.ForceNonLiteral {
+		return c.rewrite(e.Wrapped) // It is in parentheses.
+	}
+	if name := hcl.ExprAsKeyword(e.Wrapped); name != "" {
+		return &hclsyntax.LiteralValueExpr{Val: cty.StringVal(name), SrcRange: e.Range()}
+	}
+	if _, isDotted := e.Wrapped.(*hclsyntax.ScopeTraversalExpr); isDotted {
+		return e // HCL will explain that a.b is ambiguous as a key.
+	}
+	return c.rewrite(e.Wrapped)
+}
+
+func (c *compiler) binaryOperation(e *hclsyntax.BinaryOpExpr) hclsyntax.Expression {
+	uses := [2]usage{c.rewriteUsing(&e.LHS), c.rewriteUsing(&e.RHS)}
+	if e.Op == hclsyntax.OpEqual || e.Op == hclsyntax.OpNotEqual {
+		return &equality{e, uses}
+	}
+	if e.Op.Type == cty.Number {
+		e.LHS, e.RHS = &operand{e.LHS}, &operand{e.RHS}
+		return &weighed{e}
+	}
+	return e
+}
+
+func (c *compiler) splat(e *hclsyntax.SplatExpr) {
+	c.rewriteAll(&e.Source)
+	// The item is bound like a loop's variable, but has no name.
+	c.bound = append(c.bound, splatItem)
+	c.rewriteAll(&e.Each)
+	c.bound = c.bound[:len(c.bound)-1]
+
+	// In block[*].name, only that attribute of each instance is needed.
+	source, isReference := e.Source.(*reference)
+	if !isReference || len(source.steps) > 0 {
+		return
+	}
+	if each, ok := e.Each.(*reference); ok && each.base == e.Item {
+		source.only = each.steps[0].name
+	}
 }
 
 const splatItem = "*"
@@ -243,10 +292,14 @@ func (c *compiler) use(name string) bool {
 
 func (c *compiler) loop(e *hclsyntax.ForExpr) hclsyntax.Expression {
 	collection := c.rewriteUsing(&e.CollExpr)
-	first, before := len(c.bound), len(c.boundUses)
+	firstName, firstUse, stepsBefore := len(c.bound), len(c.boundUses), c.steps
 	c.bound = append(c.bound, e.KeyVar, e.ValVar)
-	c.rewriteAll(&e.KeyExpr, &e.ValExpr, &e.CondExpr)
-	c.bound = c.bound[:first]
+	c.rewriteAll(&e.CondExpr)
+	compiled := &loop{ForExpr: e, stepsPerTurn: 1 + c.steps - stepsBefore}
+	c.steps = stepsBefore
+	c.rewriteAll(&e.KeyExpr, &e.ValExpr)
+	compiled.stepsPerElement, c.steps = c.steps-stepsBefore, stepsBefore
+	c.bound = c.bound[:firstName]
 
 	source := e.CollExpr
 	if once, ok := source.(*shared); ok {
@@ -255,23 +308,25 @@ func (c *compiler) loop(e *hclsyntax.ForExpr) hclsyntax.Expression {
 	if call, ok := source.(*functionCall); ok {
 		call.rangedOver = e.KeyVar == ""
 	} else if ref := wholeResource(source); ref != nil {
-		ref.taken = attributesTaken(c.boundUses[before:], e.ValVar)
+		ref.taken = attributesTaken(c.boundUses[firstUse:], e.ValVar)
 	}
-	if collection.outermost != invariant {
-		return &loop{ForExpr: e}
+	if collection.outermost == invariant {
+		compiled.filter = filterIn(e.CondExpr, e, firstName)
 	}
-	return &loop{ForExpr: e, filter: filterIn(e.CondExpr, e, first)}
+	return compiled
 }
 
 func (c *compiler) call(e *hclsyntax.FunctionCallExpr) hclsyntax.Expression {
 	e.Name = strings.TrimPrefix(e.Name, "core::")
 	c.rewriteAll(pointers(e.Args)...)
+	isTry, isCan := e.Name == "try" && len(e.Args) > 0, e.Name == "can" && len(e.Args) == 1
 	switch {
 	case strings.HasPrefix(e.Name, "provider::"):
 		return &hclsyntax.LiteralValueExpr{Val: unknownBecause("only its provider can run " + e.Name), SrcRange: e.Range()}
 	case !funcs.Exists(e.Name):
-		return c.undeclared("", errorAt(e.NameRange, "Call to unknown function", "There is no function named %q.%s", e.Name, text.DidYouMean(e.Name, funcs.Names())))
-	case (e.Name == "try" && len(e.Args) > 0 || e.Name == "can" && len(e.Args) == 1) && !e.ExpandFinal:
+		return c.undeclared("", errorAt(e.NameRange, "Call to unknown function",
+			"There is no function named %q.%s", e.Name, cmp.Or(c.m, &module{}).suggest(e.Name, funcs.Names())))
+	case (isTry || isCan) && !e.ExpandFinal:
 		return &attempt{e}
 	}
 	return &functionCall{FunctionCallExpr: e}

@@ -65,6 +65,8 @@ type Root struct {
 	// HasCRLFHeredoc is true if Options.KeepCRLF may make a difference.
 	HasCRLFHeredoc bool
 
+	// heapBefore is the size of the heap when Load began.
+	heapBefore int64
 	// providerVersions holds model.Provider.Version by the provider's type.
 	providerVersions map[string]string
 	options          Options

@@ -102,6 +102,9 @@ func (d declarer) variable(v *variable, body *hclsyntax.Body) {
 	if e := take(body, "default"); e != nil {
 		d.variableDefault(v, e)
 	}
+	if v.required() {
+		d.m.requiredVariables = append(d.m.requiredVariables, v)
+	}
 	d.leftovers(body, "type", "default", "description", "sensitive", "ephemeral", "nullable", "validation", "deprecated", "const")
 }
 

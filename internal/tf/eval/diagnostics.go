@@ -46,8 +46,8 @@ func tidy(diags hcl.Diagnostics) hcl.Diagnostics {
 	})
 }
 
-// withhold returns diags without any detail that could quote a value.
-func withhold(diags hcl.Diagnostics) hcl.Diagnostics {
+// withoutDetails returns diags without any detail that could quote a value.
+func withoutDetails(diags hcl.Diagnostics) hcl.Diagnostics {
 	safe := make(hcl.Diagnostics, len(diags))
 	for i, d := range diags {
 		safe[i] = d

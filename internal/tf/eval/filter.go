@@ -52,8 +52,9 @@ func filterIn(condition hclsyntax.Expression, e *hclsyntax.ForExpr, first int) *
 		sides := [2]hclsyntax.Expression{condition.LHS, condition.RHS}
 		ofLoop := func(use *reference) bool { return use.name == e.KeyVar || use.name == e.ValVar }
 		for i, item := range condition.uses {
-			if condition.Op == hclsyntax.OpEqual && item.outermost >= first && item.outermost != invariant &&
-				!slices.ContainsFunc(condition.uses[1-i].bound, ofLoop) {
+			usesOnlyElement := item.outermost >= first && item.outermost != invariant
+			otherUsesElement := slices.ContainsFunc(condition.uses[1-i].bound, ofLoop)
+			if condition.Op == hclsyntax.OpEqual && usesOnlyElement && !otherUsesElement {
 				return &filter{item: sides[i], wanted: sides[1-i]}
 			}
 		}
@@ -109,7 +110,8 @@ func (e *loop) candidates(ctx *hcl.EvalContext) (cty.Value, bool) {
 // if that and the filter's item are the same in all the call's instances.
 func (e *loop) sharedArgument(m *moduleInstance) *argument {
 	collection, item := fixedPath(e.CollExpr), fixedPath(e.filter.item)
-	if m.from == nil || collection == nil || collection.kind != variableRoot || item == nil || item.kind != boundRoot {
+	overVariable, byElement := collection != nil && collection.kind == variableRoot, item != nil && item.kind == boundRoot
+	if m.from == nil || !overVariable || !byElement {
 		return nil
 	}
 	if a := m.call().arguments[collection.name]; a != nil && !a.expr.varies {
@@ -130,14 +132,17 @@ func fixedPath(e hclsyntax.Expression) *reference {
 	return nil
 }
 
-// index returns nil unless the item of every element is known text. A part of
-// a list would have other keys, so it also does for a loop that uses those.
+// index groups the elements of the loop's collection by the filter's item. It
+// returns nil if the collection is short, or unless every item is known text.
 func (e *loop) index(ctx *hcl.EvalContext) *filterIndex {
 	whole, diags := e.CollExpr.Value(ctx)
 	collection, marks := whole.Unmark()
 	index := &filterIndex{typ: collection.Type(), byItem: map[string][]keyed{}}
-	if len(diags) > 0 || !collection.IsKnown() || collection.IsNull() || !collection.CanIterateElements() ||
-		collection.LengthInt() <= maxOrigins || e.KeyVar != "" && !model.IsMapping(index.typ) && !index.typ.IsSetType() {
+	if len(diags) > 0 || !funcs.HasElements(collection) || collection.LengthInt() <= maxOrigins {
+		return nil
+	}
+	// A part of a list would have other indexes.
+	if isList := index.typ.IsListType() || index.typ.IsTupleType(); isList && e.KeyVar != "" {
 		return nil
 	}
 	gathered := []cty.ValueMarks{marks}
@@ -152,8 +157,8 @@ func (e *loop) index(ctx *hcl.EvalContext) *filterIndex {
 		gathered = append(gathered, marks)
 		index.byItem[item.AsString()] = append(index.byItem[item.AsString()], keyed{key, value})
 	}
-	scopeOf(ctx).ev.steps += collection.LengthInt()
-	index.marked = thinned(cty.EmptyTupleVal.WithMarks(gathered...))
+	scopeOf(ctx).ev.spend(collection.LengthInt()*e.stepsPerTurn, e.SrcRange)
+	index.marked = withFewOrigins(cty.EmptyTupleVal.WithMarks(gathered...))
 	return index
 }
 

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,8 +19,8 @@ type instanceKey struct {
 	suffix string
 	// key is count.index or each.key, and value is each.value.
 	key, value cty.Value
-	// twin stands for value where for_each is another resource.
-	twin member
+	// source stands for value where for_each is another resource: it is that one's instance.
+	source member
 }
 
 // group is the instances of one resource block or module call in one instance
@@ -38,8 +37,8 @@ type group struct {
 	keys    []instanceKey
 	index   map[string]int
 	members []member
-	// doubt is set if the number of instances is unknown. There is then one key.
-	doubt *model.Value
+	// unknownCount is set if the number of instances is unknown. There is then one key.
+	unknownCount *model.Value
 	// refs are what count or for_each is made of.
 	refs []model.Ref
 	// opaque, if set, is what every reference to the group gives.
@@ -86,72 +85,91 @@ func (g *group) expanded(m *moduleInstance) *group {
 	return g
 }
 
+// expand works out the keys of the instances.
 func (g *group) expand() {
 	g.keys = []instanceKey{{}}
 	if keys, chained := g.chainedKeys(); chained {
 		g.keys = keys
-	} else if e := cmp.Or(g.count, g.forEach, g.enabled); e != nil {
-		v := g.module.scope.eval(e)
-		var problem string
-		switch {
-		case !v.IsKnown():
-		case g.count != nil:
-			problem = g.counted(v)
-		case g.forEach != nil:
-			g.keys, v, problem = eachKeys(v)
-		default:
-			if enabled, ok := asBool(v); !ok {
-				problem = "It must be true or false."
-			} else if !enabled {
-				g.keys = nil
-			}
-		}
-		if problem != "" {
-			name := map[*expression]string{g.count: "count", g.forEach: "for_each", g.enabled: "enabled"}[e]
-			v = g.ev.fail(errorAt(e.Range(), "Invalid "+name, "%s", problem))
-		}
-		if !v.IsKnown() {
-			g.doubt = use(v, e.Range())
-			g.keys = []instanceKey{{key: cty.DynamicVal.WithSameMarks(v), value: cty.DynamicVal.WithSameMarks(v)}}
-		}
-		g.refs = use(cty.True.WithSameMarks(v), e.Range()).Refs
+	} else if g.count != nil {
+		g.expandBy("count", g.count, g.countKeys)
+	} else if g.forEach != nil {
+		g.expandBy("for_each", g.forEach, eachKeys)
+	} else if g.enabled != nil {
+		g.expandBy("enabled", g.enabled, enabledKeys)
 	}
-	if g.ev.instances += len(g.keys); g.ev.instances > maxInstances {
-		g.tooMany()
+	g.ev.instances += len(g.keys)
+	if g.ev.instances > maxInstances {
+		g.ev.stop(g.tooMany())
+		g.keys = nil
 	}
 	g.members = make([]member, len(g.keys))
 }
 
-func (g *group) tooMany() {
-	g.ev.stop(limitError(g.at, "There may be %d instances of resources and modules in all.", maxInstances))
-	g.keys = nil
+// A keyFinder returns the keys that the known value of a meta-argument gives,
+// or says what is wrong with it. It also returns the value, made unknown if the
+// keys are.
+type keyFinder func(cty.Value) (keys []instanceKey, v cty.Value, problem string)
+
+func (g *group) expandBy(name string, e *expression, findKeys keyFinder) {
+	v, problem := g.module.scope.eval(e), ""
+	if v.IsKnown() {
+		g.keys, v, problem = findKeys(v)
+	}
+	if problem != "" {
+		v = g.ev.fail(errorAt(e.Range(), "Invalid "+name, "%s", problem))
+	}
+	if !v.IsKnown() {
+		g.unknownCount = use(v, e.Range())
+		unknown := cty.DynamicVal.WithSameMarks(v)
+		g.keys = []instanceKey{{key: unknown, value: unknown}}
+	}
+	g.refs = use(cty.True.WithSameMarks(v), e.Range()).Refs
 }
 
-// counted sets the keys for a count, or says what is wrong with it.
-func (g *group) counted(v cty.Value) string {
-	v, _ = v.UnmarkDeep()
-	if v.Type() == cty.Bool && !v.IsNull() && g.ev.root.options.Lenient {
-		// As Terraform 0.11 did.
-		v = map[bool]cty.Value{false: cty.Zero, true: cty.NumberIntVal(1)}[v.True()]
+func (g *group) tooMany() *hcl.Diagnostic {
+	return limitError(g.at, "There may be %d instances of resources and modules in all.", maxInstances)
+}
+
+// countKeys is the keyFinder of count.
+func (g *group) countKeys(v cty.Value) ([]instanceKey, cty.Value, string) {
+	count, _ := v.UnmarkDeep()
+	if g.ev.root.options.Lenient {
+		// Terraform 0.11 took a flag for 0 or 1.
+		if count.RawEquals(cty.True) {
+			count = cty.NumberIntVal(1)
+		} else if count.RawEquals(cty.False) {
+			count = cty.Zero
+		}
 	}
-	v, err := convert.Convert(v, cty.Number)
-	if err != nil || v.IsNull() || !v.AsBigFloat().IsInt() || v.AsBigFloat().Sign() < 0 {
-		return "It must be a whole number, zero or more."
+	count, err := convert.Convert(count, cty.Number)
+	if err != nil || count.IsNull() || !count.AsBigFloat().IsInt() || count.AsBigFloat().Sign() < 0 {
+		return nil, v, "It must be a whole number, zero or more."
 	}
-	n, _ := v.AsBigFloat().Int64()
+	n, _ := count.AsBigFloat().Int64()
 	if n > maxInstances {
-		g.tooMany()
-		return ""
+		g.ev.stop(g.tooMany())
+		return nil, v, ""
 	}
-	g.keys = make([]instanceKey, n)
-	for i := range g.keys {
-		g.keys[i] = instanceKey{suffix: "[" + strconv.Itoa(i) + "]", key: cty.NumberIntVal(int64(i))}
+	keys := make([]instanceKey, n)
+	for i := range keys {
+		keys[i] = instanceKey{suffix: "[" + strconv.Itoa(i) + "]", key: cty.NumberIntVal(int64(i))}
 	}
-	return ""
+	return keys, v, ""
 }
 
-// eachKeys returns the keys for a known for_each, or says what is wrong with
-// it. It also returns v, made unknown if the keys are.
+// enabledKeys is the keyFinder of OpenTofu's lifecycle.enabled.
+func enabledKeys(v cty.Value) ([]instanceKey, cty.Value, string) {
+	enabled, ok := asBool(v)
+	if !ok {
+		return nil, v, "It must be true or false."
+	}
+	if !enabled {
+		return nil, v, ""
+	}
+	return []instanceKey{{}}, v, ""
+}
+
+// eachKeys is the keyFinder of for_each.
 func eachKeys(v cty.Value) ([]instanceKey, cty.Value, string) {
 	collection, marks := v.Unmark()
 	typ := collection.Type()
@@ -198,7 +216,7 @@ func (g *group) find(key cty.Value, at hcl.Range) (int, *hcl.Diagnostic) {
 		return i, nil
 	}
 	var names []string
-	for _, k := range g.keys[:min(len(g.keys), 100)] {
+	for _, k := range g.keys[:min(len(g.keys), maxSuggestedKeys)] {
 		names = append(names, k.key.AsString())
 	}
 	return 0, errorAt(at, "Invalid index", "%s has no instance %q.%s", g.name, name, text.DidYouMean(name, names))
@@ -234,18 +252,22 @@ func (g *group) all(ref *reference) (cty.Value, hcl.Diagnostics) {
 	views := make([]cty.Value, len(g.keys))
 	for i := range g.keys {
 		var diags hcl.Diagnostics
-		if ref.taken != nil {
+		switch {
+		case ref.taken != nil:
 			views[i] = ref.narrowed(g.member(i))
-		} else if g.forEach != nil {
+		case g.forEach != nil:
 			views[i] = g.member(i).whole()
-		} else if views[i], diags = ref.view(g.member(i)); diags.HasErrors() {
+		default:
+			views[i], diags = ref.view(g.member(i))
+		}
+		if diags.HasErrors() {
 			return cty.DynamicVal, diags
 		}
 	}
 	v := cty.TupleVal(views)
-	if g.doubt != nil {
+	if g.unknownCount != nil {
 		_, marks := v.UnmarkDeep()
-		v = thinned(cty.DynamicVal.WithMarks(marks).WithSameMarks(g.keys[0].key))
+		v = withFewOrigins(cty.DynamicVal.WithMarks(marks).WithSameMarks(g.keys[0].key))
 	} else if g.forEach != nil {
 		byKey := make(map[string]cty.Value, len(views))
 		for i, view := range views {
@@ -273,8 +295,8 @@ func (g *group) evaluateAll() []string {
 // uncertainty returns why the number of the group's instances is unknown, or nil.
 func (g *group) uncertainty() *model.Value {
 	for ; g != nil; g = g.module.from {
-		if g.doubt != nil {
-			return g.doubt
+		if g.unknownCount != nil {
+			return g.unknownCount
 		}
 	}
 	return nil
@@ -297,8 +319,9 @@ func (g *group) waitsFor() []string {
 			own = append(own, ref.Address)
 		}
 		for _, ref := range g.dependsOn {
-			own = append(own, g.module.named(ref)...)
+			own = append(own, g.module.dependency(ref)...)
 		}
+		g.ev.spend(len(own), g.at)
 		g.dependencies = union(inherited, own)
 	})
 	return g.dependencies
@@ -318,33 +341,37 @@ func union(sorted, more []string) []string {
 	return slices.Clip(slices.Compact(more))
 }
 
-// named evaluates what an item of depends_on names, and returns the addresses.
-func (m *moduleInstance) named(ref *reference) []string {
-	if m.ev.depth += chainCost; m.ev.depth > maxChain {
-		m.ev.stop(limitError(ref.Range(), "This is at the end of too long a chain of references."))
-	}
-	defer func() { m.ev.depth -= chainCost }()
-	var g *group
+// dependency evaluates what an item of depends_on names, and returns the addresses.
+func (m *moduleInstance) dependency(ref *reference) []string {
+	defer func(chain int) { m.ev.chain = chain }(m.ev.chain)
+	m.ev.extendChain(0, ref.Range())
 	switch {
 	case m.ev.halted():
 		return nil
 	case ref.kind == resourceRoot:
-		g = m.resourceGroup(ref.name)
+		return m.resourceGroup(ref.name).evaluateNamed(ref, m.scope)
 	case ref.kind == moduleRoot:
-		g = m.callGroup(ref.name)
-	default:
-		var addresses []string
-		for _, r := range use(m.scope.eval(&expression{Expression: ref}), ref.Range()).Refs {
-			addresses = append(addresses, r.Address)
-		}
-		return addresses
+		return m.callGroup(ref.name).evaluateNamed(ref, m.scope)
 	}
-	if g.opaque == cty.NilVal && g.keyed() && g.doubt == nil && len(ref.steps) > 0 {
-		if key, diags := ref.steps[0].keyValue(m.scope.ctx); !diags.HasErrors() && key.IsKnown() {
-			if i, problem := g.find(key, ref.Range()); problem == nil {
-				return g.member(i).evaluateAll()
-			}
-		}
+	var addresses []string
+	for _, r := range use(m.scope.eval(&expression{Expression: ref}), ref.Range()).Refs {
+		addresses = append(addresses, r.Address)
+	}
+	return addresses
+}
+
+// evaluateNamed is evaluateAll for the one instance that ref names, if it names one.
+func (g *group) evaluateNamed(ref *reference, s *scope) []string {
+	hasKnownKeys := g.opaque == cty.NilVal && g.keyed() && g.unknownCount == nil
+	if !hasKnownKeys || len(ref.steps) == 0 {
+		return g.evaluateAll()
+	}
+	key, diags := ref.steps[0].keyValue(s.ctx)
+	if diags.HasErrors() || !key.IsKnown() {
+		return g.evaluateAll()
+	}
+	if i, problem := g.find(key, ref.Range()); problem == nil {
+		return g.member(i).evaluateAll()
 	}
 	return g.evaluateAll()
 }

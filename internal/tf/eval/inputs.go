@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -42,8 +43,10 @@ func (v *variable) accept(value cty.Value, at hcl.Range, source string) (cty.Val
 	if v.defaults != nil && !value.IsNull() {
 		value = v.defaults.Apply(value)
 	}
-	converted, err := funcs.Convert(completed(value, v.typ), v.typ)
+	converted, err := funcs.Convert(withMissingAttributes(value, v.typ), v.typ)
 	switch {
+	case errors.Is(err, funcs.ErrTooLarge):
+		return cty.NilVal, hcl.Diagnostics{sizeError(at)}
 	case err != nil && (v.sensitive || value.HasMarkDeep(model.Sensitive)):
 		// The error could quote a key.
 		return problem("is not a valid %s.", v.typ.FriendlyNameForConstraint())

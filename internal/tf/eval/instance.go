@@ -43,37 +43,15 @@ func (in *instance) evaluate() {
 	result := &model.Instance{
 		Address: in.name, Type: block.typ, Data: block.mode == "data", Range: block.at,
 		Lifecycle: block.lifecycle, Provider: s.provider(block.provider), MovedFrom: s.module.earlierAddresses(in.name),
+		DependsOn: in.group.waitsFor(),
 	}
-	dependencies := in.group.waitsFor()
-	doubt := in.group.uncertainty()
-	if doubt != nil {
-		result.Uncertain = doubt.Why
-	}
-	switch {
-	case block.body == nil:
-		result.Body = use(ev.reported("the block at "+diag.Place(block.at)+" does not parse"), block.at)
-		result.Uncertain, doubt = result.Body.Why, result.Body
-	case doubt == nil && !s.holds(block.preconditions, in.name):
-		// A precondition is there to keep the arguments from failing.
-		result.Body = use(ev.reported("a precondition fails"), block.at)
-		doubt = result.Body
-	default:
-		var used []string
-		result.Body = s.body(block.body, func(a *argument, v cty.Value) *model.Value {
-			value := a.value(v)
-			for _, ref := range value.Refs {
-				used = append(used, ref.Address)
-			}
-			return value
-		})
-		dependencies = union(dependencies, used)
-	}
-	result.DependsOn = dependencies
+	uncertain := in.evaluateBody(result)
 	result.Lifecycle.PreventDestroy = s.flag(block.preventDestroy, "prevent_destroy")
 	result.Lifecycle.CreateBeforeDestroy = s.flag(block.createBeforeDestroy, "create_before_destroy")
 
-	// An instance that an error has made doubtful would only cause more errors.
-	if block.mode != "ephemeral" && (doubt == nil || !doubt.Failed) && !ev.halted() {
+	// An instance that is uncertain because of an error would only cause more errors.
+	failed := uncertain != nil && uncertain.Failed
+	if block.mode != "ephemeral" && !failed && !ev.halted() {
 		ev.result.Instances = append(ev.result.Instances, result)
 		if ev.resolve != nil {
 			ev.resolving = true
@@ -82,11 +60,44 @@ func (in *instance) evaluate() {
 		}
 	}
 	in.result = result
-	if len(block.postconditions) > 0 && doubt == nil {
+	if len(block.postconditions) > 0 && uncertain == nil {
 		after := ev.newScope(s.module, s.key)
 		after.self = in
 		after.holds(block.postconditions, in.name)
 	}
+}
+
+// evaluateBody fills in the arguments of result, and what they depend on. If
+// the instance may not exist, it returns the unknown that says why.
+func (in *instance) evaluateBody(result *model.Instance) (uncertain *model.Value) {
+	ev, block := in.scope.ev, in.group.block
+	if block.body == nil {
+		result.Body = use(ev.reported("the block at "+diag.Place(block.at)+" does not parse"), block.at)
+		result.Uncertain = result.Body.Why
+		return result.Body
+	}
+	uncertain = in.group.uncertainty()
+	if uncertain != nil {
+		result.Uncertain = uncertain.Why
+	} else if !in.scope.holds(block.preconditions, in.name) {
+		// A precondition is there to keep the arguments from failing.
+		result.Body = use(ev.reported("a precondition fails"), block.at)
+		return result.Body
+	}
+	var used []string
+	result.Body = in.scope.body(block.body, func(a *argument, v cty.Value) *model.Value {
+		// Finding the origins of a value walks all of it.
+		if _, ok := ev.weigh(v, a.at); !ok {
+			v = cty.DynamicVal
+		}
+		value := a.value(v)
+		for _, ref := range value.Refs {
+			used = append(used, ref.Address)
+		}
+		return value
+	})
+	result.DependsOn = union(result.DependsOn, used)
+	return uncertain
 }
 
 // flag evaluates a lifecycle setting, which is false if absent.
@@ -109,7 +120,7 @@ func (in *instance) attribute(name string, ref *reference) (cty.Value, hcl.Diagn
 	if !in.ready() {
 		return in.cycle, nil
 	}
-	if _, seen := in.attributes[name]; !seen && in.closed() && in.result.Body.Args[name] == nil && !slices.Contains(in.resolved.Names, name) {
+	if in.closed() && in.result.Body.Args[name] == nil && !slices.Contains(in.resolved.Names, name) {
 		return cty.DynamicVal, hcl.Diagnostics{errorAt(ref.Range(), "Unsupported attribute",
 			"%s has no attribute %q.%s", in.result.Type, name, text.DidYouMean(name, in.resolved.Names))}
 	}
@@ -122,6 +133,10 @@ func (in *instance) get(name string) cty.Value {
 		return v
 	}
 	ev := in.scope.ev
+	ev.spend(operationSteps, in.at)
+	if ev.halted() {
+		return cty.DynamicVal
+	}
 	o := &origin{ref: model.Ref{Address: in.name, Attribute: name}}
 	v := cty.NilVal
 	if in.resolved != nil && in.resolved.Get != nil {
@@ -129,7 +144,8 @@ func (in *instance) get(name string) cty.Value {
 		ev.resolving = true
 		v, o.why, diags = in.resolved.Get(name)
 		ev.resolving = false
-		if ev.diags = append(ev.diags, diags...); diags.HasErrors() {
+		ev.diags = append(ev.diags, diags...)
+		if diags.HasErrors() {
 			v, o.why, o.failed = cty.DynamicVal, sentence(diags[0]), true
 		}
 	}
@@ -170,7 +186,8 @@ func recompose(written *model.Value, o *origin) cty.Value {
 	case written.Items != nil:
 		items := make([]cty.Value, len(written.Items))
 		for i, item := range written.Items {
-			if items[i] = recompose(item, o); item.Unknown() {
+			items[i] = recompose(item, o)
+			if item.Unknown() {
 				return cty.DynamicVal
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"slipway/internal/base/memory"
 	"slipway/internal/tf/eval/funcs"
 	"slipway/internal/tf/model"
 )
@@ -22,10 +23,14 @@ const (
 	maxInstances = 100_000
 	// maxDynamicBlocks counts the blocks that dynamic blocks generate.
 	maxDynamicBlocks = 500_000
-	// maxSteps counts the turns of for expressions.
-	maxSteps = 10_000_000
-	// maxWork bounds the summed sizes of all computed values.
-	maxWork = 20 * model.MaxSize
+	// maxSteps bounds the time of an evaluation. A name or a constant takes one
+	// step each time that it is evaluated, and an operation operationSteps.
+	maxSteps       = 25_000_000
+	operationSteps = 8
+	// maxComputed bounds the summed sizes of all computed values.
+	maxComputed = 30 * model.MaxSize
+	// maxHeap bounds the bytes that the program holds while it evaluates.
+	maxHeap = 330 << 20
 	// maxChain bounds the summed depths of expressions that wait on each other.
 	maxChain = 50_000
 )
@@ -62,15 +67,36 @@ func (ev *evaluation) stop(d *hcl.Diagnostic) {
 
 func (ev *evaluation) halted() bool { return ev.stopped != nil }
 
-// weigh charges for a computed value and returns its size. It reports false,
+// spend accounts for some steps of evaluation, and stops it at a limit.
+func (ev *evaluation) spend(steps int, at hcl.Range) {
+	ev.steps += steps
+	if ev.steps > maxSteps {
+		ev.stop(stepsError(at))
+	}
+	// The heap is looked at only now and then.
+	const workBetweenLooks = 50_000
+	if work := ev.steps + ev.computed; work > ev.workAtLastLook+workBetweenLooks {
+		ev.workAtLastLook = work
+		if memory.Live()-ev.root.heapBefore > maxHeap {
+			ev.stop(limitError(at, "The files and their values may take %d MB of memory.", maxHeap>>20))
+		}
+	}
+}
+
+func stepsError(at hcl.Range) *hcl.Diagnostic {
+	return limitError(at, "The expressions may take %d steps in all, counting each instance and each turn of a for expression.", maxSteps)
+}
+
+// weigh accounts for a computed value and returns its size. It reports false,
 // having stopped the evaluation, if the value must not be used.
 func (ev *evaluation) weigh(v cty.Value, at hcl.Range) (int, bool) {
 	size := model.Size(v)
-	ev.work += size
+	ev.computed += size
 	if size > model.MaxSize {
 		ev.stop(sizeError(at))
-	} else if ev.work > maxWork {
-		ev.stop(limitError(at, "The expressions compute more than %d elements in all.", maxWork))
+	} else if ev.computed > maxComputed {
+		ev.stop(limitError(at, "The expressions may compute %d elements in all.", maxComputed))
 	}
-	return size, ev.stopped == nil
+	ev.spend(0, at)
+	return size, !ev.halted()
 }

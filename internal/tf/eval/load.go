@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"slipway/internal/base/diag"
+	"slipway/internal/base/memory"
 	"slipway/internal/base/text"
 	"slipway/internal/tf/eval/funcs"
 )
@@ -58,7 +59,10 @@ func Load(dir string, options Options) (*Root, hcl.Diagnostics) {
 
 func newLoader(dir string, options Options) *loader {
 	return &loader{
-		root:    &Root{Dir: dir, Files: map[string]*hcl.File{}, options: options, tree: &tree{module: &module{}, path: "."}},
+		root: &Root{
+			Dir: dir, Files: map[string]*hcl.File{},
+			options: options, tree: &tree{module: &module{}, path: "."}, heapBefore: memory.Live(),
+		},
 		modules: map[string]*module{}, linkTargets: map[string]string{}, broken: map[*hclsyntax.Block]bool{},
 	}
 }
@@ -221,10 +225,10 @@ func (l *loader) checkArguments(c *call, called *module) {
 			l.report(errorAt(a.at, "Unsupported argument", "module.%s has no variable %q.%s", c.name, name, called.suggest(name, declared)))
 		}
 	}
-	for _, name := range declared {
-		if v := called.variables.by[name]; v.required() && c.arguments[name] == nil && !misspelt[name] {
-			l.report(errorAt(c.at, "Missing argument "+name,
-				"module.%s needs %q, which is declared at %s with no default.", c.name, name, diag.Place(v.at)))
+	for _, v := range called.requiredVariables {
+		if c.arguments[v.name] == nil && !misspelt[v.name] {
+			l.report(errorAt(c.at, "Missing argument "+v.name,
+				"module.%s needs %q, which is declared at %s with no default.", c.name, v.name, diag.Place(v.at)))
 		}
 	}
 }

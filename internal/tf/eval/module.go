@@ -16,8 +16,10 @@ import (
 // change after Load, and all calls of the folder share it.
 type module struct {
 	variables named[*variable]
-	locals    named[*expression]
-	outputs   named[*output]
+	// requiredVariables are those without a default.
+	requiredVariables []*variable
+	locals            named[*expression]
+	outputs           named[*output]
 	// resources are by address: "data.google_project.this".
 	resources named[*resourceBlock]
 	calls     named[*call]

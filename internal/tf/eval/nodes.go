@@ -2,6 +2,7 @@ package eval
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -37,14 +38,20 @@ func (e *evaluated) Value(*hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 
 // shared is the same for every instance or turn of a loop, and is evaluated
 // once for each instance of its module.
-type shared struct{ hclsyntax.Expression }
+type shared struct {
+	hclsyntax.Expression
+	// steps is as in expression.
+	steps int
+}
 
 func (e *shared) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	s := scopeOf(ctx)
 	if s.module == nil || s.ev.trace != nil {
+		s.ev.spend(e.steps, e.Range())
 		return e.Expression.Value(ctx)
 	}
 	if s.module.shared[e] == nil {
+		s.ev.spend(e.steps, e.Range())
 		turns := s.ev.turns
 		s.ev.turns = 0
 		s.module.shared[e] = evaluate(e.Expression, ctx)
@@ -92,6 +99,11 @@ func (e *equality) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	if funcs.PlainText(left) && funcs.PlainText(right) && len(leftDiags)+len(rightDiags) == 0 {
 		return cty.BoolVal((left.AsString() == right.AsString()) == (e.Op == hclsyntax.OpEqual)), nil
 	}
+	ev := scopeOf(ctx).ev
+	ev.spend(operationSteps, e.SrcRange)
+	if _, ok := ev.weigh(left, e.SrcRange); !ok {
+		return cty.DynamicVal, nil
+	}
 	op := *e.BinaryOpExpr
 	op.LHS, op.RHS = &evaluated{e.LHS, left, leftDiags}, &evaluated{e.RHS, right, rightDiags}
 	return op.Value(ctx)
@@ -107,7 +119,8 @@ func (e *template) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	for i, part := range e.Parts {
 		outcome := evaluate(part, ctx)
 		size, _ := ev.weigh(outcome.value, e.SrcRange)
-		if total += size; total > model.MaxSize {
+		total += size
+		if total > model.MaxSize {
 			ev.stop(sizeError(e.SrcRange))
 		}
 		if ev.halted() {
@@ -129,7 +142,7 @@ func (e *choice) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	} else if ok {
 		yes.value = withOrigins(yes.value, nil)
 	}
-	yes.value, no.value = funcs.Against(yes.value, no.value), funcs.Against(no.value, yes.value)
+	yes.value, no.value = funcs.AsCollection(yes.value, no.value), funcs.AsCollection(no.value, yes.value)
 	v, diags := (&hclsyntax.ConditionalExpr{Condition: test, TrueResult: yes, FalseResult: no, SrcRange: e.SrcRange}).Value(ctx)
 	if !v.IsKnown() {
 		v = v.WithSameMarks(test.value)
@@ -156,13 +169,11 @@ type functionCall struct {
 
 func (e *functionCall) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	ev := scopeOf(ctx).ev
-	call := *e.FunctionCallExpr
-	call.Args = make([]hclsyntax.Expression, len(e.Args))
 	args := make([]cty.Value, len(e.Args))
 	var diags hcl.Diagnostics
 	for i, arg := range e.Args {
 		v, problems := arg.Value(ctx)
-		args[i], call.Args[i], diags = v, literal(v, arg), append(diags, problems...)
+		args[i], diags = v, append(diags, problems...)
 	}
 	if diags.HasErrors() || ev.halted() {
 		return cty.DynamicVal, diags
@@ -171,27 +182,15 @@ func (e *functionCall) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) 
 		return cty.DynamicVal, hcl.Diagnostics{errorAt(e.Range(), "Function calls not allowed", "Only a constant can be used here.")}
 	}
 	if e.Name == "lookup" && len(args) > 1 && openOrigin(args[0]) != nil {
-		return step{key: call.Args[1], at: e.Range()}.from(args[0], ctx)
+		return step{key: literal(args[1], e.Args[1]), at: e.Range()}.from(args[0], ctx)
 	}
 	if v, ok := funcs.Pick(e.Name, args); ok && !e.ExpandFinal {
 		ev.note(v)
 		return v, nil
 	}
-	if e.Name == "setproduct" && e.rangedOver && !e.ExpandFinal {
-		for i, factor := range funcs.Factors(args) {
-			args[i], call.Args[i] = factor, literal(factor, e.Args[i])
-		}
-	}
-	for i, arg := range args {
-		if v, ok := funcs.Prepare(ev.functions[e.Name], i, arg); ok && !e.ExpandFinal {
-			call.Args[i] = literal(v, e.Args[i])
-		}
-	}
-	v, diags := call.Value(ctx)
-	for _, d := range diags {
-		if extra, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](d); ok && errors.Is(extra.FunctionCallError(), funcs.ErrTooLarge) {
-			ev.stop(sizeError(e.Range()))
-		}
+	v, diags := e.callThroughHCL(args, ctx)
+	if slices.ContainsFunc(diags, resultTooLarge) {
+		ev.stop(sizeError(e.Range()))
 	}
 	if _, ok := ev.weigh(v, e.Range()); !ok {
 		return cty.DynamicVal, nil
@@ -203,7 +202,34 @@ func (e *functionCall) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) 
 		}
 	}
 	ev.note(v)
-	return thinned(v), diags
+	return withFewOrigins(v), diags
+}
+
+// callThroughHCL calls the function with arguments that have been evaluated,
+// having put them in the form that is cheapest for it.
+func (e *functionCall) callThroughHCL(args []cty.Value, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	ev := scopeOf(ctx).ev
+	if e.Name == "setproduct" && e.rangedOver && !e.ExpandFinal {
+		args = funcs.Factors(args)
+	}
+	call := *e.FunctionCallExpr
+	call.Args = make([]hclsyntax.Expression, len(args))
+	for i, arg := range args {
+		// cty walks the whole of each argument.
+		if _, ok := ev.weigh(arg, e.Range()); !ok {
+			return cty.DynamicVal, nil
+		}
+		if prepared, ok := funcs.Prepare(ev.functions[e.Name], i, arg); ok && !e.ExpandFinal {
+			arg = prepared
+		}
+		call.Args[i] = literal(arg, e.Args[i])
+	}
+	return call.Value(ctx)
+}
+
+func resultTooLarge(d *hcl.Diagnostic) bool {
+	extra, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](d)
+	return ok && errors.Is(extra.FunctionCallError(), funcs.ErrTooLarge)
 }
 
 // attempt is try or can. HCL's own drop the marks of what is unknown.
@@ -213,14 +239,14 @@ func (e *attempt) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	var last hcl.Diagnostics
 	for _, arg := range e.Args {
 		v, diags := arg.Value(ctx)
-		if last = diags; diags.HasErrors() {
+		if diags.HasErrors() {
+			last = diags
+			scopeOf(ctx).ev.spend(operationSteps, e.Range())
 			continue
 		}
-		// What is unknown may yet fail, unless it was merely fetched.
-		ref, fetched := arg.(*reference)
-		if settled := v.IsKnown() && (fetched && ref.kind != expressionRoot || v.IsWhollyKnown()); !settled {
+		if mayYetFail(arg, v) {
 			_, marks := v.UnmarkDeep()
-			return thinned(cty.DynamicVal.WithMarks(marks)), nil
+			return withFewOrigins(cty.DynamicVal.WithMarks(marks)), nil
 		}
 		if e.Name == "can" {
 			return cty.True, nil
@@ -233,57 +259,74 @@ func (e *attempt) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	return cty.DynamicVal, hcl.Diagnostics{errorAt(e.Range(), "No argument of try succeeded", "The last one failed with: %s", last[0].Detail)}
 }
 
+// mayYetFail reports whether e could fail once the unknown parts of its value v
+// are known. An expression that merely fetches a value cannot fail on its parts.
+func mayYetFail(e hclsyntax.Expression, v cty.Value) bool {
+	if ref, ok := e.(*reference); ok && ref.kind != expressionRoot {
+		return !v.IsKnown()
+	}
+	return !v.IsWhollyKnown()
+}
+
 // loop is a for expression.
 type loop struct {
 	*hclsyntax.ForExpr
 	// filter is nil unless an index can narrow the collection.
 	filter *filter
+	// stepsPerTurn counts the condition, and stepsPerElement the key and the value.
+	stepsPerTurn, stepsPerElement int
 }
 
 func (e *loop) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	ev := scopeOf(ctx).ev
-	collection := &evaluated{Expression: e.CollExpr}
-	var narrowed bool
-	if collection.value, narrowed = e.candidates(ctx); !narrowed {
+	var collection *evaluated
+	if candidates, narrowed := e.candidates(ctx); narrowed {
+		collection = &evaluated{Expression: e.CollExpr, value: candidates}
+	} else {
 		collection = evaluate(e.CollExpr, ctx)
 	}
 	turns := 1
-	if v, _ := collection.value.Unmark(); v.IsKnown() && !v.IsNull() && v.CanIterateElements() {
+	if v, _ := collection.value.Unmark(); funcs.HasElements(v) {
 		turns = max(1, v.LengthInt())
 	}
+	ev.spend(turns*e.stepsPerTurn, e.SrcRange)
 	// Nested loops are refused as soon as their product is plain to see.
 	outer := ev.turns
 	ev.turns = max(outer, 1) * turns
 	defer func() { ev.turns = outer }()
-	if ev.steps += turns; ev.steps > maxSteps || ev.turns > maxSteps {
-		ev.stop(limitError(e.SrcRange, "The for expressions take more than %d turns in all.", maxSteps))
+	if ev.turns > maxSteps {
+		ev.stop(stepsError(e.SrcRange))
 	}
 	if ev.halted() {
 		return cty.DynamicVal, nil
 	}
 	run := *e.ForExpr
-	run.CollExpr, run.ValExpr = collection, &element{Expression: e.ValExpr}
+	run.CollExpr, run.ValExpr = collection, &element{Expression: e.ValExpr, steps: e.stepsPerElement}
 	v, diags := run.Value(ctx)
 	if !v.IsKnown() {
 		v = v.WithSameMarks(collection.value)
 	}
-	return thinned(v), diags
+	return withFewOrigins(v), diags
 }
 
 // element is what one run of a loop yields at each turn.
 type element struct {
 	hclsyntax.Expression
+	steps int
+	// total is the size of what has been yielded so far.
 	total int
 }
 
 func (e *element) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	ev := scopeOf(ctx).ev
+	ev.spend(e.steps, e.Range())
 	if ev.halted() {
 		return cty.DynamicVal, nil
 	}
 	v, diags := e.Expression.Value(ctx)
 	size, _ := ev.weigh(v, e.Range())
-	if e.total += size; e.total > model.MaxSize {
+	e.total += size
+	if e.total > model.MaxSize {
 		ev.stop(sizeError(e.Range()))
 	}
 	return v, diags

@@ -33,6 +33,8 @@ type problem struct {
 	inProvider, elsewhere bool
 }
 
+func (p *problem) onlyInProviders() bool { return p.inProvider && !p.elsewhere }
+
 // maxOrigins bounds the origins of one value, or a list made from a whole
 // fleet would hand the whole fleet to every use of it.
 const maxOrigins = 32
@@ -75,9 +77,9 @@ func withOrigins(v cty.Value, origins []*origin) cty.Value {
 	return v.WithMarks(marks)
 }
 
-// thinned applies maxOrigins. A known collection loses them all, since its
+// withFewOrigins applies maxOrigins. A known collection loses them all, since its
 // elements have their own.
-func thinned(v cty.Value) cty.Value {
+func withFewOrigins(v cty.Value) cty.Value {
 	if !v.IsMarked() {
 		return v
 	}
@@ -103,18 +105,19 @@ func openOrigin(v cty.Value) *origin {
 	return nil
 }
 
-// beyond returns the unknown that an open value has under a name that was not written.
-func beyond(v cty.Value, o *origin, name string) cty.Value {
+// unwrittenAttribute returns the unknown that an open value has under a name that was not written.
+func unwrittenAttribute(v cty.Value, o *origin, name string) cty.Value {
 	ref := model.Ref{Address: o.ref.Address, Attribute: cmp.Or(o.ref.Attribute, name)}
 	return cty.DynamicVal.WithSameMarks(v).Mark(&origin{ref: ref, why: notYetKnown(ref)})
 }
 
 func notYetKnown(ref model.Ref) string { return ref.String() + " is known only after apply" }
 
-// completed gives a whole resource the unknown attributes that an object type asks for.
-func completed(v cty.Value, want cty.Type) cty.Value {
+// withMissingAttributes gives a whole resource the unknown attributes that an object type asks for.
+func withMissingAttributes(v cty.Value, want cty.Type) cty.Value {
 	o := openOrigin(v)
-	if o == nil || !want.IsObjectType() || !v.Type().IsObjectType() || !v.IsKnown() || v.IsNull() {
+	isObject := v.Type().IsObjectType() && v.IsKnown() && !v.IsNull()
+	if o == nil || !isObject || !want.IsObjectType() {
 		return v
 	}
 	object, marks := v.Unmark()
@@ -123,7 +126,7 @@ func completed(v cty.Value, want cty.Type) cty.Value {
 		if object.Type().HasAttribute(name) {
 			attributes[name] = object.GetAttr(name)
 		} else {
-			attributes[name] = beyond(v, o, name)
+			attributes[name] = unwrittenAttribute(v, o, name)
 		}
 	}
 	return cty.ObjectVal(attributes).WithMarks(marks)

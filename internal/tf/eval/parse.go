@@ -31,7 +31,11 @@ func (p *piece) parse(filename string) {
 		return
 	}
 	file, diags := hclsyntax.ParseConfig(p.source, filename, p.start)
-	p.body, p.diags = file.Body.(*hclsyntax.Body), diags
+	p.body = file.Body.(*hclsyntax.Body)
+	if diags.HasErrors() {
+		// Later errors are mostly consequences of the first.
+		p.diags = hcl.Diagnostics{diags[0]}
+	}
 }
 
 // checkShape returns an error if source, which begins at start, is too large or
@@ -69,10 +73,17 @@ func parseNative(source []byte, filename string) []piece {
 		})
 	}
 	workers.Wait()
-	if len(pieces) == 1 || !slices.ContainsFunc(pieces, func(p piece) bool { return p.diags.HasErrors() }) {
+	faulty := 0
+	for _, p := range pieces {
+		if p.diags.HasErrors() {
+			faulty++
+		}
+	}
+	// A few faults may come from where the file was cut.
+	const maxBadCuts = 100
+	if faulty == 0 || faulty > maxBadCuts || len(pieces) == 1 {
 		return pieces
 	}
-	// The fault may be in where the file was cut.
 	whole := piece{source: source, start: hcl.InitialPos}
 	whole.parse(filename)
 	if whole.diags.HasErrors() {

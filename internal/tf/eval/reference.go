@@ -8,6 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"slipway/internal/base/text"
+	"slipway/internal/tf/eval/funcs"
+	"slipway/internal/tf/model"
 )
 
 // rootKind is what a reference starts with.
@@ -84,7 +86,8 @@ func (r *reference) start(s *scope, ctx *hcl.EvalContext) (cty.Value, []step, hc
 	var diags hcl.Diagnostics
 	switch r.kind {
 	case invalidRoot:
-		if v, diags = r.Expression.Value(ctx); r.problem != nil {
+		v, diags = r.Expression.Value(ctx)
+		if r.problem != nil {
 			v = s.ev.fail(r.problem)
 		}
 	case expressionRoot:
@@ -98,12 +101,13 @@ func (r *reference) start(s *scope, ctx *hcl.EvalContext) (cty.Value, []step, hc
 	case localRoot:
 		v = s.module.local(r.name)
 	case keyRoot:
-		if r.name == "value" && s.key.twin != nil {
-			return r.inside(s.key.twin, r.steps, ctx)
+		if r.name != "value" {
+			return s.key.key, r.steps, nil
 		}
-		if v = s.key.key; r.name == "value" {
-			v = s.key.value
+		if s.key.source != nil {
+			return r.inside(s.key.source, r.steps, ctx)
 		}
+		v = s.key.value
 	case settingRoot:
 		v = s.module.setting(r.name)
 	case selfRoot:
@@ -167,12 +171,13 @@ func (r *reference) among(g *group, ctx *hcl.EvalContext) (cty.Value, []step, hc
 		return cty.DynamicVal, nil, diags
 	}
 	i := 0
-	if g.doubt == nil {
+	if g.unknownCount == nil {
 		if !key.IsKnown() {
 			return cty.DynamicVal.WithSameMarks(key), nil, nil
 		}
 		var problem *hcl.Diagnostic
-		if i, problem = g.find(key, steps[0].at); problem != nil {
+		i, problem = g.find(key, steps[0].at)
+		if problem != nil {
 			return cty.DynamicVal, nil, hcl.Diagnostics{problem}
 		}
 	}
@@ -189,7 +194,7 @@ func (r *reference) inside(m member, steps []step, ctx *hcl.EvalContext) (cty.Va
 	name := steps[0].name
 	if name == "" {
 		key, diags := steps[0].keyValue(ctx)
-		if diags.HasErrors() || key.Type() != cty.String || !key.IsKnown() || key.IsNull() || key.IsMarked() {
+		if diags.HasErrors() || !funcs.PlainText(key) {
 			return m.whole(), steps, nil
 		}
 		name = key.AsString()
@@ -233,16 +238,17 @@ func (s step) from(v cty.Value, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostic
 		return next, nil
 	}
 	name := s.name
-	if key.Type() == cty.String && key.IsKnown() && !key.IsNull() && !key.IsMarked() {
+	if funcs.PlainText(key) {
 		name = key.AsString()
 	}
 	if o := openOrigin(v); o != nil {
 		if v.Type().IsObjectType() && key.RawEquals(cty.Zero) {
 			return v, nil // A block that was written as an object.
 		}
-		return beyond(v, o, name), nil
+		return unwrittenAttribute(v, o, name), nil
 	}
-	if name != "" && !v.IsMarked() && v.IsKnown() && !v.IsNull() && (v.Type().IsObjectType() || v.Type().IsMapType()) {
+	isPlainMapping := model.IsMapping(v.Type()) && !v.IsMarked() && funcs.HasElements(v)
+	if name != "" && isPlainMapping {
 		return next, hcl.Diagnostics{missingKey(diags[0], v, name)}
 	}
 	scopeOf(ctx).ev.note(v)
@@ -264,10 +270,14 @@ func missingKey(d *hcl.Diagnostic, in cty.Value, name string) *hcl.Diagnostic {
 	return d
 }
 
+// maxSuggestedKeys bounds the keys among which a misspelt one is looked for.
+const maxSuggestedKeys = 100
+
 func (a absentKey) suggestion() string {
 	var keys []string
 	for key := range a.in.Elements() {
-		if keys = append(keys, key.AsString()); len(keys) == 100 {
+		keys = append(keys, key.AsString())
+		if len(keys) == maxSuggestedKeys {
 			break
 		}
 	}

@@ -13,7 +13,6 @@ import (
 // read, it returns that block with an empty body, so that references to it are
 // merely unknown.
 func (l *loader) salvage(p piece, path string) hclsyntax.Blocks {
-	// Later errors are mostly consequences of the first.
 	problem := p.diags[0]
 	nameStrayText(problem, l.root.Files[path].Bytes)
 	code, closed := withoutEnclosures(p.source)

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"slipway/internal/base/diag"
 	"slipway/internal/tf/model"
 )
 
@@ -69,15 +70,15 @@ func (s *scope) eval(e *expression) cty.Value {
 	if literal, ok := e.Expression.(*hclsyntax.LiteralValueExpr); ok {
 		return literal.Val
 	}
-	if ev.depth+e.height > maxChain {
-		ev.stop(limitError(e.Range(), "This is at the end of too long a chain of references."))
-	}
+	// The expression that refers to this one may be in a loop, or being traced.
+	trace, turns, chain := ev.trace, ev.turns, ev.chain
+	defer func() { ev.trace, ev.turns, ev.chain = trace, turns, chain }()
+	ev.trace, ev.turns = nil, 0
+	ev.extendChain(e.height, e.Range())
+	ev.spend(e.steps, e.Range())
 	if ev.halted() {
 		return cty.DynamicVal
 	}
-	trace, turns := ev.trace, ev.turns
-	ev.trace, ev.turns, ev.depth = nil, 0, ev.depth+e.height+chainCost
-	defer func() { ev.trace, ev.turns, ev.depth = trace, turns, ev.depth-e.height-chainCost }()
 
 	v, diags := s.try(e.Expression)
 	if diags.HasErrors() {
@@ -97,9 +98,15 @@ func (s *scope) eval(e *expression) cty.Value {
 	return v
 }
 
-// chainCost is what one link in a chain of references counts for, besides the
-// height of its expression.
-const chainCost = 4
+// extendChain accounts for one more link in a chain of references, whose
+// expression is nested to some height.
+func (ev *evaluation) extendChain(height int, at hcl.Range) {
+	const perLink = 4
+	ev.chain += perLink + height
+	if ev.chain > maxChain {
+		ev.stop(limitError(at, "This is at the end of too long a chain of references."))
+	}
+}
 
 // trace is what an expression touched on its way to an error or an unknown.
 type trace struct {
@@ -113,7 +120,7 @@ type trace struct {
 func (s *scope) retrace(e *expression) *trace {
 	seen := &trace{}
 	s.ev.trace = seen
-	s.try(e.Expression) //nolint:errcheck // the caller has the errors
+	_, _ = s.try(e.Expression) // The caller has the errors.
 	s.ev.trace = nil
 	return seen
 }
@@ -139,7 +146,7 @@ func (s *scope) presentable(e *expression, diags hcl.Diagnostics) hcl.Diagnostic
 	diags = diags[:min(len(diags), 5)]
 	shown := withoutContext(diags)
 	if s.retrace(e).sensitive {
-		return withhold(shown)
+		return withoutDetails(shown)
 	}
 	for i, d := range diags {
 		if absent, ok := d.Extra.(absentKey); ok {
@@ -151,8 +158,13 @@ func (s *scope) presentable(e *expression, diags hcl.Diagnostics) hcl.Diagnostic
 
 // fail records an error and returns the unknown that stands in for the value.
 func (ev *evaluation) fail(diags ...*hcl.Diagnostic) cty.Value {
+	if isLimitError(diags[0]) {
+		ev.stop(diags[0])
+	}
 	p := &problem{diags: diags}
 	ev.problems = append(ev.problems, p)
+	// An error has been evaluated twice, and worded.
+	ev.spend(10*operationSteps, diag.Range(diags[0]))
 	return cty.DynamicVal.Mark(&origin{why: sentence(diags[0]), failed: !ev.root.options.Lenient, problem: p})
 }
 

@@ -225,8 +225,22 @@ func (v *Value) as(t cty.Type) (cty.Value, bool) {
 	if v.Absent() || !v.leaf() || v.Unknown() {
 		return cty.NilVal, false
 	}
+	if t == cty.Number {
+		return ToNumber(v.Cty)
+	}
 	converted, err := convert.Convert(v.Cty, t)
 	return converted, err == nil
+}
+
+// ToNumber converts a known value to a number, unless that is out of range.
+func ToNumber(v cty.Value) (cty.Value, bool) {
+	// The time to parse a number grows with the square of its length.
+	const maxLength = 2000
+	if v.Type() == cty.String && len(v.AsString()) > maxLength {
+		return cty.NilVal, false
+	}
+	number, err := convert.Convert(v, cty.Number)
+	return number, err == nil && !outOfRange(number)
 }
 
 // Text returns v as a string, and whether it is known to be one.

@@ -17,6 +17,9 @@ import (
 // long is the length from which the library's quadratic work shows.
 const long = 16
 
+// maxSet is how many elements a set may hold. cty sorts one whenever it is read.
+const maxSet = 100_000
+
 // Convert is convert.Convert, but quicker for a long tuple or object whose
 // elements have one type. The library compares each element with every other.
 func Convert(v cty.Value, want cty.Type) (cty.Value, error) {
@@ -28,6 +31,9 @@ func Convert(v cty.Value, want cty.Type) (cty.Value, error) {
 	}
 	if !HasElements(from) || from.LengthInt() < long {
 		return convert.Convert(v, want)
+	}
+	if want.IsSetType() && from.LengthInt() > maxSet {
+		return cty.NilVal, ErrTooLarge
 	}
 	var list []cty.Value
 	byKey := map[string]cty.Value{}
@@ -62,6 +68,9 @@ func HasElements(v cty.Value) bool { return v.IsKnown() && !v.IsNull() && v.CanI
 func to(want cty.Type) function.Function {
 	return raw(func(args []cty.Value) (cty.Value, error) {
 		v, err := Convert(args[0], want)
+		if errors.Is(err, ErrTooLarge) {
+			return cty.NilVal, err
+		}
 		if err != nil {
 			have := args[0].Type().FriendlyName()
 			return cty.NilVal, function.NewArgErrorf(0, "cannot convert this %s to %s", have, want.FriendlyNameForConstraint())

@@ -17,7 +17,7 @@ const (
 
 // ErrTooLarge is the error of a function whose result would exceed MaxSize.
 var ErrTooLarge = errors.New("a value may hold 1 million elements or 16 MB of text, nested 500 deep, with numbers of up to 1,200 digits; " +
-	"a set, unlike a list, may hold only 20,000 lists or objects")
+	"a set, unlike a list, may hold only 100,000 elements, or 20,000 lists or objects")
 
 // checkFile returns an error unless path is an ordinary file of at most
 // MaxFile bytes. A device or a pipe could be read for ever.

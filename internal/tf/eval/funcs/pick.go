@@ -93,10 +93,10 @@ func PlainText(v cty.Value) bool {
 	return v.Type() == cty.String && !v.IsMarked() && v.IsKnown() && !v.IsNull()
 }
 
-// Against returns one branch of a conditional as the list or map that HCL would
+// AsCollection returns one branch of a conditional as the list or map that HCL would
 // make of it, in quadratic time, if it is long, the other branch has a different
 // length, and the elements of both have one type. Anything else is returned as it is.
-func Against(v, other cty.Value) cty.Value {
+func AsCollection(v, other cty.Value) cty.Value {
 	var own, others []cty.Type
 	collection := cty.List
 	switch typ, otherType := v.Type(), other.Type(); {

@@ -14,7 +14,8 @@ import (
 // and a stack frame for each level of nesting.
 type Shape struct {
 	// Tokens is about the number of words, signs and line ends outside comments.
-	// The plain text in a string counts once for each line.
+	// The plain text in a string counts once for each line. A very long string or
+	// number counts for more, since the time to parse one grows with its square.
 	Tokens int
 	// TooDeep is true if the nesting passes MaxNesting, which it does at Offset.
 	TooDeep bool
@@ -42,6 +43,29 @@ type frame struct {
 	context context
 	// marker ends a heredoc.
 	marker []byte
+	// textBytes is the length of its plain text so far.
+	textBytes int
+}
+
+// These say how much quadratic work takes as long as one token: the bytes
+// copied to join two pieces of text, and the square of a number's digits.
+const (
+	bytesCopiedPerToken   = 10_000
+	squaredDigitsPerToken = 500_000
+)
+
+// digitTokens returns what the long runs of digits in source count for. Those
+// in strings count too, since a string may be converted to a number.
+func digitTokens(source []byte) int {
+	tokens, run := 0, 0
+	for _, c := range source {
+		if !isDigit(c) {
+			tokens, run = tokens+run*run/squaredDigitsPerToken, 0
+			continue
+		}
+		run++
+	}
+	return tokens + run*run/squaredDigitsPerToken
 }
 
 type measurer struct {
@@ -65,9 +89,10 @@ type measurer struct {
 
 func measure(source []byte, start context) Shape {
 	m := &measurer{source: source, frames: []frame{{context: start}}, invalid: !utf8.Valid(source)}
+	m.shape.Tokens = digitTokens(source)
 	for at := 0; at < len(source); {
-		next := 0
-		if top := m.frames[len(m.frames)-1]; top.context == inCode {
+		var next int
+		if top := &m.frames[len(m.frames)-1]; top.context == inCode {
 			next = m.readCode(at)
 		} else {
 			next = m.readText(at, top)
@@ -80,7 +105,9 @@ func measure(source []byte, start context) Shape {
 	return m.shape
 }
 
-func (m *measurer) push(c context, marker []byte) { m.frames = append(m.frames, frame{c, marker}) }
+func (m *measurer) push(c context, marker []byte) {
+	m.frames = append(m.frames, frame{context: c, marker: marker})
+}
 
 func (m *measurer) pop() { m.frames = m.frames[:max(1, len(m.frames)-1)] }
 
@@ -178,7 +205,7 @@ func (m *measurer) readSign(c byte) {
 }
 
 // readText reads on in a string, a heredoc or a template, and returns the offset reached.
-func (m *measurer) readText(at int, in frame) int {
+func (m *measurer) readText(at int, in *frame) int {
 	rest := m.source[at:]
 	if in.context == inHeredoc && m.source[at-1] == '\n' {
 		line, _, _ := bytes.Cut(rest, []byte("\n"))
@@ -194,11 +221,23 @@ func (m *measurer) readText(at int, in frame) int {
 	case c == '\\' && in.context == inQuotes:
 		return at + 2
 	case c == '$' || c == '%':
+		m.joinText(in)
 		return at + m.readSequence(rest)
-	case c != '\n' && c != '\r':
-		return m.skip(at+1, m.isPlainText)
+	case c == '\n':
+		m.joinText(in)
+	case c != '\r':
+		end := m.skip(at+1, m.isPlainText)
+		in.textBytes += end - at
+		return end
 	}
 	return at + 1
+}
+
+// joinText accounts for a place at which HCL cuts text, to join it again later.
+func (m *measurer) joinText(in *frame) {
+	const bytesPerPiece = 16
+	in.textBytes += bytesPerPiece
+	m.shape.Tokens += in.textBytes / bytesCopiedPerToken
 }
 
 func (m *measurer) isPlainText(c byte) bool {
@@ -235,7 +274,7 @@ const jsonTokenWeight = 3
 
 // MeasureJSON returns the shape of a JSON document.
 func MeasureJSON(source []byte) Shape {
-	var shape Shape
+	shape := Shape{Tokens: digitTokens(source)}
 	depth, quoted := 0, false
 	for i := 0; i < len(source); i++ {
 		c := source[i]

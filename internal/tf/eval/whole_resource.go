@@ -61,12 +61,12 @@ func (g *group) chainedKeys() ([]instanceKey, bool) {
 		return nil, false
 	}
 	source := g.module.resourceGroup(ref.name)
-	if source.opaque != cty.NilVal || source.forEach == nil || source.doubt != nil {
+	if source.opaque != cty.NilVal || source.forEach == nil || source.unknownCount != nil {
 		return nil, false
 	}
 	keys := make([]instanceKey, len(source.keys))
 	for i, key := range source.keys {
-		keys[i] = instanceKey{suffix: key.suffix, key: key.key, twin: source.member(i)}
+		keys[i] = instanceKey{suffix: key.suffix, key: key.key, source: source.member(i)}
 	}
 	return keys, true
 }
