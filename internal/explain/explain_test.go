@@ -324,7 +324,7 @@ var bulk = map[string]func(n int) string{
 		if n < 2000 {
 			return box("google_container_cluster.c"+numbered(n), []string{"", "Google GKE failed", "googleapi: Error "}[n%3]+numbered(n))
 		}
-		return "Destroy complete!\n"
+		return "Destroy complete!\nApply complete!\nmake: *** failed\n"
 	},
 	"a conversation": func(n int) string {
 		return "I see `a b " + numbered(n) + "` and \"c d e\"\n```\nError: " + numbered(n) + "\n```\n"
@@ -434,6 +434,9 @@ func FuzzLog(f *testing.F) {
 		if log := frame(quota); len(log) < 2000 {
 			f.Add(log)
 		}
+	}
+	for _, tell := range tellings {
+		f.Add("I ran it.\n" + tell(busy))
 	}
 	f.Fuzz(func(t *testing.T, log string) {
 		result, err := Log(strings.NewReader(log))

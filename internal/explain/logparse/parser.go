@@ -40,7 +40,9 @@ type parser struct {
 	// filledLines counts those that are neither blank nor the body of debug output, such as a stack trace.
 	filledLines int
 	bytesRead   int64
-	scratch     []byte
+	// errorsReviewed counts each time that an error has been held against a success.
+	errorsReviewed int64
+	scratch        []byte
 }
 
 // read takes a line, or with continues a further piece of one.

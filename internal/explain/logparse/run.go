@@ -31,7 +31,7 @@ func (p *parser) readMilestone(l line) {
 		p.readProgress(l)
 	case jobFailed:
 		p.run.finished = false
-		if p.errors.empty() {
+		if p.errors.count() == 0 {
 			p.errors, p.run.outdated = p.run.outdated, store{}
 		}
 	default:
@@ -46,7 +46,7 @@ func (p *parser) readProgress(l line) {
 	if l.by == pulumi {
 		p.run.pulumiStart = p.lineNumber
 	}
-	if p.errors.empty() || !contains(l.text, " complete after ") {
+	if !contains(l.text, " complete after ") || !p.mayReviewErrors() {
 		return
 	}
 	text := l.text
@@ -56,6 +56,15 @@ func (p *parser) readProgress(l line) {
 	address, _, _ := bytes.Cut(text, []byte(": "))
 	deleted := contains(text, "Destruction")
 	p.errors.remove(func(r *record) bool { return r.deleting == deleted && bytes.Equal(r.about, address) })
+}
+
+// mayReviewErrors reports whether to hold the errors against one more success.
+// A log with many errors and very many successes would cost their product, so
+// past an allowance only a short list of errors is still reviewed.
+func (p *parser) mayReviewErrors() bool {
+	const allowance, shortList = 5_000_000, 16
+	p.errorsReviewed += int64(p.errors.count())
+	return p.errors.count() > 0 && (p.errors.count() <= shortList || p.errorsReviewed <= allowance)
 }
 
 // readEnd takes the last line of a run that worked.
@@ -77,6 +86,9 @@ func (p *parser) readEnd(l line) {
 // dropOutdatedErrors drops the errors that a success makes good.
 func (p *parser) dropOutdatedErrors(success line) {
 	p.run.nested = false
+	if !p.mayReviewErrors() {
+		return
+	}
 	subject := subjectOf(success.text, success.by)
 	// Cleaning up after a failed create does not make that create good.
 	sameDirection := func(r *record) bool { return success.kind != destroyed || r.deleting }

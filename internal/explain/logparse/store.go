@@ -14,16 +14,25 @@ type record struct {
 	deleting bool
 	shape    uint64
 	// size is what the record counts for in its queue.
-	size int
+	size   int
+	origin origin
 }
+
+// origin is whose a message seems to be. Each has room of its own, so that others cannot crowd out Google's.
+type origin int
+
+const (
+	fromElsewhere origin = iota
+	likeGoogle
+	fromGoogleAPI
+	origins
+)
 
 // store keeps a bounded choice of messages: the first to come and the latest.
 // The zero store is empty.
 type store struct {
-	// The errors of Google's APIs have room of their own, so that others cannot
-	// crowd them out. So do messages that only sound like Google's.
-	api, google, other selection
-	byShape            map[uint64]*record
+	selections [origins]selection
+	byShape    map[uint64]*record
 	// lastLine is the line of the latest message.
 	lastLine int
 }
@@ -58,65 +67,63 @@ func shapeOf(r *record) uint64 {
 	return hash
 }
 
-func soundsLikeGoogleError(text []byte) bool {
-	return containsAny(text, "oogle", "gcloud", "GKE", "gke-", "projects/", "uota") &&
-		containsAny(text, "rror", "ail", "xceed", "iolat", "nsufficient")
+func originOf(text []byte) origin {
+	switch {
+	case containsAny(text, "googleapi: Error", "ResponseError", "Error waiting for"):
+		return fromGoogleAPI
+	case !containsAny(text, "oogle", "gcloud", "GKE", "gke-", "projects/", "uota"):
+		return fromElsewhere
+	case containsAny(text, "rror", "ail", "xceed", "iolat", "nsufficient"):
+		return likeGoogle
+	}
+	return fromElsewhere
 }
 
-func (s *store) empty() bool { return len(s.byShape) == 0 }
+func (s *store) count() int { return len(s.byShape) }
 
-func (s *store) queues() [6]*queue {
-	return [6]*queue{&s.other.first, &s.other.latest, &s.google.first, &s.google.latest, &s.api.first, &s.api.latest}
+func (s *store) queues() (all [2 * origins]*queue) {
+	for i := range s.selections {
+		all[2*i], all[2*i+1] = &s.selections[i].first, &s.selections[i].latest
+	}
+	return all
 }
 
 // put keeps a copy of r, in place of any earlier message of the same shape.
 func (s *store) put(r *record) {
 	s.lastLine = r.line
 	shape := shapeOf(r)
-	kept, seen := s.byShape[shape]
-	if !seen {
-		kept = s.makeRoom(r.text)
-		if s.byShape == nil {
-			s.byShape = map[uint64]*record{}
-		}
-		s.byShape[shape] = kept
+	kept := s.byShape[shape]
+	if kept == nil {
+		kept = &record{shape: shape, size: len(r.text) + recordOverhead, origin: originOf(r.text)}
+		s.insert(kept)
 	}
 	// A repeat that is longer only by its padding must not make the store grow.
 	if len(r.text) <= kept.size {
 		kept.text = append(kept.text[:0], r.text...)
 	}
 	kept.about = append(kept.about[:0], r.about...)
-	kept.line, kept.by, kept.deleting, kept.shape = r.line, r.by, r.deleting, shape
+	kept.line, kept.by, kept.deleting = r.line, r.by, r.deleting
 }
 
-// makeRoom returns a record for a new message. Once the first messages have
-// filled their queue, it takes the place of the oldest of the latest.
-func (s *store) makeRoom(text []byte) *record {
-	kept := &s.other
-	switch {
-	case containsAny(text, "googleapi: Error", "ResponseError", "Error waiting for"):
-		kept = &s.api
-	case soundsLikeGoogleError(text):
-		kept = &s.google
+// insert takes a record of a new shape. Once the first messages have filled
+// their queue, it takes the place of the oldest of the latest.
+func (s *store) insert(r *record) {
+	into := &s.selections[r.origin].first
+	if into.size+r.size > queueSize {
+		into = &s.selections[r.origin].latest
 	}
-	size := len(text) + recordOverhead
-	into := &kept.first
-	if into.size+size > queueSize {
-		into = &kept.latest
+	for into.size+r.size > queueSize && len(into.records) > 0 {
+		oldest := into.records[0]
+		into.records = into.records[1:]
+		into.size -= oldest.size
+		delete(s.byShape, oldest.shape)
 	}
-	var free *record
-	for into.size+size > queueSize && len(into.records) > 0 {
-		free, into.records = into.records[0], into.records[1:]
-		into.size -= free.size
-		delete(s.byShape, free.shape)
+	into.records = append(into.records, r)
+	into.size += r.size
+	if s.byShape == nil {
+		s.byShape = map[uint64]*record{}
 	}
-	if free == nil {
-		free = &record{}
-	}
-	free.size = size
-	into.records = append(into.records, free)
-	into.size += size
-	return free
+	s.byShape[r.shape] = r
 }
 
 // remove drops the messages that picked is true of.
@@ -129,8 +136,8 @@ func (s *store) moveTo(other *store, picked func(*record) bool) {
 			if !picked(r) {
 				return false
 			}
-			if other != nil {
-				other.put(r)
+			if other != nil && other.byShape[r.shape] == nil {
+				other.insert(r)
 			}
 			queue.size -= r.size
 			delete(s.byShape, r.shape)
