@@ -32,7 +32,8 @@ const (
 
 // mayPass reports whether waiting is likely to end a blocker of this kind.
 func (k BlockerKind) mayPass() bool {
-	return k == NotReady || k == BudgetSpent || k == LastReplicas || k == Stopping
+	_, passes := stallLimits[k]
+	return passes
 }
 
 // Blocker is one workload that holds a drain up.

@@ -180,9 +180,22 @@ func (m *mover) evict(ctx context.Context, s *survey) []Blocker {
 		m.inFlight++
 		m.memory.asked[e.pod.UID] = true
 		m.holds.sent(e)
-		m.workers.Go(func() { m.replies <- reply{e, m.api.Evict(ctx, e.pod.Namespace, e.pod.Name, e.pod.UID)} })
+		m.workers.Go(func() { m.replies <- reply{e, m.send(ctx, e)} })
 	}
 	return c.blockers
+}
+
+// lastEvictions is how long, in real time, the evictions in flight get after Ctrl-C.
+const lastEvictions = 2 * time.Second
+
+// send makes one eviction, and lets it outlive ctx for a moment. The API server
+// charges the budget first, so one that is cut short would use it up for nothing.
+func (m *mover) send(ctx context.Context, e eviction) error {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(lastEvictions, cancel) })
+	defer stop()
+	return m.api.Evict(lingering, e.pod.Namespace, e.pod.Name, e.pod.UID)
 }
 
 // awaitChange waits until there is a reason to take another step.

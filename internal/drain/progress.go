@@ -3,22 +3,24 @@ package drain
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"slipway/internal/kube"
 	"slipway/internal/track/event"
 )
 
-// How long a drain may make no progress before it gives up.
-var (
-	// blockedLimit applies when only a person can help. It leaves time for a quick fix.
-	blockedLimit = delay{5 * time.Minute, 10 * time.Second}
-	// startingLimit applies while a pod may yet become ready.
-	startingLimit = delay{30 * time.Minute, time.Minute}
-	// stoppingLimit applies while a pod uses its grace period, for which GKE allows an hour.
-	stoppingLimit = delay{65 * time.Minute, time.Minute}
-)
+// blockedLimit is how long a drain waits when only a person can help. It leaves time for a quick fix.
+var blockedLimit = delay{5 * time.Minute, 10 * time.Second}
+
+// stallLimits is how long a drain may make no progress while it waits for something that may pass.
+var stallLimits = map[BlockerKind]delay{
+	NotReady:     {30 * time.Minute, time.Minute},
+	LastReplicas: {30 * time.Minute, time.Minute},
+	// An eviction that a kill cut short is charged to its budget for two minutes.
+	BudgetSpent: {30 * time.Minute, 150 * time.Second},
+	// GKE, too, allows an hour for a pod's grace period.
+	Stopping: {65 * time.Minute, time.Minute},
+}
 
 var (
 	// reportEvery keeps a large drain from flooding a log.
@@ -38,6 +40,8 @@ type progress struct {
 	leastToDo int
 	advanced  time.Time
 	reported  time.Time
+	// couldPass is when the drain last waited for something that may pass by itself.
+	couldPass time.Time
 	// blockedSince holds when each present blocker was first seen.
 	blockedSince map[blockerID]time.Time
 	shown        map[blockerID]bool
@@ -55,8 +59,7 @@ func newProgress(pool *livePool) *progress {
 // update takes in a survey. total counts every pod that has been on the pool.
 func (p *progress) update(s *survey, total int, blockers []Blocker) {
 	result := Result{Nodes: len(s.poolNodes), Moved: total - s.left(), Left: s.left()}
-	// A pod counts twice while it is on the pool, so that its eviction is progress too.
-	toDo := 2*s.left() + s.missing()
+	toDo := s.stepsLeft()
 	if toDo < p.leastToDo || result.Moved > p.result.Moved {
 		p.leastToDo, p.advanced = toDo, time.Now()
 	}
@@ -123,11 +126,17 @@ func (p *progress) stalledFor() time.Duration { return time.Since(p.advanced) }
 // giveUpIfStalled returns an error once the drain has made no progress for too long.
 func (p *progress) giveUpIfStalled() error {
 	limit := blockedLimit
-	switch {
-	case slices.ContainsFunc(p.blockers, func(b Blocker) bool { return b.Kind == Stopping }):
-		limit = stoppingLimit
-	case slices.ContainsFunc(p.blockers, func(b Blocker) bool { return b.Kind.mayPass() }):
-		limit = startingLimit
+	for _, blocker := range p.blockers {
+		if longer, waits := stallLimits[blocker.Kind]; waits && p.pool.wall(longer) > p.pool.wall(limit) {
+			limit = longer
+		}
+	}
+	if limit != blockedLimit {
+		p.couldPass = time.Now()
+	}
+	// What only a person can fix has to be seen for the whole limit, and not just at this moment.
+	if limit == blockedLimit && time.Since(p.couldPass) <= p.pool.wall(limit) {
+		return nil
 	}
 	if p.stalledFor() <= p.pool.wall(limit) {
 		return nil

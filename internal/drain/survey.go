@@ -185,6 +185,16 @@ func (s *survey) missing() (pods int) {
 	return pods
 }
 
+// stepsLeft counts what has yet to happen: each pod is evicted, stops, and has its replacement become ready.
+func (s *survey) stepsLeft() int {
+	const stepsPerPod = 3
+	steps := s.missing()
+	for _, g := range s.groups {
+		steps += stepsPerPod*len(g.staying) + len(g.leaving)
+	}
+	return steps
+}
+
 // isPrepared reports whether every node of the pool is cordoned and marked.
 func (s *survey) isPrepared() bool {
 	for _, node := range s.poolNodes {

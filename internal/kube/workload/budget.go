@@ -43,7 +43,8 @@ func (b *Budget) NeverAllows() bool {
 	if !b.Observed {
 		return b.forbidsAtAnySize()
 	}
-	return b.Allowed == 0 && (b.Healthy >= b.Expected || b.Desired >= b.Expected)
+	// Healthy is no guide: an eviction lowers Allowed at once, and Healthy only later.
+	return b.Allowed == 0 && b.Desired >= b.Expected
 }
 
 func (b *Budget) forbidsAtAnySize() bool {

@@ -106,6 +106,7 @@ func TestABudgetThatIsOnlySpentMayAllowLater(t *testing.T) {
 		`{"status":{"expectedPods":3,"currentHealthy":2,"desiredHealthy":3}}`:                        true,
 		`{"status":{"expectedPods":3,"currentHealthy":2,"desiredHealthy":2}}`:                        false,
 		`{"status":{"expectedPods":3,"currentHealthy":3,"desiredHealthy":2,"disruptionsAllowed":1}}`: false,
+		`{"status":{"expectedPods":3,"currentHealthy":3,"desiredHealthy":2}}`:                        false,
 		`{"metadata":{"generation":1},"spec":{"maxUnavailable":1}}`:                                  false,
 		`{"metadata":{"generation":1},"spec":{"maxUnavailable":0}}`:                                  true,
 	} {
