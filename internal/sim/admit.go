@@ -20,19 +20,22 @@ const (
 )
 
 // admit judges a create by the project's state. It returns the error with which
-// GKE refuses it, or else the outcome it is doomed to, if any. For a new
+// GKE refuses it, or else the failure that it will end in, if any. For a new
 // cluster, before is nil and pool is "".
 func (w *world) admit(record, before *cluster, pool string) (*Outcome, error) {
-	a := admission{world: w, project: w.project(record.Project), cluster: record, pools: record.Resource.NodePools, new: before == nil}
+	a := admission{world: w, project: w.project(record.Project), cluster: record, newCluster: before == nil}
+	a.pools = record.Resource.NodePools
 	if pool != "" {
 		a.pools = []*container.NodePool{record.pool(pool)}
 	}
 	var err error
-	if a.site, err = w.siteOf(record); err != nil {
+	a.site, err = w.siteOf(record)
+	if err != nil {
 		return nil, err
 	}
 	if a.project.BillingDisabled {
-		return nil, forbidden("This API method requires billing to be enabled. Please enable billing on project #%d and retry.", a.project.Number).withInfo("BILLING_DISABLED", "googleapis.com", nil)
+		return nil, forbidden("This API method requires billing to be enabled. Please enable billing on project #%d and retry.",
+			a.project.Number).withInfo("BILLING_DISABLED", "googleapis.com", nil)
 	}
 	if slices.Contains(a.project.DisabledServices, "compute.googleapis.com") {
 		return nil, serviceDisabled(a.project, "compute.googleapis.com")
@@ -46,26 +49,28 @@ func (w *world) admit(record, before *cluster, pool string) (*Outcome, error) {
 		return nil, err
 	}
 
-	if doomed := cmp.Or(a.agents(), a.sharedVPC(), a.rangeConflict(), a.peering()); doomed != nil {
-		return doomed, nil
+	if failure := cmp.Or(a.agentRoles(), a.sharedVPC(), a.rangeConflict(), a.peering()); failure != nil {
+		return failure, nil
 	}
 	for _, pool := range a.pools {
-		if doomed := cmp.Or(a.locations(pool), a.vms(pool), a.stock(pool), a.registration(pool)); doomed != nil {
-			doomed.Pools = func(other *container.NodePool) bool { return other.Name == pool.Name }
-			return doomed, nil
+		if failure := cmp.Or(a.locations(pool), a.vmCreation(pool), a.stock(pool), a.registration(pool)); failure != nil {
+			failure.Pools = func(other *container.NodePool) bool { return other.Name == pool.Name }
+			return failure, nil
 		}
 	}
 	return nil, nil
 }
 
+// admission is one create that is being judged. Its check methods return a
+// refusal, and the others the failure that an accepted create ends in, or nil.
 type admission struct {
 	world   *world
 	project *project
 	cluster *cluster
 	site    site
-	// pools are those being created, and new is whether the cluster is too.
-	pools []*container.NodePool
-	new   bool
+	// pools are those being created, and newCluster is whether the cluster is too.
+	pools      []*container.NodePool
+	newCluster bool
 }
 
 // findAccount looks for a service account in the project that its email names, or else in home.
@@ -92,13 +97,15 @@ func (a admission) checkAccount(pool *container.NodePool) error {
 	if name == "default" {
 		email = a.project.DefaultAccount()
 	}
-	switch _, account, exists := a.world.findAccount(a.project, email); {
+	_, account, exists := a.world.findAccount(a.project, email)
+	switch {
 	case !exists && !a.project.Lenient:
 		return invalid("Service account %q does not exist.", email)
 	case account.Disabled:
 		return invalid("Service account %q is disabled.", email)
 	case account.NoActAs || slices.Contains(a.project.DeniedPermissions, actAs):
-		return invalid("The user does not have access to service account %q. Ask a project owner to grant you the iam.serviceAccountUser role on the service account.", name)
+		return invalid("The user does not have access to service account %q. "+
+			"Ask a project owner to grant you the iam.serviceAccountUser role on the service account.", name)
 	}
 	return nil
 }
@@ -111,7 +118,8 @@ func (a admission) checkEncryption(pool *container.NodePool) error {
 		key = a.cluster.Resource.Autoscaling.AutoprovisioningNodePoolDefaults.BootDiskKmsKey
 	}
 	if key == "" && (!policy.allows("container.googleapis.com") || !policy.allows("compute.googleapis.com")) {
-		return precondition("Failed precondition: Constraint `constraints/gcp.restrictNonCmekServices` violated for `projects/%s` attempting to create a resource without specifying a KMS CryptoKey.", a.project.ID)
+		return precondition("Failed precondition: Constraint `constraints/gcp.restrictNonCmekServices` violated for `projects/%s` "+
+			"attempting to create a resource without specifying a KMS CryptoKey.", a.project.ID)
 	}
 	return nil
 }
@@ -128,26 +136,37 @@ func (a admission) checkReservation(pool *container.NodePool) error {
 			return invalid("Reservation %q not found for machine type %s in zone %q.", name, pool.Config.MachineType, zone)
 		}
 		if short := pool.InitialNodeCount - (r.Count - r.InUse); short > 0 {
-			return exhausted("Reservation does not have enough resources for the request: specific reservation %q is insufficient for node pool %q at zone %q: required %d and short of %d VM count of machine type %s.",
+			return exhausted("Reservation does not have enough resources for the request: "+
+				"specific reservation %q is insufficient for node pool %q at zone %q: "+
+				"required %d and short of %d VM count of machine type %s.",
 				name, pool.Name, zone, pool.InitialNodeCount, short, r.MachineType)
 		}
 	}
 	return nil
 }
 
-func early(format string, args ...any) *Outcome {
+// failsEarly is a create that fails before it has made any VM.
+func failsEarly(format string, args ...any) *Outcome {
 	return &Outcome{Takes: agentFailureTime, Message: fmt.Sprintf(format, args...)}
 }
 
-func (a admission) agents() *Outcome {
+// instancePath is a VM's path, as the message of a VMError writes it.
+const instancePath = "projects/{project}/zones/{zone}/instances/{instance}"
+
+func failsToMakeVMs(code, message string) *Outcome {
+	return &Outcome{Takes: vmFailureTime, VMError: vmError(code, message)}
+}
+
+func (a admission) agentRoles() *Outcome {
 	p := a.project
 	switch {
-	case !p.holds(p.GKEAgent(), ServiceAgentRole, "roles/owner") && a.new:
-		return early("Failed to create cluster")
+	case !p.holds(p.GKEAgent(), ServiceAgentRole, "roles/owner") && a.newCluster:
+		return failsEarly("Failed to create cluster")
 	case !p.holds(p.GKEAgent(), ServiceAgentRole, "roles/owner"):
-		return early("Google Compute Engine: Required 'compute.regions.get' permission for 'projects/%s/regions/%s'.", p.ID, regionOf(a.cluster.Location))
+		return failsEarly("Google Compute Engine: Required 'compute.regions.get' permission for 'projects/%s/regions/%s'.",
+			p.ID, regionOf(a.cluster.Location))
 	case !p.holds(p.APIsAgent(), "roles/editor", "roles/owner", "roles/compute.instanceGroupManagerServiceAgent"):
-		return &Outcome{Takes: vmFailureTime, VMError: vmError("PERMISSIONS_ERROR", "Required 'compute.instances.create' permission for 'projects/{project}/zones/{zone}/instances/{instance}'")}
+		return failsToMakeVMs("PERMISSIONS_ERROR", "Required 'compute.instances.create' permission for '"+instancePath+"'")
 	}
 	return nil
 }
@@ -159,25 +178,28 @@ func (a admission) sharedVPC() *Outcome {
 	}
 	const networkUser = "roles/compute.networkUser"
 	for _, agent := range []string{p.GKEAgent(), p.APIsAgent()} {
-		if p.Host != host.ID || !host.holds(agent, networkUser, "roles/editor", "roles/owner") && !slices.Contains(a.site.subnet.Bindings[networkUser], agent) {
-			return early("Google Compute Engine: Required 'compute.subnetworks.get' permission for '%s'.", a.site.subnetPath())
+		onProject := host.holds(agent, networkUser, "roles/editor", "roles/owner")
+		onSubnet := slices.Contains(a.site.subnet.Bindings[networkUser], agent)
+		if p.Host != host.ID || (!onProject && !onSubnet) {
+			return failsEarly("Google Compute Engine: Required 'compute.subnetworks.get' permission for '%s'.", a.site.subnetPath())
 		}
 	}
 	if !host.holds(p.GKEAgent(), "roles/container.hostServiceAgentUser", "roles/owner") {
-		return early("Required \"container.hostServiceAgent.use\" permission(s) for \"projects/%s\".", host.ID)
+		return failsEarly("Required \"container.hostServiceAgent.use\" permission(s) for \"projects/%s\".", host.ID)
 	}
 	return nil
 }
 
 func (a admission) rangeConflict() *Outcome {
-	if !a.new || a.project.Lenient {
+	if !a.newCluster || a.project.Lenient {
 		return nil
 	}
 	taken := a.project.rangesIn(a.site)
 	for _, own := range a.cluster.ownRanges(a.site.subnet) {
 		for _, other := range taken {
 			if own.prefix.Overlaps(other.prefix) {
-				return early("Retry budget exhausted (10 attempts): Google Compute Engine: Invalid IPCidrRange: %s conflicts with reserved IP range '%s'.", own.prefix, other.prefix)
+				return failsEarly("Retry budget exhausted (10 attempts): Google Compute Engine: Invalid IPCidrRange: "+
+					"%s conflicts with reserved IP range '%s'.", own.prefix, other.prefix)
 			}
 		}
 		taken = append(taken, own)
@@ -188,7 +210,7 @@ func (a admission) rangeConflict() *Outcome {
 // peering fails the private clusters that still peer with Google's network: those up to 1.28.
 func (a admission) peering() *Outcome {
 	r := a.cluster.Resource
-	if !a.new || !r.NetworkConfig.DefaultEnablePrivateNodes || minorOf(r.CurrentMasterVersion) > 28 {
+	if !a.newCluster || !r.NetworkConfig.DefaultEnablePrivateNodes || minorOf(r.CurrentMasterVersion) > 28 {
 		return nil
 	}
 	return a.project.peeringOutcome(a.cluster.Location)
@@ -201,7 +223,8 @@ func (p *Project) peeringOutcome(location string) *Outcome {
 	if p.Policies["compute.restrictVpcPeering"].allows(peer, "under:organizations/433637338589") {
 		return nil
 	}
-	return &Outcome{Takes: peeringFailureTime, Message: fmt.Sprintf("Constraint constraints/compute.restrictVpcPeering violated for project %d. Peering the network %s is not allowed.", p.Number, peer)}
+	const message = "Constraint constraints/compute.restrictVpcPeering violated for project %d. Peering the network %s is not allowed."
+	return &Outcome{Takes: peeringFailureTime, Message: fmt.Sprintf(message, p.Number, peer)}
 }
 
 // allowsLocation applies gcp.resourceLocations to a zone or a region.
@@ -218,28 +241,29 @@ func (p *Project) allowsLocation(location string) bool {
 func (a admission) locations(pool *container.NodePool) *Outcome {
 	for _, zone := range pool.Locations {
 		if !a.project.allowsLocation(zone) {
-			return early("Location ZONE:%s violates constraint constraints/gcp.resourceLocations on the resource projects/%s/zones/%[1]s/instanceGroupManagers/%[3]s.", zone, a.project.ID, a.cluster.group(pool.Name, zone).name)
+			return failsEarly("Location ZONE:%s violates constraint constraints/gcp.resourceLocations on the resource "+
+				"projects/%s/zones/%[1]s/instanceGroupManagers/%[3]s.", zone, a.project.ID, a.cluster.group(pool.Name, zone).name)
 		}
 	}
 	return nil
 }
 
-// vms finds what keeps Compute Engine from creating the pool's VMs.
-func (a admission) vms(pool *container.NodePool) *Outcome {
+// vmCreation finds what keeps Compute Engine from creating the pool's VMs.
+func (a admission) vmCreation(pool *container.NodePool) *Outcome {
 	p := a.project
 	violated := func(constraint, advice string) *Outcome {
-		return &Outcome{Takes: vmFailureTime, VMError: vmError("CONDITION_NOT_MET", fmt.Sprintf("Constraint constraints/%s violated for project %d. %s", constraint, p.Number, advice))}
+		message := fmt.Sprintf("Constraint constraints/%s violated for project %d. %s", constraint, p.Number, advice)
+		return failsToMakeVMs("CONDITION_NOT_MET", message)
 	}
-	const instance = "projects/{project}/zones/{zone}/instances/{instance}"
 	switch {
 	case a.cluster.Nodes[pool.Name].total() == 0 && !a.cluster.autopilot():
 		return nil
 	case !pool.NetworkConfig.EnablePrivateNodes && !p.Policies["compute.vmExternalIpAccess"].allows():
-		return violated("compute.vmExternalIpAccess", "Add instance "+instance+" to the constraint to use external IP with it.")
+		return violated("compute.vmExternalIpAccess", "Add instance "+instancePath+" to the constraint to use external IP with it.")
 	case p.Policies["compute.requireShieldedVm"].Enforced && !pool.Config.ShieldedInstanceConfig.EnableSecureBoot:
 		return violated("compute.requireShieldedVm", "Secure Boot is not enabled in the 'shielded_instance_config' field.")
 	case !vpcNative(a.cluster.Resource) && !p.Policies["compute.vmCanIpForward"].allows("under:projects/"+p.ID):
-		return violated("compute.vmCanIpForward", "Enabling IP forwarding is not allowed for "+instance+".")
+		return violated("compute.vmCanIpForward", "Enabling IP forwarding is not allowed for "+instancePath+".")
 	case a.outOfAddresses(pool):
 		return &Outcome{Takes: vmFailureTime, VMError: RangeExhausted(a.site.subnetPath())}
 	}
@@ -254,19 +278,25 @@ func (a admission) outOfAddresses(pool *container.NodePool) bool {
 	size := func(bits int) int64 { return 1 << min(max(32-bits, 0), 32) }
 	var nodes, podAddresses int64
 	for _, other := range a.cluster.Resource.NodePools {
-		if n := a.cluster.Nodes[other.Name]; !n.Down {
-			if nodes += n.total(); podRange(other) == podRange(pool) {
-				podAddresses += n.total() * size(int(other.PodIpv4CidrSize))
-			}
+		vms := a.cluster.Nodes[other.Name]
+		if vms.Down {
+			continue
+		}
+		nodes += vms.total()
+		if podRange(other) == podRange(pool) {
+			podAddresses += vms.total() * size(int(other.PodIpv4CidrSize))
 		}
 	}
-	return nodes > size(parseRange(a.site.subnet.Range).Bits())-4 || podAddresses > size(parseRange(podRange(pool)).Bits())
+	const reservedByGoogle = 4
+	return nodes > size(parseRange(a.site.subnet.Range).Bits())-reservedByGoogle || podAddresses > size(parseRange(podRange(pool)).Bits())
 }
 
 // registration finds what keeps the pool's VMs from joining the cluster.
 func (a admission) registration(pool *container.NodePool) *Outcome {
 	nodes := a.cluster.Nodes[pool.Name].total()
-	o := &Outcome{Takes: registrationFailureTime, Message: fmt.Sprintf("All cluster resources were brought up, but the cluster API is reporting that only 0 nodes out of %d have registered. Cluster may be unhealthy.", nodes)}
+	const message = "All cluster resources were brought up, but the cluster API is reporting that " +
+		"only 0 nodes out of %d have registered. Cluster may be unhealthy."
+	o := &Outcome{Takes: registrationFailureTime, Message: fmt.Sprintf(message, nodes)}
 	switch {
 	case nodes == 0:
 		return nil
@@ -290,10 +320,19 @@ func (n *Network) reachesGoogle(tags []string) bool {
 			rules = append(rules, f)
 		}
 	}
-	blocked := slices.ContainsFunc(rules, func(deny *compute.Firewall) bool {
-		return slices.ContainsFunc(deny.Denied, func(d *compute.FirewallDenied) bool { return d.IPProtocol == "all" }) &&
-			(len(deny.DestinationRanges) == 0 || slices.Contains(deny.DestinationRanges, "0.0.0.0/0")) &&
-			!slices.ContainsFunc(rules, func(allow *compute.Firewall) bool { return len(allow.Allowed) > 0 && allow.Priority < deny.Priority })
-	})
-	return !blocked && (!n.NoDefaultRoute || len(n.Routes) > 0)
+	for _, deny := range rules {
+		overruled := slices.ContainsFunc(rules, func(allow *compute.Firewall) bool {
+			return len(allow.Allowed) > 0 && allow.Priority < deny.Priority
+		})
+		if deniesEverything(deny) && !overruled {
+			return false
+		}
+	}
+	return !n.NoDefaultRoute || len(n.Routes) > 0
+}
+
+func deniesEverything(rule *compute.Firewall) bool {
+	everyProtocol := slices.ContainsFunc(rule.Denied, func(d *compute.FirewallDenied) bool { return d.IPProtocol == "all" })
+	everywhere := len(rule.DestinationRanges) == 0 || slices.Contains(rule.DestinationRanges, "0.0.0.0/0")
+	return everyProtocol && everywhere
 }

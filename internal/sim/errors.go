@@ -83,7 +83,8 @@ func busy(format string, args ...any) *apiError {
 
 func serviceDisabled(p *project, service string) *apiError {
 	return newError(http.StatusForbidden, "PERMISSION_DENIED", "accessNotConfigured",
-		"%s has not been used in project %s before or it is disabled. Enable it, wait a few minutes and retry.", serviceTitle(service), p.ID).
+		"%s has not been used in project %s before or it is disabled. Enable it, wait a few minutes and retry.",
+		serviceTitle(service), p.ID).
 		withInfo("SERVICE_DISABLED", "googleapis.com", map[string]string{"service": service, "consumer": "projects/" + p.ID})
 }
 
@@ -93,7 +94,8 @@ func refusal(code int) *apiError {
 	case http.StatusBadRequest:
 		return invalid("Request contains an invalid argument.")
 	case http.StatusUnauthorized:
-		return unauthenticated("Request had invalid authentication credentials. Expected OAuth 2 access token, login cookie or other valid authentication credential.")
+		return unauthenticated("Request had invalid authentication credentials. Expected OAuth 2 access token, " +
+			"login cookie or other valid authentication credential.")
 	case http.StatusForbidden:
 		return forbidden("The caller does not have permission")
 	case http.StatusNotFound:
@@ -101,7 +103,8 @@ func refusal(code int) *apiError {
 	case http.StatusConflict:
 		return aborted("The operation was aborted.")
 	case http.StatusTooManyRequests:
-		return exhausted("Quota exceeded for quota metric 'Requests' and limit 'Requests per minute'.").withInfo("RATE_LIMIT_EXCEEDED", "googleapis.com", nil)
+		return exhausted("Quota exceeded for quota metric 'Requests' and limit 'Requests per minute'.").
+			withInfo("RATE_LIMIT_EXCEEDED", "googleapis.com", nil)
 	case http.StatusServiceUnavailable:
 		return newError(code, "UNAVAILABLE", "backendError", "The service is currently unavailable.")
 	default:

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -20,8 +19,8 @@ import (
 // Unless narrowed, it applies to every request for good.
 type Fault struct {
 	conditions []func(Request) bool
-	// Of the requests that meet the conditions, skip pass first; then times are
-	// hit, in every period if that is set.
+	// Of the requests that meet the conditions, the first skip are let through.
+	// The next times are hit, or all if that is 0. With a period, that repeats.
 	skip, times, period int
 	// remembered is the key under which the world counts a scenario's fault.
 	remembered string
@@ -172,7 +171,8 @@ func (f Fault) Named(name string) Fault {
 				return true
 			}
 		}
-		return orZero(cluster).Name == name || slices.Contains(strings.FieldsFunc(r.Path, func(c rune) bool { return c == '/' || c == ':' }), name)
+		segments := strings.FieldsFunc(r.Path, func(c rune) bool { return c == '/' || c == ':' })
+		return orZero(cluster).Name == name || slices.Contains(segments, name)
 	})
 }
 
@@ -192,119 +192,4 @@ func (f Fault) Times(n int) Fault {
 func (f Fault) Bursts(n, period int) Fault {
 	f.times, f.period = n, period
 	return f
-}
-
-// Inject adds faults, and returns a function that takes them away again.
-func (c *Cloud) Inject(faults ...Fault) (remove func()) {
-	var added []*armedFault
-	for _, f := range faults {
-		added = append(added, &armedFault{Fault: f})
-	}
-	c.faults.edit(func(all []*armedFault) []*armedFault { return append(all, added...) })
-	return func() {
-		c.faults.edit(func(all []*armedFault) []*armedFault {
-			return slices.DeleteFunc(all, func(f *armedFault) bool { return slices.Contains(added, f) })
-		})
-	}
-}
-
-// ClearFaults takes away every fault, the scenario's included. Projects keep their settings.
-func (c *Cloud) ClearFaults() { c.faults.edit(func([]*armedFault) []*armedFault { return nil }) }
-
-type armedFault struct {
-	Fault
-	met atomic.Int64
-}
-
-type faultSet struct {
-	mu  sync.Mutex
-	all []*armedFault // replaced, never changed
-}
-
-func (s *faultSet) edit(fn func([]*armedFault) []*armedFault) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.all = fn(slices.Clone(s.all))
-}
-
-func (s *faultSet) matching(r Request) (found []*armedFault) {
-	s.mu.Lock()
-	all := s.all
-	s.mu.Unlock()
-	for _, f := range all {
-		if !slices.ContainsFunc(f.conditions, func(meets func(Request) bool) bool { return !meets(r) }) {
-			found = append(found, f)
-		}
-	}
-	return found
-}
-
-// hits counts a request against the fault and reports whether the fault
-// strikes. For a remembered fault the caller holds the lock.
-func (f *armedFault) hits(w *world) bool {
-	n := int(f.met.Add(1)) - 1
-	if f.remembered != "" {
-		if n = w.spent[f.remembered]; n < f.skip+f.times {
-			w.commit(change{Spent: map[string]int{f.remembered: n + 1}})
-		}
-	}
-	if n -= f.skip; f.period > 0 && n > 0 {
-		n %= f.period
-	}
-	return n >= 0 && (f.times == 0 || n < f.times)
-}
-
-// strikes is hits for callers that do not hold the lock.
-func (c *Cloud) strikes(f *armedFault) (hit bool) {
-	if f.remembered == "" {
-		return f.hits(nil)
-	}
-	// If the world cannot be read, the request itself reports that.
-	_ = c.transact(func(time.Time) error {
-		hit = f.hits(c.world)
-		return nil
-	})
-	return hit
-}
-
-func (c *Cloud) faultsBefore(call *call) error {
-	matching := c.faults.matching(call.Request)
-	for _, f := range matching {
-		if f.before != nil && c.strikes(f) {
-			if err := f.before(c, call); err != nil {
-				return err
-			}
-		}
-	}
-	call.faults = matching
-	return nil
-}
-
-func (c *Cloud) faultsAfter(call *call, body []byte) []byte {
-	for _, f := range call.faults {
-		if f.after != nil && c.strikes(f) {
-			body = f.after(call, body)
-		}
-	}
-	return body
-}
-
-func (c *call) runAfterHooks() {
-	for _, fn := range c.afterHooks {
-		fn(c.Request)
-	}
-}
-
-// outcomeOf returns how the operation that call is about to start will end:
-// as the project's state has doomed it, or else as the first fault says.
-func (c *Cloud) outcomeOf(call *call, doomed *Outcome) Outcome {
-	if doomed != nil {
-		return *doomed
-	}
-	for _, f := range call.faults {
-		if f.outcome != nil && f.hits(c.world) {
-			return *f.outcome
-		}
-	}
-	return Outcome{}
 }

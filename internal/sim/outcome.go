@@ -80,7 +80,8 @@ func (e *VMError) showsIn(zone string) bool {
 
 // Stockout is the error of a zone that has run out of a machine type.
 func Stockout() *VMError {
-	return vmError("ZONE_RESOURCE_POOL_EXHAUSTED", "The zone 'projects/{project}/zones/{zone}' does not have enough resources available to fulfill the request. Try a different zone, or try again later.")
+	return vmError("ZONE_RESOURCE_POOL_EXHAUSTED", "The zone 'projects/{project}/zones/{zone}' does not have enough resources "+
+		"available to fulfill the request. Try a different zone, or try again later.")
 }
 
 // QuotaExceeded is the error of a VM that would pass a regional quota.
@@ -94,7 +95,8 @@ func RangeExhausted(subnetwork string) *VMError {
 }
 
 // Unhealthy is the complaint that GKE has ended creates with even though they worked.
-const Unhealthy = `All cluster resources were brought up, but the cluster API is reporting that: component "kube-apiserver" from endpoint "gke-3f9c2a7e51d04b68a1c7-84d2" is unhealthy
+const Unhealthy = "All cluster resources were brought up, but the cluster API is reporting that: " +
+	`component "kube-apiserver" from endpoint "gke-3f9c2a7e51d04b68a1c7-84d2" is unhealthy
 goroutine 7214503 [running]:
 runtime/debug.Stack(0xc0241b7a10, 0x3, 0x30)
 	third_party/go/gc/src/runtime/debug/stack.go:24 +0xa7
@@ -113,8 +115,10 @@ func (o Outcome) leaves() Remains {
 
 // failureCode is one kind of failure in each of GKE's vocabularies.
 type failureCode struct {
+	// number and canonical are a google.rpc.Code and its name.
 	number    int64
 	canonical string
+	// condition is the code of a StatusCondition, if GKE has one for it.
 	condition string
 }
 
@@ -137,12 +141,13 @@ func (o Outcome) conditions() []*container.StatusCondition {
 	return []*container.StatusCondition{{CanonicalCode: o.code().canonical, Code: o.code().condition, Message: o.Message}}
 }
 
-// vmFailure words the failure of a create whose pools got no VMs.
+// vmFailure returns the error message of a create whose pools got no VMs.
 func (c *cluster) vmFailure(pools []string, o Outcome) string {
 	for ref := range c.groups() {
 		if len(pools) > 0 && ref.pool == pools[0] && o.VMError.showsIn(ref.zone) {
 			size := max(ref.size(), 1)
-			return fmt.Sprintf("Google Compute Engine: Not all instances running in IGM after %s. Expected %d, running 0, transitioning %[2]d. Current errors: [%s]: %s",
+			return fmt.Sprintf("Google Compute Engine: Not all instances running in IGM after %s. Expected %d, running 0, "+
+				"transitioning %[2]d. Current errors: [%s]: %s",
 				cmp.Or(o.Takes, createPoolTime), size, cmp.Or(o.code().condition, o.VMError.Code), ref.describe(o.VMError, 0))
 		}
 	}

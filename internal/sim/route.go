@@ -71,7 +71,8 @@ func (r *route) match(segments []string) (map[string]string, bool) {
 		name, verb, _ := strings.Cut(want[1:], "}")
 		value, ok := strings.CutSuffix(segments[i], verb)
 		// A colon starts a verb, except in the id of a domain-scoped project.
-		if !ok || value == "" || name != "project" && strings.Contains(value, ":") {
+		hasOtherVerb := name != "project" && strings.Contains(value, ":")
+		if !ok || value == "" || hasOtherVerb {
 			return nil, false
 		}
 		vars[name] = value
@@ -108,7 +109,8 @@ func newCall(r *http.Request) (*call, error) {
 	}}
 	if r.Body != nil {
 		var err error
-		if c.Body, err = io.ReadAll(http.MaxBytesReader(nil, r.Body, maxBody)); err != nil {
+		c.Body, err = io.ReadAll(http.MaxBytesReader(nil, r.Body, maxBody))
+		if err != nil {
 			return c, invalid("The request could not be read: %v.", err)
 		}
 	}
@@ -160,7 +162,8 @@ func bodyOf[T any](c *call) (*T, error) {
 // authorize finds the call's project and applies its API and permission settings.
 func (c *Cloud) authorize(call *call) error {
 	id, ok := call.vars["project"]
-	if !ok || id == "-" && call.Service == "iam" {
+	// IAM takes "-" for the project that an account's email names.
+	if !ok || (id == "-" && call.Service == "iam") {
 		return nil
 	}
 	if id == "-" {

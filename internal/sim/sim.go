@@ -79,7 +79,8 @@ func New(options Options) (*Cloud, error) {
 		c.Inject(s.rememberedFaults()...)
 	}
 	if options.Dir != "" {
-		if c.store, err = openStore(options.Dir, c.world); err != nil {
+		c.store, err = openStore(options.Dir, c.world)
+		if err != nil {
 			return nil, err
 		}
 	}

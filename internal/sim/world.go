@@ -76,7 +76,7 @@ func (w *world) project(id string) *project {
 		return p
 	}
 	p := &project{
-		Project:    w.stage(newProject(id)),
+		Project:    w.applyScenarios(newProject(id)),
 		clusters:   map[string]*cluster{},
 		operations: map[string]*operation{},
 		running:    map[string][]*operation{},
@@ -99,8 +99,8 @@ func (w *world) allProjects() []*project {
 	return all
 }
 
-// stage applies the scenarios to settings.
-func (w *world) stage(settings *Project) *Project {
+// applyScenarios changes settings as the chosen scenarios say, and returns them.
+func (w *world) applyScenarios(settings *Project) *Project {
 	for _, s := range w.scenarios {
 		if s.project != nil {
 			s.project(settings)
@@ -109,8 +109,8 @@ func (w *world) stage(settings *Project) *Project {
 	return settings
 }
 
-// staging names the scenarios that alter projects.
-func (w *world) staging() string {
+// projectScenarios names the scenarios that alter projects.
+func (w *world) projectScenarios() string {
 	var names []string
 	for _, s := range w.scenarios {
 		if s.project != nil {
@@ -127,15 +127,18 @@ func (w *world) editProject(p *project, edit func(*Project)) {
 		edit(settings)
 		return settings
 	}
-	saved := &savedProject{Plain: edited(p.Project)}
-	if w.staging() != "" && w.unsaved != nil {
+	current := edited(p.Project)
+	saved := &savedProject{Plain: current, Scenario: w.projectScenarios()}
+	if saved.Scenario != "" {
+		saved.Staged = current
+	}
+	// A world on disk may be opened without the scenario, so the edit is also made to the settings without it.
+	if onDisk := w.unsaved != nil; onDisk && saved.Scenario != "" {
 		plain := newProject(p.ID)
 		if p.saved != nil {
 			plain = p.saved.Plain
 		}
-		saved = &savedProject{Plain: edited(plain), Scenario: w.staging(), Staged: saved.Plain}
-	} else if w.staging() != "" {
-		saved.Scenario, saved.Staged = w.staging(), saved.Plain
+		saved.Plain = edited(plain)
 	}
 	w.commit(change{Project: saved})
 }
@@ -159,15 +162,17 @@ func (w *world) apply(c change) {
 	w.deletions = append(w.deletions, c.Deletions...)
 	maps.Copy(w.spent, c.Spent)
 	for key, record := range c.Records {
-		if w.records[key] = record; record == nil || string(record) == "null" {
+		if record == nil || string(record) == "null" {
 			delete(w.records, key)
+		} else {
+			w.records[key] = record
 		}
 	}
 	if saved := c.Project; saved != nil {
 		p := w.project(saved.Plain.ID)
 		p.saved, p.Project = saved, saved.Staged
-		if saved.Staged == nil || saved.Scenario != w.staging() {
-			p.Project = w.stage(saved.Plain.editable())
+		if saved.Staged == nil || saved.Scenario != w.projectScenarios() {
+			p.Project = w.applyScenarios(saved.Plain.editable())
 		}
 		w.projects[strconv.FormatInt(p.Number, 10)] = p
 	}
