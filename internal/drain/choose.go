@@ -24,6 +24,8 @@ type chooser struct {
 	budgets *workload.BudgetIndex
 	// slots is how many more evictions may be sent.
 	slots int
+	// othersMoving is true while any pod has been evicted and its replacement is not ready.
+	othersMoving bool
 
 	evictions []eviction
 	// spent holds the budgets of those evictions.
@@ -32,8 +34,18 @@ type chooser struct {
 	blockers []Blocker
 }
 
-// choose goes through the pods of one workload.
-func (c *chooser) choose(g *group) {
+// choose goes through the workloads, those that can spare a ready pod first.
+func (c *chooser) choose(groups []*group) {
+	canSpare := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return g.serving <= 1 })
+	others := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return g.serving > 1 })
+	for _, g := range slices.Concat(canSpare, others) {
+		c.chooseIn(g)
+	}
+	slices.SortFunc(c.blockers, func(a, b Blocker) int { return cmp.Compare(a.Workload.String(), b.Workload.String()) })
+}
+
+// chooseIn goes through the pods of one workload.
+func (c *chooser) chooseIn(g *group) {
 	var obstacles []Blocker
 	note := func(pod *workload.Pod, obstacle Blocker) {
 		if obstacle.Kind != "" {
@@ -79,9 +91,20 @@ func (c *chooser) consider(g *group, pod *workload.Pod) Blocker {
 	if c.slots == 0 || budgetIsBusy || c.holds.podRests(pod) {
 		return Blocker{}
 	}
-	if kind := c.room.reserve(pod); kind != "" {
-		return Blocker{Kind: kind}
+	switch c.room.reserve(pod) {
+	case nowhere:
+		return Blocker{Kind: NoNode}
+	case nowhereForRoom:
+		return Blocker{Kind: NoRoom}
+	case onNewNode:
+		// The new node may never come. So a workload's only ready pod is not staked
+		// on it while another pod is on its way, which will show whether it does.
+		if pod.Serving() && g.serving == 1 && c.othersMoving {
+			return Blocker{}
+		}
+	case onOpenNode:
 	}
+	c.othersMoving = true
 	c.evictions = append(c.evictions, chosen)
 	c.slots--
 	if chosen.budget != nil {

@@ -283,6 +283,22 @@ func TestNoPodIsEvictedWithNowhereToGo(t *testing.T) {
 	}
 }
 
+func TestAPoolScaledToZeroIsTriedWithPodsThatCanBeSpared(t *testing.T) {
+	onStage(t, []kubeapi.App{deployment("alone", 1), deployment("web", 2)}, func(s *stage) {
+		s.cloud.Resize("shop", "new", 0)
+		s.cloud.EditPool("shop", "new", func(pool *container.NodePool) { pool.Autoscaling = limits })
+		time.AfterFunc(10*time.Minute, func() {
+			if diff := cmp.Diff(map[string]int{"shop/web": 1}, s.state().Fewest); diff != "" {
+				t.Errorf("the fewest ready pods before the autoscaler added a node:\n%s", diff)
+			}
+			s.cloud.Resize("shop", "new", 1)
+		})
+		_, err := s.drain()
+		s.must(err)
+		s.wantDrained()
+	})
+}
+
 func TestAPodThatToleratesTheCordonIsNotEvictedForEver(t *testing.T) {
 	app := deployment("clingy", 1)
 	app.ToleratesAll = true

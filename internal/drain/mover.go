@@ -28,6 +28,7 @@ type mover struct {
 	memory   *memory
 	holds    *holds
 	progress *progress
+	growth   growth
 
 	// started is set once the first snapshot has been taken in.
 	started bool
@@ -54,6 +55,7 @@ func newMover(pool *livePool, options Options) *mover {
 		memory:   newMemory(),
 		holds:    newHolds(pool.wall(refusalPause)),
 		progress: newProgress(pool),
+		growth:   growthOf(pool.cluster, pool.id.Pool),
 		replies:  make(chan reply, maxInFlight),
 	}
 }
@@ -166,16 +168,15 @@ func (m *mover) cordon(ctx context.Context, s *survey) error {
 // evict sends the evictions that are due, and returns what holds up the rest.
 func (m *mover) evict(ctx context.Context, s *survey) []Blocker {
 	c := chooser{
-		memory:  m.memory,
-		holds:   m.holds,
-		room:    &room{open: openNodes(s), disks: m.disks, canGrow: canGrow(m.cluster, m.id.Pool)},
-		budgets: workload.IndexBudgets(s.budgets),
-		slots:   maxInFlight - m.inFlight,
-		spent:   map[*workload.Budget]bool{},
+		memory:       m.memory,
+		holds:        m.holds,
+		room:         &room{open: openNodes(s), disks: m.disks, growth: m.growth},
+		othersMoving: s.missing() > 0,
+		budgets:      workload.IndexBudgets(s.budgets),
+		slots:        maxInFlight - m.inFlight,
+		spent:        map[*workload.Budget]bool{},
 	}
-	for _, g := range s.groups {
-		c.choose(g)
-	}
+	c.choose(s.groups)
 	for _, e := range c.evictions {
 		m.inFlight++
 		m.memory.asked[e.pod.UID] = true

@@ -5,18 +5,33 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/gcp"
+	"slipway/internal/check/hazard"
+	"slipway/internal/health"
 	"slipway/internal/kube/workload"
+	"slipway/internal/spec"
+)
+
+// A prospect is where a pod's replacement would run.
+type prospect int
+
+const (
+	// onOpenNode means that a ready node has room for it now.
+	onOpenNode prospect = iota
+	// onNewNode means that an autoscaler would have to add a node.
+	onNewNode
+	// nowhereForRoom means that the nodes that suit it are full.
+	nowhereForRoom
+	// nowhere means that no node suits it.
+	nowhere
 )
 
 // room is what the nodes outside a pool can take. It keeps a drain from
 // evicting a pod that would then have nowhere to run.
 type room struct {
-	open []*openNode
+	open   []*openNode
+	growth growth
 	// disks holds the persistent volumes by their claim. One that is not there can be attached anywhere.
 	disks map[workload.Name]*workload.Disk
-	// canGrow is true if an autoscaler would add nodes for pods that do not fit.
-	canGrow bool
 }
 
 // openNode is a node that takes new pods.
@@ -41,41 +56,55 @@ func openNodes(s *survey) []*openNode {
 	return open
 }
 
-// canGrow reports whether anything but the given pool is autoscaled.
-func canGrow(cluster *container.Cluster, pool string) bool {
-	if cluster.Autoscaling != nil && cluster.Autoscaling.EnableNodeAutoprovisioning {
-		return true
-	}
-	return slices.ContainsFunc(gcp.Present(cluster.NodePools), func(other *container.NodePool) bool {
-		return other.Name != pool && other.Autoscaling != nil && other.Autoscaling.Enabled
-	})
+func (n *openNode) fits(pod *workload.Pod) bool {
+	sizeUnknown := n.Allocatable == workload.Resources{}
+	return sizeUnknown || pod.Requests.FitsIn(n.free)
 }
 
-// reserve sets room aside for a pod's replacement. It returns NoNode or NoRoom if it cannot, and otherwise "".
-func (r *room) reserve(pod *workload.Pod) BlockerKind {
-	suited := false
+// growth is what the cluster's autoscaler can add outside the drained pool.
+type growth struct {
+	// pools names the working pools that are autoscaled, and newNodes holds the nodes that they would get.
+	pools    []string
+	newNodes []*workload.Node
+	// makesPools is true under node auto-provisioning.
+	makesPools bool
+}
+
+func growthOf(cluster *container.Cluster, drained string) growth {
+	g := growth{makesPools: cluster.Autoscaling != nil && cluster.Autoscaling.EnableNodeAutoprovisioning}
+	for _, pool := range cluster.NodePools {
+		if pool.Name != drained && spec.Autoscaled(pool) && pool.Status == health.Running {
+			g.pools = append(g.pools, pool.Name)
+			g.newNodes = append(g.newNodes, hazard.NewNodes(pool)...)
+		}
+	}
+	return g
+}
+
+// reserve finds a place for a pod's replacement, and sets the room aside if that is on an open node.
+func (r *room) reserve(pod *workload.Pod) prospect {
 	for _, node := range r.open {
-		sizeUnknown := node.Allocatable == workload.Resources{}
-		fits := sizeUnknown || pod.Requests.FitsIn(node.free)
-		if suited && !fits {
-			continue
-		}
-		if !r.suits(node.Node, pod) {
-			continue
-		}
-		if fits {
+		if node.fits(pod) && r.suits(node.Node, pod) {
 			node.free = node.free.Minus(pod.Requests)
-			return ""
+			return onOpenNode
 		}
-		suited = true
 	}
-	switch {
-	case !suited:
-		return NoNode
-	case !r.canGrow:
-		return NoRoom
+	for _, node := range r.growth.newNodes {
+		if pod.Requests.FitsIn(node.Allocatable) && r.suits(node, pod) {
+			return onNewNode
+		}
 	}
-	return ""
+	best := nowhere
+	for _, full := range r.open {
+		switch {
+		case !r.suits(full.Node, pod):
+		case r.growth.makesPools || slices.Contains(r.growth.pools, full.Pool()):
+			return onNewNode
+		default:
+			best = nowhereForRoom
+		}
+	}
+	return best
 }
 
 // suits reports whether a pod may run on a node, and can attach its disks there.

@@ -41,6 +41,36 @@ func Bridges(terraform *Plan, world World, command Command) *Plan {
 	return p.Plan
 }
 
+// IncludeRoll adds the steps of bridges, a plan from Bridges, to the Terraform
+// plan that it was made for. Checks and impact then see the whole of the work.
+func (p *Plan) IncludeRoll(bridges *Plan) {
+	for _, deletion := range p.Steps() {
+		if deletion.Kind != DeletePool {
+			continue
+		}
+		for _, c := range bridges.Clusters {
+			if c.ID == deletion.ID.WithPool("") {
+				deletion.Cluster.Seen.Unreachable = c.Seen.Unreachable
+				putBefore(deletion, c.Steps)
+			}
+		}
+	}
+}
+
+// putBefore makes copies of the steps that empty a pool come before Terraform's delete of it.
+func putBefore(deletion *Step, roll []*Step) {
+	c := deletion.Cluster
+	for _, step := range roll {
+		if step.Pool.ID != deletion.ID {
+			continue
+		}
+		copied := *step
+		copied.Cluster, copied.Pool, copied.Needs = c, deletion.Pool, deletion.Needs
+		deletion.Needs = []*Step{&copied}
+		c.Steps = slices.Insert(c.Steps, slices.Index(c.Steps, deletion), &copied)
+	}
+}
+
 func newRollPlanner(world World, command Command) *planner {
 	p := newPlanner(&spec.Stack{}, world, Named{Command: command})
 	p.Terraform = true
