@@ -92,6 +92,9 @@ func (c *cluster) rememberWhatRuns() {
 // runningAt reports whether the VMs are running.
 func (n *nodes) runningAt(now time.Time) bool { return !n.Down && !now.Before(n.Up) }
 
+// work reports whether the VMs come up and join the cluster.
+func (n *nodes) work() bool { return !n.Down && n.Unregistered == "" }
+
 func (n *nodes) total() (sum int64) {
 	for _, size := range n.Sizes {
 		sum += size
@@ -105,8 +108,8 @@ func (n *nodes) resize(perZone int64) {
 	}
 }
 
-// whole reports whether a record read from disk can be served.
-func (c *cluster) whole() bool {
+// isComplete reports whether a record read from disk can be served.
+func (c *cluster) isComplete() bool {
 	return c.Resource != nil && !slices.ContainsFunc(c.Resource.NodePools, func(pool *container.NodePool) bool {
 		return pool == nil || c.Nodes[pool.Name] == nil
 	})
@@ -196,7 +199,7 @@ func (c *cluster) view(at endpoints) *container.Cluster {
 	for i, pool := range v.NodePools {
 		c.completePool(pool)
 		v.InstanceGroupUrls = append(v.InstanceGroupUrls, pool.InstanceGroupUrls...)
-		if n := c.Nodes[pool.Name]; pool.Status != provisioning && !n.Down && n.Unregistered == "" {
+		if n := c.Nodes[pool.Name]; pool.Status != provisioning && n.work() {
 			v.CurrentNodeCount += n.total()
 		}
 		if i == 0 {

@@ -16,18 +16,23 @@ func (c *Cloud) createCluster(call *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	doomed, err := c.world.admit(record, nil, "")
+	failure, err := c.world.admit(record, nil, "")
 	if err != nil {
 		return nil, err
 	}
-	takes := createRegionalTime
-	if record.autopilot() {
-		takes = createAutopilotTime
-	} else if isZone(record.Location) {
-		takes = createZonalTime
+	op := &operation{Type: createClusterOp, Outcome: c.outcomeOf(call, failure)}
+	return call.report(c.start(op, record, record.createTime(), call.now)), nil
+}
+
+// createTime is how long the cluster usually takes to create.
+func (c *cluster) createTime() time.Duration {
+	switch {
+	case c.autopilot():
+		return createAutopilotTime
+	case isZone(c.Location):
+		return createZonalTime
 	}
-	op := &operation{Type: createClusterOp, Outcome: c.outcomeOf(call, doomed)}
-	return call.report(c.start(op, record, takes, call.now)), nil
+	return createRegionalTime
 }
 
 func (c *Cloud) createPool(call *call) (any, error) {
@@ -58,11 +63,11 @@ func (c *Cloud) createPool(call *call) (any, error) {
 		addTaint(pool.Config, gpuTaint, "present")
 	}
 	record.syncNodes()
-	doomed, err := c.world.admit(record, before, name)
+	failure, err := c.world.admit(record, before, name)
 	if err != nil {
 		return nil, err
 	}
-	op := &operation{Type: createPoolOp, Pool: name, Outcome: c.outcomeOf(call, doomed)}
+	op := &operation{Type: createPoolOp, Pool: name, Outcome: c.outcomeOf(call, failure)}
 	return call.report(c.start(op, record, createPoolTime, call.now)), nil
 }
 
@@ -104,7 +109,8 @@ func (w *world) buildCluster(p *project, location string, request document, now 
 	if !record.ChannelChosen {
 		r.ReleaseChannel = &container.ReleaseChannel{Channel: defaultChannel(p.Versions, r.InitialClusterVersion)}
 	}
-	if r.InitialClusterVersion, err = masterVersion(p.Versions, r.ReleaseChannel.Channel, r.InitialClusterVersion); err != nil {
+	r.InitialClusterVersion, err = masterVersion(p.Versions, r.ReleaseChannel.Channel, r.InitialClusterVersion)
+	if err != nil {
 		return nil, err
 	}
 	r.CurrentMasterVersion = r.InitialClusterVersion
@@ -117,19 +123,27 @@ func (w *world) buildCluster(p *project, location string, request document, now 
 	if err := w.connect(record); err != nil {
 		return nil, err
 	}
-	for _, request := range pools {
+	if err := w.addFirstPools(record, pools); err != nil {
+		return nil, err
+	}
+	record.normalize(p.Number)
+	return record, nil
+}
+
+// addFirstPools adds the pools that come in a cluster's own create.
+func (w *world) addFirstPools(record *cluster, requests []document) error {
+	for _, request := range requests {
 		if _, err := w.addPool(record, request); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	for _, pool := range r.NodePools {
-		// Whether a repeated taint is refused here too is not known, so it is not.
+	for _, pool := range record.Resource.NodePools {
+		// It is not known whether GKE refuses a repeated GPU taint here too, so it is accepted.
 		if record.reservesGPUs(pool) {
 			addTaint(pool.Config, gpuTaint, "present")
 		}
 	}
-	record.normalize(p.Number)
-	return record, nil
+	return nil
 }
 
 // takePools removes the pools from a cluster's request and returns them.
@@ -140,12 +154,14 @@ func takePools(request document) (pools []document, err error) {
 	delete(request, "nodeConfig")
 	switch {
 	case request.flag("autopilot.enabled"):
-		if len(listed) > 1 || len(listed) == 1 && asDocument(listed[0]).text("name") != defaultPool {
+		if len(listed) > 1 || (len(listed) == 1 && asDocument(listed[0]).text("name") != defaultPool) {
 			return nil, invalid("Node pools cannot be specified for Autopilot clusters.")
 		}
-		return []document{{"name": defaultPool, "config": document{"shieldedInstanceConfig": document{"enableSecureBoot": true, "enableIntegrityMonitoring": true}}}}, nil
+		shielded := document{"enableSecureBoot": true, "enableIntegrityMonitoring": true}
+		return []document{{"name": defaultPool, "config": document{"shieldedInstanceConfig": shielded}}}, nil
 	case len(listed) > 0 && (config != nil || count != 0):
-		return nil, invalid("It's invalid to specify both cluster.node_config or cluster.initial_node_count and a node pool. Please only provide a node pool.")
+		return nil, invalid("It's invalid to specify both cluster.node_config or cluster.initial_node_count and a node pool. " +
+			"Please only provide a node pool.")
 	case len(listed) == 0 && count <= 0:
 		return nil, invalid("Cluster.initial_node_count must be greater than zero.")
 	case len(listed) == 0:
@@ -168,7 +184,8 @@ func takePools(request document) (pools []document, err error) {
 func adoptOlderEndpointFields(request document) error {
 	if networks := request.object("masterAuthorizedNetworksConfig"); len(networks) > 0 {
 		if len(request.object(authorizedNetworks)) > 0 {
-			return invalid("Cluster.master_authorized_networks_config and control_plane_endpoints_config.ip_endpoints_config.authorized_networks_config cannot both be specified.")
+			return invalid("Cluster.master_authorized_networks_config and " +
+				"control_plane_endpoints_config.ip_endpoints_config.authorized_networks_config cannot both be specified.")
 		}
 		request.set(authorizedNetworks, networks)
 	}
@@ -216,34 +233,58 @@ func fillCluster(request document, project string) {
 // addPool gives a requested pool its defaults and adds it to record, or refuses it.
 func (w *world) addPool(record *cluster, request document) (pool *container.NodePool, err error) {
 	p, r := w.project(record.Project), record.Resource
-	name := request.text("name")
-	if err := checkName("node_pool", name); err != nil {
+	if err := record.checkPoolRequest(request); err != nil {
 		return nil, err
-	}
-	if record.pool(name) != nil {
-		return nil, invalid("Node pool name %q is used more than once.", name)
-	}
-	if request.has("maxPodsConstraint") && !vpcNative(r) {
-		return nil, invalid("Max pods constraint on node pools can only be set on clusters that use IP aliases.")
-	}
-	if len(request.list("config.accelerators")) > 0 && !request.has("config.machineType") {
-		return nil, invalid("Cannot use default machine type (e2-medium) with GPUs; choose a different machine type.")
 	}
 	if !request.has("networkConfig.enablePrivateNodes") {
 		request.set("networkConfig.enablePrivateNodes", orZero(r.NetworkConfig).DefaultEnablePrivateNodes)
 	}
 	request.fill(poolFallbacks, "")
 	pool = convert[*container.NodePool](request)
-
-	if pool.Version, err = record.poolVersion(p.Versions, pool.Version); err != nil {
+	pool.Version, err = record.poolVersion(p.Versions, pool.Version)
+	if err != nil {
 		return nil, err
 	}
+	fillPool(pool, r, p.Versions)
+	if err := checkBootDisk(pool.Config); err != nil {
+		return nil, err
+	}
+	normalizePool(pool)
+	if err := cmp.Or(record.checkPool(pool, p.Project), checkImage(pool, p.Versions)); err != nil {
+		return nil, err
+	}
+	if err := w.connectPool(record, pool); err != nil {
+		return nil, err
+	}
+	r.NodePools = append(r.NodePools, pool)
+	return pool, nil
+}
+
+// checkPoolRequest holds the rules that depend on which of a new pool's fields were sent.
+func (c *cluster) checkPoolRequest(request document) error {
+	name := request.text("name")
+	if err := checkName("node_pool", name); err != nil {
+		return err
+	}
+	switch {
+	case c.pool(name) != nil:
+		return invalid("Node pool name %q is used more than once.", name)
+	case request.has("maxPodsConstraint") && !vpcNative(c.Resource):
+		return invalid("Max pods constraint on node pools can only be set on clusters that use IP aliases.")
+	case len(request.list("config.accelerators")) > 0 && !request.has("config.machineType"):
+		return invalid("Cannot use default machine type (e2-medium) with GPUs; choose a different machine type.")
+	}
+	return nil
+}
+
+// fillPool supplies the defaults that come from a pool's cluster, version and machine type.
+func fillPool(pool *container.NodePool, r *container.Cluster, offer *container.ServerConfig) {
 	if len(pool.Locations) == 0 {
 		pool.Locations = slices.Clone(r.Locations)
 	}
 	config := pool.Config
 	config.MachineType = cmp.Or(config.MachineType, "e2-medium")
-	config.ImageType = cmp.Or(config.ImageType, p.Versions.DefaultImageType)
+	config.ImageType = cmp.Or(config.ImageType, offer.DefaultImageType)
 	if len(config.OauthScopes) == 0 && (!needsMonitoringScope(pool) || r.MonitoringService != "none") {
 		config.OauthScopes = defaultScopes()
 	}
@@ -260,18 +301,6 @@ func (w *world) addPool(record *cluster, request document) (pool *container.Node
 		// Each node gets the least power of two that holds twice its pods.
 		pool.PodIpv4CidrSize = int64(32 - bits.Len64(uint64(2*limit.MaxPodsPerNode-1)))
 	}
-	if err := checkBootDisk(config); err != nil {
-		return nil, err
-	}
-	normalizePool(pool)
-	if err := cmp.Or(record.checkPool(pool, p.Project), checkImage(pool, p.Versions)); err != nil {
-		return nil, err
-	}
-	if err := w.connectPool(record, pool); err != nil {
-		return nil, err
-	}
-	r.NodePools = append(r.NodePools, pool)
-	return pool, nil
 }
 
 // needsMonitoringScope reports whether the pool is older than 1.9, when nodes without that scope could not register.

@@ -1,70 +1,12 @@
 package sim
 
 import (
-	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	"google.golang.org/api/container/v1"
 )
-
-func gkeRoutes() []route {
-	const (
-		cluster = "/clusters/{cluster}"
-		pool    = cluster + "/nodePools/{pool}"
-		get     = "container.clusters.get"
-		list    = "container.clusters.list"
-		update  = "container.clusters.update"
-	)
-	var all []route
-	// add serves a method under locations/, and under zones/ as legacy spells it, if that differs.
-	add := func(pattern, legacy string, r route) {
-		for collection, pattern := range map[string]string{"locations": pattern, "zones": cmp.Or(legacy, pattern)} {
-			r.pattern = strings.Replace(pattern, " ", " container/{version}/projects/{project}/"+collection+"/{location}", 1)
-			all = append(all, r)
-		}
-	}
-	add("GET /serverConfig", "GET /serverconfig", route{name: "locations.getServerConfig", permission: list, handle: (*Cloud).getServerConfig})
-	add("GET /clusters", "", route{name: "clusters.list", permission: list, handle: (*Cloud).listClusters})
-	add("GET "+cluster, "", route{name: "clusters.get", permission: get, handle: (*Cloud).getCluster})
-	add("GET "+cluster+":fetchClusterUpgradeInfo", "",
-		route{name: "clusters.fetchClusterUpgradeInfo", permission: get, handle: (*Cloud).fetchUpgradeInfo})
-	add("POST /clusters", "", route{name: "clusters.create", permission: "container.clusters.create", schema: "CreateClusterRequest", handle: (*Cloud).createCluster})
-	add("DELETE "+cluster, "", route{name: "clusters.delete", permission: "container.clusters.delete", handle: (*Cloud).deleteResource})
-	add("GET "+cluster+"/nodePools", "", route{name: "nodePools.list", permission: get, handle: (*Cloud).listPools})
-	add("GET "+pool, "", route{name: "nodePools.get", permission: get, handle: (*Cloud).getPool})
-	add("POST "+cluster+"/nodePools", "", route{name: "nodePools.create", permission: update, schema: "CreateNodePoolRequest", handle: (*Cloud).createPool})
-	add("DELETE "+pool, "", route{name: "nodePools.delete", permission: update, handle: (*Cloud).deleteResource})
-	add("GET /operations", "", route{name: "operations.list", permission: "container.operations.list", handle: (*Cloud).listOperations})
-	add("GET /operations/{operation}", "", route{name: "operations.get", permission: "container.operations.get", handle: (*Cloud).getOperation})
-	add("POST /operations/{operation}:cancel", "", route{name: "operations.cancel", permission: update, schema: "CancelOperationRequest", handle: (*Cloud).cancelOperation})
-
-	for _, u := range [][4]string{
-		{"clusters.update", "UpdateClusterRequest", "PUT " + cluster, ""},
-		{"clusters.setAddons", "SetAddonsConfigRequest", "POST " + cluster + ":setAddons", "POST " + cluster + "/addons"},
-		{"clusters.setLegacyAbac", "SetLegacyAbacRequest", "POST " + cluster + ":setLegacyAbac", "POST " + cluster + "/legacyAbac"},
-		{"clusters.setLocations", "SetLocationsRequest", "POST " + cluster + ":setLocations", "POST " + cluster + "/locations"},
-		{"clusters.setLogging", "SetLoggingServiceRequest", "POST " + cluster + ":setLogging", "POST " + cluster + "/logging"},
-		{"clusters.setMonitoring", "SetMonitoringServiceRequest", "POST " + cluster + ":setMonitoring", "POST " + cluster + "/monitoring"},
-		{"clusters.setResourceLabels", "SetLabelsRequest", "POST " + cluster + ":setResourceLabels", "POST " + cluster + "/resourceLabels"},
-		{"clusters.updateMaster", "UpdateMasterRequest", "POST " + cluster + ":updateMaster", "POST " + cluster + "/master"},
-		{"clusters.setMaintenancePolicy", "SetMaintenancePolicyRequest", "POST " + cluster + ":setMaintenancePolicy", ""},
-		{"clusters.setMasterAuth", "SetMasterAuthRequest", "POST " + cluster + ":setMasterAuth", ""},
-		{"clusters.setNetworkPolicy", "SetNetworkPolicyRequest", "POST " + cluster + ":setNetworkPolicy", ""},
-		{"nodePools.update", "UpdateNodePoolRequest", "PUT " + pool, "POST " + pool + "/update"},
-		{"nodePools.setAutoscaling", "SetNodePoolAutoscalingRequest", "POST " + pool + ":setAutoscaling", "POST " + pool + "/autoscaling"},
-		{"nodePools.setManagement", "SetNodePoolManagementRequest", "POST " + pool + ":setManagement", "POST " + pool + "/setManagement"},
-		{"nodePools.setSize", "SetNodePoolSizeRequest", "POST " + pool + ":setSize", "POST " + pool + "/setSize"},
-	} {
-		add(u[2], u[3], route{name: u[0], permission: update, schema: u[1], handle: (*Cloud).updateResource})
-	}
-	return append(all, route{
-		pattern: "GET container/{version}/projects/{project}/aggregated/usableSubnetworks",
-		name:    "usableSubnetworks.list", permission: "container.clusters.create", handle: (*Cloud).listUsableSubnetworks,
-	})
-}
 
 func checkLocation(location string) error {
 	if !isZone(location) && !isRegion(location) {
@@ -237,54 +179,4 @@ func (p *project) checkWritable(record *cluster, pool string) error {
 		return invalid("Cluster %s is in state ERROR and can only be deleted.", record.Name)
 	}
 	return nil
-}
-
-// missingZones are the locations that a list cannot reach; all of them when empty.
-type missingZones struct{ locations []string }
-
-// listing joins encoded resources into a list reply without parsing them again.
-type listing struct {
-	field   string
-	items   []json.RawMessage
-	hidden  *missingZones
-	missing []string
-}
-
-func newListing(field string, call *call) *listing {
-	l := &listing{field: field, hidden: call.missing}
-	if l.hidden != nil {
-		l.missing = slices.Clone(l.hidden.locations)
-		if len(l.missing) == 0 {
-			l.missing = zonesIn(call.vars["location"])
-		}
-	}
-	return l
-}
-
-func (l *listing) add(location string, item json.RawMessage) {
-	if l.hidden == nil || len(l.hidden.locations) > 0 && !slices.Contains(l.hidden.locations, location) {
-		l.items = append(l.items, item)
-	}
-}
-
-func (l *listing) encode() json.RawMessage {
-	size := 64
-	for _, item := range l.items {
-		size += len(item) + 1
-	}
-	out := append(make([]byte, 0, size), '{')
-	if len(l.items) > 0 {
-		out = append(out, `"`+l.field+`":[`...)
-		for _, item := range l.items {
-			out = append(append(out, item...), ',')
-		}
-		out[len(out)-1] = ']'
-	}
-	if len(l.missing) > 0 {
-		if len(l.items) > 0 {
-			out = append(out, ',')
-		}
-		out = append(append(out, `"missingZones":`...), encode(l.missing)...)
-	}
-	return append(out, '}')
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -51,10 +50,12 @@ type filterTerm struct {
 var termPattern = lazyPattern(`\s*(AND|OR)?\s*\(*\s*([\w.]+)\s*(eq |ne |!=|=|:)\s*(?:"([^"]*)"|'([^']*)'|([^\s()]+))\s*\)*(.*)`)
 
 func parseListQuery(call *call) (q listQuery, err error) {
-	if q.from, err = strconv.Atoi(cmp.Or(call.Query.Get("pageToken"), "0")); err != nil || q.from < 0 {
+	q.from, err = strconv.Atoi(cmp.Or(call.Query.Get("pageToken"), "0"))
+	if err != nil || q.from < 0 {
 		return q, invalid("Invalid value for field 'pageToken'.")
 	}
-	if q.size, err = strconv.Atoi(cmp.Or(call.Query.Get("maxResults"), "0")); err != nil || q.size < 0 {
+	q.size, err = strconv.Atoi(cmp.Or(call.Query.Get("maxResults"), "0"))
+	if err != nil || q.size < 0 {
 		return q, invalid("Invalid value for field 'maxResults'.")
 	}
 	q.size = min(cmp.Or(q.size, pageSize), pageSize)
@@ -65,7 +66,8 @@ func parseListQuery(call *call) (q listQuery, err error) {
 		if parts == nil {
 			return q, invalid("Invalid value for field 'filter': '%s'. Invalid list filter expression.", filter)
 		}
-		operator, value := strings.TrimSpace(parts[3]), parts[4]+parts[5]+parts[6]
+		conjunction, field, operator := parts[1], parts[2], strings.TrimSpace(parts[3])
+		value := cmp.Or(parts[4], parts[5], parts[6]) // In double quotes, in single quotes, or bare.
 		if operator != "eq" && operator != "ne" {
 			value = strings.ReplaceAll(regexp.QuoteMeta(value), `\*`, ".*")
 		}
@@ -73,8 +75,9 @@ func parseListQuery(call *call) (q listQuery, err error) {
 		if err != nil {
 			return q, invalid("Invalid value for field 'filter': '%s'. %v.", filter, err)
 		}
-		q.terms = append(q.terms, filterTerm{parts[2], pattern, operator == "ne" || operator == "!="})
-		q.either, rest = q.either || parts[1] == "OR", parts[7]
+		q.terms = append(q.terms, filterTerm{field, pattern, operator == "ne" || operator == "!="})
+		q.either = q.either || conjunction == "OR"
+		rest = parts[7]
 	}
 	return q, nil
 }
@@ -84,12 +87,14 @@ func (q listQuery) matches(item any) bool {
 		return true
 	}
 	doc := convert[document](item)
-	// Look for the term that decides: one that holds under OR, one that fails under AND.
-	return q.either == slices.ContainsFunc(q.terms, func(t filterTerm) bool {
-		value, _ := doc.get(t.field)
-		holds := t.pattern.MatchString(fmt.Sprint(cmp.Or(value, any("")))) != t.negated
-		return holds == q.either
-	})
+	holding := 0
+	for _, term := range q.terms {
+		value, _ := doc.get(term.field)
+		if term.pattern.MatchString(fmt.Sprint(cmp.Or(value, any("")))) != term.negated {
+			holding++
+		}
+	}
+	return holding == len(q.terms) || (q.either && holding > 0)
 }
 
 // pageOf returns the views of the items on the query's page, and the next page's token.
@@ -108,23 +113,25 @@ func pageOf[S, T any](q listQuery, items []S, view func(S) T) (page []T, next st
 // collection serves the list and get methods of resources that all returns.
 // nameOf gives an item's name, which the get method finds in the path's {name}.
 func collection[T any](path, kind string, all func(*Cloud, *call) []T, nameOf func(T) string) []route {
-	permission := "compute." + kind
-	return []route{
-		{pattern: "GET " + computePath + path, name: kind + ".list", permission: permission + ".list", handle: func(c *Cloud, call *call) (any, error) {
-			items := all(c, call)
-			query, err := parseListQuery(call)
-			return deferred(func() any {
-				page, next := pageOf(query, items, func(item T) T { return item })
-				return list[T]{page, next}
-			}), err
-		}},
-		{pattern: "GET " + computePath + path + "/{name}", name: kind + ".get", permission: permission + ".get", handle: func(c *Cloud, call *call) (any, error) {
-			items := all(c, call)
-			if i := slices.IndexFunc(items, func(item T) bool { return nameOf(item) == call.vars["name"] }); i >= 0 {
-				return items[i], nil
+	listAll := func(c *Cloud, call *call) (any, error) {
+		items := all(c, call)
+		query, err := parseListQuery(call)
+		return deferred(func() any {
+			page, next := pageOf(query, items, func(item T) T { return item })
+			return list[T]{page, next}
+		}), err
+	}
+	getOne := func(c *Cloud, call *call) (any, error) {
+		for _, item := range all(c, call) {
+			if nameOf(item) == call.vars["name"] {
+				return item, nil
 			}
-			return nil, call.resourceNotFound()
-		}},
+		}
+		return nil, call.resourceNotFound()
+	}
+	return []route{
+		{pattern: "GET " + computePath + path, name: kind + ".list", permission: "compute." + kind + ".list", handle: listAll},
+		{pattern: "GET " + computePath + path + "/{name}", name: kind + ".get", permission: "compute." + kind + ".get", handle: getOne},
 	}
 }
 

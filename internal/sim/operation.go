@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -54,16 +53,16 @@ type operation struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
 	Done  bool      `json:"done,omitempty"`
-	// Was is the target's status before the operation.
-	Was string `json:"was,omitempty"`
+	// StatusBefore is the target's status before the operation.
+	StatusBefore string `json:"was,omitempty"`
 	// Call and Body are the update to make at the end.
 	Call string   `json:"call,omitempty"`
 	Body document `json:"body,omitempty"`
 	// Nodes is how many nodes the update recreates.
 	Nodes int64 `json:"nodes,omitempty"`
-	// Outcome is how it ends, and Spoils the pools that this concerns.
-	Outcome Outcome  `json:"outcome,omitzero"`
-	Spoils  []string `json:"spoils,omitempty"`
+	// Outcome is how it ends, and Affected the pools that this concerns.
+	Outcome  Outcome  `json:"outcome,omitzero"`
+	Affected []string `json:"spoils,omitempty"`
 	// Aftermath is when the resource that it left in ERROR recovers or is removed.
 	Aftermath time.Time `json:"aftermath,omitzero"`
 	// Expired hides the record from the API.
@@ -81,6 +80,11 @@ func (op *operation) due() time.Time {
 	return op.End
 }
 
+// busyWith has the words for those kinds of operation that GKE names when it refuses other work.
+var busyWith = map[string]string{
+	createPoolOp: "creating a node pool for", deletePoolOp: "deleting a node pool for", upgradeMasterOp: "upgrading",
+}
+
 // checkIdle refuses work on a pool, or with pool "" on the whole cluster, that must wait.
 func (p *project) checkIdle(record *cluster, pool string) error {
 	ops := p.running[record.key()]
@@ -88,9 +92,7 @@ func (p *project) checkIdle(record *cluster, pool string) error {
 		if pool != "" && op.Pool != "" && op.Pool != pool {
 			continue
 		}
-		if doing := map[string]string{
-			createPoolOp: "creating a node pool for", deletePoolOp: "deleting a node pool for", upgradeMasterOp: "upgrading",
-		}[op.Type]; doing != "" {
+		if doing, named := busyWith[op.Type]; named {
 			return busy("Operation %s is currently %s cluster %s. Please wait and try again once it is done.", op.ID, doing, record.Name)
 		}
 		return busy("Cluster is running incompatible operation %s.", op.ID)
@@ -110,11 +112,8 @@ func (c *Cloud) start(op *operation, record *cluster, usual time.Duration, now t
 	op.Start, op.End = now, now.Add(c.wall(cmp.Or(op.Outcome.Takes, usual)))
 	op.Expired = op.Outcome.Unrecorded
 
-	status := &record.Resource.Status
-	if op.Pool != "" {
-		status = &record.pool(op.Pool).Status
-	}
-	op.Was = *status
+	status := record.statusOf(op.Pool)
+	op.StatusBefore = *status
 	switch op.Type {
 	case createClusterOp, createPoolOp:
 		*status = provisioning
@@ -138,11 +137,12 @@ func (c *Cloud) provision(op *operation, record *cluster) {
 		}
 		pool.Status = provisioning
 		n := record.Nodes[pool.Name]
-		n.Seed, n.Created, n.Up = c.world.serial, op.Start, op.Start.Add(op.End.Sub(op.Start)*6/10)
+		n.Seed, n.Created = c.world.serial, op.Start
+		n.Up = op.Start.Add(op.End.Sub(op.Start) * 6 / 10) // VMs run before the health checks begin.
 		if o.Pools != nil && !o.Pools(pool) {
 			continue
 		}
-		op.Spoils = append(op.Spoils, pool.Name)
+		op.Affected = append(op.Affected, pool.Name)
 		n.Unregistered = o.Unregistered
 		n.Down = o.Unregistered == "" && (o.leaves() == Broken || o.leaves() == Nothing)
 		if o.VMError != nil {
@@ -150,14 +150,16 @@ func (c *Cloud) provision(op *operation, record *cluster) {
 		}
 	}
 	if o.VMError != nil && o.Message == "" && o.leaves() != Healthy {
-		op.Outcome.Message = record.vmFailure(op.Spoils, o)
+		op.Outcome.Message = record.vmFailure(op.Affected, o)
 	}
 }
 
 // advance finishes whatever was due by now.
 func (c *Cloud) advance(now time.Time) {
-	for w := c.world; len(w.agenda) > 0 && !w.agenda[0].due().After(now); {
-		if op := heap.Pop(&w.agenda).(*operation); w.project(op.Project).operations[op.ID] == op {
+	w := c.world
+	for len(w.agenda) > 0 && !w.agenda[0].due().After(now) {
+		op := heap.Pop(&w.agenda).(*operation)
+		if isCurrent := w.project(op.Project).operations[op.ID] == op; isCurrent {
 			c.step(op, op.due())
 		}
 	}
@@ -173,7 +175,7 @@ func (c *Cloud) step(previous *operation, now time.Time) {
 		op.End = now
 	}
 	record := c.world.project(op.Project).clusters[op.key()]
-	if record == nil || op.Pool != "" && record.pool(op.Pool) == nil {
+	if record == nil || (op.Pool != "" && record.pool(op.Pool) == nil) {
 		c.world.commit(change{Operation: op})
 		return
 	}
@@ -182,15 +184,16 @@ func (c *Cloud) step(previous *operation, now time.Time) {
 	leaves, gone := op.Outcome.leaves(), false
 	switch {
 	case previous.Done && leaves == Settling:
-		op.markCreated(record, running, failed)
+		op.moveStatus(record, failed, running)
 	case previous.Done:
 		gone = *record.statusOf(op.Pool) == failed
 	case op.Type == createClusterOp || op.Type == createPoolOp:
 		gone = c.finishCreate(op, record)
 	case op.Type == deleteClusterOp || op.Type == deletePoolOp:
-		gone, *record.statusOf(op.Pool) = leaves != Broken, op.Was
+		gone = leaves != Broken
+		*record.statusOf(op.Pool) = op.StatusBefore
 	default:
-		*record.statusOf(op.Pool) = op.Was
+		*record.statusOf(op.Pool) = op.StatusBefore
 		if leaves != Broken {
 			record = c.finishUpdate(previous, record)
 		}
@@ -233,18 +236,18 @@ func (c *Cloud) finishCreate(op *operation, record *cluster) (gone bool) {
 		return true
 	case Settling:
 		op.Aftermath = op.End.Add(c.wall(cmp.Or(o.After, settleTime)))
-		op.markCreated(record, failed, running)
+		op.moveStatus(record, running, failed)
 	case Broken:
 		if o.After > 0 {
 			op.Aftermath = op.End.Add(c.wall(o.After))
 		}
-		op.markCreated(record, failed, running)
+		op.moveStatus(record, running, failed)
 	}
 	return false
 }
 
-// markCreated moves what op's outcome concerns from one status to another.
-func (op *operation) markCreated(record *cluster, to, from string) {
+// moveStatus moves what op's outcome concerns from one status to another.
+func (op *operation) moveStatus(record *cluster, from, to string) {
 	var message string
 	var conditions []*container.StatusCondition
 	if to == failed {
@@ -254,95 +257,8 @@ func (op *operation) markCreated(record *cluster, to, from string) {
 		r.Status, r.StatusMessage, r.Conditions = to, message, conditions
 	}
 	for _, pool := range record.Resource.NodePools {
-		if slices.Contains(op.Spoils, pool.Name) && pool.Status == from {
+		if slices.Contains(op.Affected, pool.Name) && pool.Status == from {
 			pool.Status, pool.StatusMessage, pool.Conditions = to, message, conditions
 		}
 	}
-}
-
-// render returns the operation as GKE reports it at now.
-func (op *operation) render(projectNumber int64, now time.Time) json.RawMessage {
-	if !op.Done {
-		return encode(op.view(projectNumber, now))
-	}
-	op.rendering.Do(func() { op.rendered = encode(op.view(projectNumber, now)) })
-	return op.rendered
-}
-
-func (op *operation) view(projectNumber int64, now time.Time) *container.Operation {
-	base := gkeBase + op.locationPath(strconv.FormatInt(projectNumber, 10))
-	v := &container.Operation{
-		Name: op.ID, OperationType: op.Type, Zone: op.Location, Status: "RUNNING", StartTime: timestamp(op.Start),
-		SelfLink: base + "/operations/" + op.ID, TargetLink: base + "/clusters/" + op.Name,
-	}
-	if op.Pool != "" {
-		v.TargetLink += "/nodePools/" + op.Pool
-	}
-	if !op.Done && !now.After(op.Start) {
-		if op.Pool != "" {
-			v.Status = "PENDING"
-		}
-		return v
-	}
-
-	o, fraction := op.Outcome, 1.0
-	if !op.Done {
-		fraction = float64(now.Sub(op.Start)) / float64(op.End.Sub(op.Start))
-	}
-	if o.leaves() == Broken && o.Unregistered == "" {
-		fraction = min(fraction, 0.5) // It never gets as far as the health checks.
-	}
-	v.Progress, v.Detail = op.progress(fraction)
-	if !op.Done {
-		return v
-	}
-	v.Status, v.EndTime, v.Detail = "DONE", timestamp(op.End), o.Message
-	if o.Message != "" {
-		v.StatusMessage, v.Error = o.Message, &container.Status{Code: o.code().number, Message: o.Message}
-		if op.Pool == "" {
-			v.ClusterConditions = o.conditions()
-		} else {
-			v.NodepoolConditions = o.conditions()
-		}
-	}
-	return v
-}
-
-// progress returns the metrics and the stage's text when a fraction of the time has passed.
-func (op *operation) progress(fraction float64) (*container.OperationProgress, string) {
-	progress := &container.OperationProgress{}
-	add := func(name string, value int64) {
-		progress.Metrics = append(progress.Metrics, &container.Metric{Name: name, IntValue: value, ForceSendFields: []string{"IntValue"}})
-	}
-	switch {
-	case op.Type == createClusterOp:
-		detail := ""
-		for _, stage := range []struct {
-			name, detail   string
-			from, to       float64
-			reaches, total int64
-		}{
-			{"CLUSTER_CONFIGURING", "Cluster is being configured", 0, 0.1, 8, 8},
-			{"CLUSTER_DEPLOYING", "Cluster is being deployed", 0.1, 0.6, 12, 12},
-			// Real creates succeed with the health checks at 1 of 2.
-			{"CLUSTER_HEALTHCHECKING", "Cluster is being health-checked", 0.6, 0.8, 1, 2},
-		} {
-			share := min(max((fraction-stage.from)/(stage.to-stage.from), 0), 1)
-			add(stage.name, int64(share*float64(stage.reaches)))
-			add(stage.name+"_TOTAL", stage.total)
-			if fraction >= stage.from {
-				detail = stage.detail
-			}
-		}
-		return progress, detail
-	case op.Type == upgradeNodesOp || op.Type == updateClusterOp && op.Pool != "":
-		done := int64(fraction * float64(op.Nodes))
-		add("NODES_TOTAL", op.Nodes)
-		add("NODES_FAILED", 0)
-		add("NODES_COMPLETE", done)
-		add("NODES_DONE", done)
-		add("NODE_PDB_DELAY_SECONDS", 0)
-		return progress, ""
-	}
-	return nil, ""
 }

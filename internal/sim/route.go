@@ -22,12 +22,14 @@ type route struct {
 	// schema names the GKE message that the body is checked against.
 	schema string
 	// reads marks a POST that changes nothing.
-	reads bool
-	// handle runs under the lock. It returns a value to encode, a json.RawMessage or a deferred.
-	handle func(*Cloud, *call) (any, error)
+	reads  bool
+	handle handler
 
 	segments []string
 }
+
+// handler answers a call, under the lock. It returns a value to encode, a json.RawMessage or a deferred.
+type handler func(*Cloud, *call) (any, error)
 
 // routes holds every method served, by HTTP method and service.
 var routes = sync.OnceValue(func() map[string][]*route {

@@ -70,7 +70,9 @@ func openStore(dir string, w *world) (*store, error) {
 		return nil, err
 	}
 	err := s.file.Close()
-	if live := w.snapshot(); err == nil && s.changes > 3*len(live)+100 {
+	live := w.snapshot()
+	mostlyHistory := s.changes > 3*len(live)+100
+	if err == nil && mostlyHistory {
 		err = s.rewrite(live)
 	}
 	return s, errors.Join(err, s.lock.Unlock())
@@ -83,7 +85,8 @@ func (s *store) begin(w *world) error {
 	}
 	err := s.open()
 	if err == nil {
-		if err = s.catchUp(w); err != nil {
+		err = s.catchUp(w)
+		if err != nil {
 			s.epoch = "" // w may be half read.
 			err = errors.Join(err, s.file.Close())
 		}
@@ -105,49 +108,72 @@ func (s *store) open() (err error) {
 	return err
 }
 
+// catchUp applies to w what has been written since this store last looked.
 func (s *store) catchUp(w *world) error {
-	reader := bufio.NewReader(s.file)
-	line, err := reader.ReadBytes('\n')
-	var h header
-	if err != nil || json.Unmarshal(line, &h) != nil || h.Format < 1 || h.Epoch == "" && h.Format == worldFormat {
-		return s.damaged(errors.New("it has no header"))
-	}
-	if h.Format > worldFormat {
-		return fmt.Errorf("the simulated world %s has format %d and this slipway reads up to %d: upgrade slipway, or start afresh with `slipway sim --reset`", s.path, h.Format, worldFormat)
+	h, size, err := s.readHeader()
+	if err != nil {
+		return err
 	}
 	if h.Epoch != s.epoch {
 		*w = *newWorld(w.scenarios)
-		s.epoch, s.offset, s.changes = h.Epoch, int64(len(line)), 0
+		s.epoch, s.offset, s.changes = h.Epoch, size, 0
 	}
 	if _, err := s.file.Seek(s.offset, io.SeekStart); err != nil {
 		return err
 	}
-	for reader.Reset(s.file); ; s.offset += int64(len(line)) {
-		if line, err = reader.ReadBytes('\n'); errors.Is(err, io.EOF) {
-			if len(line) > 0 {
-				return s.file.Truncate(s.offset)
-			}
+	reader := bufio.NewReader(s.file)
+	for {
+		line, err := reader.ReadBytes('\n')
+		switch {
+		case errors.Is(err, io.EOF) && len(line) > 0:
+			return s.file.Truncate(s.offset) // A kill tore the last line.
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
-		var changes []change
-		if err := decode(line, &changes); err != nil && !errors.Is(err, io.EOF) { // A blank line holds none.
+		if err := s.applyLine(w, line); err != nil {
 			return s.damaged(err)
 		}
-		for _, c := range changes {
-			if !c.whole() {
-				return s.damaged(errors.New("a record is incomplete"))
-			}
-			w.apply(c)
-		}
-		s.changes += len(changes)
+		s.offset += int64(len(line))
 	}
 }
 
-// whole reports whether c has the parts that the world relies on.
-func (c change) whole() bool {
-	return (c.Project == nil || c.Project.Plain != nil) && (c.Cluster == nil || c.Cluster.whole())
+// readHeader returns the file's first line, and its size in bytes.
+func (s *store) readHeader() (h header, size int64, err error) {
+	line, err := bufio.NewReader(s.file).ReadBytes('\n')
+	if err == nil {
+		err = json.Unmarshal(line, &h)
+	}
+	switch {
+	case err != nil, h.Format < 1, h.Format == worldFormat && h.Epoch == "":
+		return h, 0, s.damaged(errors.New("it has no header"))
+	case h.Format > worldFormat:
+		return h, 0, fmt.Errorf("the simulated world %s has format %d and this slipway reads up to %d: "+
+			"upgrade slipway, or start afresh with `slipway sim --reset`", s.path, h.Format, worldFormat)
+	}
+	return h, int64(len(line)), nil
+}
+
+// applyLine applies the changes of one transaction. A blank line holds none.
+func (s *store) applyLine(w *world, line []byte) error {
+	var changes []change
+	if err := decode(line, &changes); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	for _, c := range changes {
+		if !c.isComplete() {
+			return errors.New("a record is incomplete")
+		}
+		w.apply(c)
+	}
+	s.changes += len(changes)
+	return nil
+}
+
+// isComplete reports whether c has the parts that the world relies on.
+func (c change) isComplete() bool {
+	return (c.Project == nil || c.Project.Plain != nil) && (c.Cluster == nil || c.Cluster.isComplete())
 }
 
 func (s *store) damaged(cause error) error {
@@ -158,7 +184,8 @@ func (s *store) damaged(cause error) error {
 func (s *store) end(w *world) (err error) {
 	if len(w.unsaved) > 0 {
 		line := append(encode(w.unsaved), '\n')
-		if _, err = s.file.WriteAt(line, s.offset); err != nil {
+		_, err = s.file.WriteAt(line, s.offset)
+		if err != nil {
 			s.epoch = "" // Memory is ahead of the file, so read it again.
 		}
 		s.offset += int64(len(line))

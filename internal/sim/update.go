@@ -23,7 +23,7 @@ func (c *Cloud) updateResource(call *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(call.project.checkWritable(before, op.Pool), op.checkFresh(before)); err != nil {
+	if err := cmp.Or(call.project.checkWritable(before, op.Pool), op.checkNotStale(before)); err != nil {
 		return nil, err
 	}
 	after, err := c.world.updated(before, op)
@@ -47,7 +47,7 @@ func (c *Cloud) finishUpdate(op *operation, record *cluster) *cluster {
 		return record
 	}
 	// An update that succeeds clears the ERROR of a pool whose nodes work.
-	if pool, n := after.pool(op.Pool), after.Nodes[op.Pool]; pool != nil && pool.Status == failed && !n.Down && n.Unregistered == "" {
+	if pool := after.pool(op.Pool); pool != nil && pool.Status == failed && after.Nodes[op.Pool].work() {
 		pool.Status, pool.StatusMessage, pool.Conditions = running, "", nil
 	}
 	return after
@@ -74,10 +74,12 @@ func (op *operation) classify(record *cluster) (time.Duration, error) {
 		op.Type = upgradeNodesOp
 		fields := poolUpdateFields(op.Body)
 		if len(fields) == 0 {
-			return 0, invalid("At least one of ['node_version', 'image_type', 'updated_node_pool', 'locations', 'workload_metadata_config', 'upgrade_settings', 'kubelet_config', 'linux_node_config', 'tags', 'taints', 'labels'] must be specified.")
+			return 0, invalid("At least one of ['node_version', 'image_type', 'updated_node_pool', 'locations', " +
+				"'workload_metadata_config', 'upgrade_settings', 'kubelet_config', 'linux_node_config', 'tags', 'taints', " +
+				"'labels'] must be specified.")
 		}
 		inPlace := []string{"labels", "taints", "tags", "upgradeSettings", "locations", "nodeDrainConfig", "maintenancePolicy"}
-		if !slices.ContainsFunc(fields, func(name string) bool { return !slices.Contains(inPlace, name) }) {
+		if isSubset(fields, inPlace) {
 			return settingTime, nil
 		}
 		op.Nodes = record.Nodes[op.Pool].total()
@@ -98,9 +100,11 @@ var updateGroups = [][]string{
 // clusterUpdateFields returns the fields of a ClusterUpdate that ask for something.
 func clusterUpdateFields(update document) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(update)), func(name string) bool {
-		// An enum that was sent as its zero value stands only if nothing else does.
-		return name == "etag" || name == "desiredNodePoolId" || isEmptyList(update[name]) ||
-			update[name] == "" && (len(update) > 1 || !isEnum("ClusterUpdate", name))
+		if update[name] == "" && name != "etag" {
+			// An enum that was sent as its zero value counts only if it is the sole field.
+			return len(update) > 1 || !isEnum("ClusterUpdate", name)
+		}
+		return name == "etag" || name == "desiredNodePoolId" || isEmptyList(update[name])
 	})
 }
 
@@ -108,6 +112,10 @@ func poolUpdateFields(request document) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(request)), func(name string) bool {
 		return slices.Contains([]string{"name", "projectId", "zone", "clusterId", "nodePoolId", "etag"}, name) || request[name] == ""
 	})
+}
+
+func isSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
 }
 
 func isEmptyList(value any) bool {
@@ -121,9 +129,8 @@ func (op *operation) classifyClusterUpdate(record *cluster) (time.Duration, erro
 	if len(fields) == 0 {
 		return 0, invalid("Must specify a field to update.")
 	}
-	if len(fields) > 1 && !slices.ContainsFunc(updateGroups, func(group []string) bool {
-		return !slices.ContainsFunc(fields, func(name string) bool { return !slices.Contains(group, name) })
-	}) {
+	inOneGroup := slices.ContainsFunc(updateGroups, func(group []string) bool { return isSubset(fields, group) })
+	if len(fields) > 1 && !inOneGroup {
 		return 0, invalid("Only one update can be applied to a cluster with each request, got %s.", snakeCase(strings.Join(fields, ", ")))
 	}
 	if fields[0] == "desiredMasterVersion" {
@@ -134,7 +141,8 @@ func (op *operation) classifyClusterUpdate(record *cluster) (time.Duration, erro
 		return updateClusterTime, nil
 	}
 
-	if op.Pool = update.text("desiredNodePoolId"); op.Pool == "" {
+	op.Pool = update.text("desiredNodePoolId")
+	if op.Pool == "" {
 		if len(record.Resource.NodePools) != 1 {
 			return 0, invalid("Node_pool_id must be specified.")
 		}
@@ -150,12 +158,12 @@ func (op *operation) classifyClusterUpdate(record *cluster) (time.Duration, erro
 	return updateNodesTime, nil
 }
 
-// checkFresh refuses a write that was prepared from an older read.
-func (op *operation) checkFresh(record *cluster) error {
+// checkNotStale refuses a write that was prepared from an older read.
+func (op *operation) checkNotStale(record *cluster) error {
 	stale := func(path, current string) bool { return op.Body.has(path) && op.Body.text(path) != current }
 	switch op.Call {
 	case "clusters.update":
-		if op.Body.has("update.etag") && stale("update.etag", record.etag()) {
+		if stale("update.etag", record.etag()) {
 			return aborted("The etag of cluster %s does not match: it has changed since it was read.", record.Name)
 		}
 	case "nodePools.update":
@@ -163,7 +171,8 @@ func (op *operation) checkFresh(record *cluster) error {
 			return aborted("The etag of node pool %s does not match: it has changed since it was read.", op.Pool)
 		}
 	case "clusters.setResourceLabels":
-		if stale("labelFingerprint", record.labelFingerprint()) || !op.Body.has("labelFingerprint") && len(record.Resource.ResourceLabels) > 0 {
+		lacksFingerprint := !op.Body.has("labelFingerprint") && len(record.Resource.ResourceLabels) > 0
+		if lacksFingerprint || stale("labelFingerprint", record.labelFingerprint()) {
 			return precondition("Labels could not be set due to fingerprint mismatch.")
 		}
 	case "clusters.setMaintenancePolicy":
@@ -209,22 +218,17 @@ func (w *world) updateCluster(record *cluster, call string, body document) error
 		return nil
 	case "clusters.setMasterAuth":
 		auth := ensure(&r.MasterAuth)
-		if auth.Password = update.text("password"); body.text("action") == "SET_USERNAME" {
+		auth.Password = update.text("password")
+		if body.text("action") == "SET_USERNAME" {
 			auth.Username = update.text("username")
 		}
 		if body.text("action") == "GENERATE_PASSWORD" {
 			auth.Password = digest(16, r.Id, w.serial)
 		}
 		return nil
-	case "clusters.update":
+	case "clusters.update": // Its body holds the ClusterUpdate.
 	default:
-		// The remaining calls are each a ClusterUpdate of one field.
-		update = document{}
-		for _, name := range []string{"addonsConfig", "locations", "loggingService", "monitoringService", "masterVersion"} {
-			if body.has(name) {
-				update["desired"+strings.ToUpper(name[:1])+name[1:]] = body[name]
-			}
-		}
+		update = asClusterUpdate(body)
 		if len(update) == 0 {
 			return invalid("Must specify a field to update.")
 		}
@@ -235,6 +239,17 @@ func (w *world) updateCluster(record *cluster, call string, body document) error
 		}
 	}
 	return nil
+}
+
+// asClusterUpdate turns the body of a call such as setAddons into the ClusterUpdate of one field that it stands for.
+func asClusterUpdate(body document) document {
+	update := document{}
+	for _, name := range []string{"addonsConfig", "locations", "loggingService", "monitoringService", "masterVersion"} {
+		if body.has(name) {
+			update["desired"+strings.ToUpper(name[:1])+name[1:]] = body[name]
+		}
+	}
+	return update
 }
 
 func (w *world) updatePool(record *cluster, name, call string, body document) error {

@@ -13,7 +13,7 @@ import (
 // networkConfig.x; and x of a pool's update replaces the pool's config.x, or
 // else its x. The tables here hold the exceptions.
 
-// destination is where a field of an update lands.
+// destination is where a field of an update is stored.
 type destination struct {
 	path string
 	// from is the part of the value that is taken, when it comes wrapped.
@@ -25,7 +25,8 @@ type destination struct {
 const nodeDefaults = "nodePoolDefaults.nodeConfigDefaults"
 
 var clusterDestinations = map[string]destination{
-	"desiredAdditionalIpRangesConfig":              {path: "ipAllocationPolicy.additionalIpRangesConfigs", from: "additionalIpRangesConfigs"},
+	"desiredAdditionalIpRangesConfig": {path: "ipAllocationPolicy.additionalIpRangesConfigs",
+		from: "additionalIpRangesConfigs"},
 	"desiredAddonsConfig":                          {path: "addonsConfig", merges: 1},
 	"desiredAutoIpamConfig":                        {path: "ipAllocationPolicy.autoIpamConfig"},
 	"desiredAutopilotClusterPolicyConfig":          {path: "autopilot.clusterPolicyConfig"},
@@ -97,8 +98,8 @@ func poolDestination(name string) (destination, bool) {
 	return destination{path: name}, hasField("NodePool", name)
 }
 
-// land puts value in doc, and the fallbacks for what it leaves out.
-func (to destination) land(doc document, value any, fallbacks []fallback) {
+// store puts value in doc, and the fallbacks for what it leaves out.
+func (to destination) store(doc document, value any, fallbacks []fallback) {
 	if to.from != "" {
 		value, _ = asDocument(value).get(to.from)
 	}
@@ -110,7 +111,7 @@ func (to destination) land(doc document, value any, fallbacks []fallback) {
 	}
 	for name, inner := range object {
 		if inner != "" {
-			destination{path: to.path + "." + name, merges: to.merges - 1}.land(doc, inner, fallbacks)
+			destination{path: to.path + "." + name, merges: to.merges - 1}.store(doc, inner, fallbacks)
 		}
 	}
 }
@@ -157,38 +158,46 @@ func (w *world) applyClusterField(record *cluster, name string, value any) error
 	doc := convert[document](r)
 	// These two keep their values when the message that holds them is replaced without them.
 	kept := slices.Clone(clusterFallbacks)
-	for _, path := range []string{authorizedNetworks + ".gcpPublicCidrsAccessEnabled", authorizedNetworks + ".privateEndpointEnforcementEnabled"} {
+	for _, field := range []string{"gcpPublicCidrsAccessEnabled", "privateEndpointEnforcementEnabled"} {
+		path := authorizedNetworks + "." + field
 		kept = append(kept, fallback{path, strconv.FormatBool(doc.flag(path))})
 	}
-	to.land(doc, value, kept)
+	to.store(doc, value, kept)
 	record.Resource = convert[*container.Cluster](doc)
+	record.followUpdate(name, value, r)
+	return nil
+}
 
-	switch next := record.Resource; name {
+// followUpdate makes the changes that follow from one field of a ClusterUpdate.
+func (c *cluster) followUpdate(name string, value any, before *container.Cluster) {
+	next := c.Resource
+	switch name {
 	case "desiredLoggingService", "desiredMonitoringService":
 		followServices(next)
 	case "desiredLoggingConfig":
 		followComponents(next)
 	case "desiredMonitoringConfig":
+		followComponents(next)
 		// Once both are off, switching monitoring on brings logging back with it.
-		if followComponents(next); r.LoggingService == "none" && r.MonitoringService == "none" && next.MonitoringService != "none" {
+		if before.LoggingService == "none" && before.MonitoringService == "none" && next.MonitoringService != "none" {
 			next.LoggingService = ""
 			followServices(next)
 		}
 	case "desiredReleaseChannel":
-		record.ChannelChosen = true
+		c.ChannelChosen = true
 	case "desiredClusterAutoscaling":
-		scaling, was := next.Autoscaling, orZero(r.Autoscaling)
-		scaling.EnableNodeAutoprovisioning = scaling.EnableNodeAutoprovisioning || record.autopilot()
+		scaling, was := next.Autoscaling, orZero(before.Autoscaling)
+		scaling.EnableNodeAutoprovisioning = scaling.EnableNodeAutoprovisioning || c.autopilot()
 		// Clients leave out the defaults that do not change.
 		defaults := orZero(was.AutoprovisioningNodePoolDefaults)
 		if sent := scaling.AutoprovisioningNodePoolDefaults; sent != nil {
-			sent.Management, sent.UpgradeSettings = cmp.Or(sent.Management, defaults.Management), cmp.Or(sent.UpgradeSettings, defaults.UpgradeSettings)
+			sent.Management = cmp.Or(sent.Management, defaults.Management)
+			sent.UpgradeSettings = cmp.Or(sent.UpgradeSettings, defaults.UpgradeSettings)
 		} else {
 			scaling.AutoprovisioningNodePoolDefaults = defaults
 		}
 		scaling.AutoscalingProfile = cmp.Or(asDocument(value).text("autoscalingProfile"), was.AutoscalingProfile)
 	}
-	return nil
 }
 
 func union(have, more []string) []string {
@@ -204,19 +213,12 @@ func union(have, more []string) []string {
 func (w *world) applyPoolFields(record *cluster, pool *container.NodePool, request document) (err error) {
 	offer, was := w.project(record.Project).Versions, *pool
 	if alias := request.text("nodeVersion"); alias != "" && alias != pool.Version {
-		if request["nodeVersion"], err = record.poolVersion(offer, alias); err != nil {
+		request["nodeVersion"], err = record.poolVersion(offer, alias)
+		if err != nil {
 			return err
 		}
 	}
-	// The disk's size and type each have two fields, and either sets both.
-	for older, newer := range map[string]string{"diskSizeGb": "bootDisk.sizeGb", "diskType": "bootDisk.diskType"} {
-		if value, _ := request.get(newer); request.has(newer) && !request.has(older) {
-			request[older] = value
-		}
-	}
-	if request.has("diskSizeGb") {
-		request["diskSizeGb"] = convert[container.UpdateNodePoolRequest](request).DiskSizeGb
-	}
+	mirrorBootDisk(request)
 
 	doc := convert[document](pool)
 	for _, name := range poolUpdateFields(request) {
@@ -227,7 +229,7 @@ func (w *world) applyPoolFields(record *cluster, pool *container.NodePool, reque
 		case !ok:
 			return notSimulated(name)
 		default:
-			to.land(doc, request[name], poolFallbacks)
+			to.store(doc, request[name], poolFallbacks)
 		}
 	}
 	*pool = convert[container.NodePool](doc)
@@ -238,8 +240,21 @@ func (w *world) applyPoolFields(record *cluster, pool *container.NodePool, reque
 	if upgrade := pool.UpgradeSettings; upgrade != nil {
 		upgrade.Strategy = cmp.Or(upgrade.Strategy, orZero(was.UpgradeSettings).Strategy)
 	}
-	if normalizePool(pool); request.has("imageType") {
+	normalizePool(pool)
+	if request.has("imageType") {
 		return checkImage(pool, offer)
 	}
 	return nil
+}
+
+// mirrorBootDisk copies a boot disk's size and type to their older fields, since either field sets both.
+func mirrorBootDisk(request document) {
+	for older, newer := range map[string]string{"diskSizeGb": "bootDisk.sizeGb", "diskType": "bootDisk.diskType"} {
+		if value, _ := request.get(newer); request.has(newer) && !request.has(older) {
+			request[older] = value
+		}
+	}
+	if request.has("diskSizeGb") {
+		request["diskSizeGb"] = convert[container.UpdateNodePoolRequest](request).DiskSizeGb
+	}
 }

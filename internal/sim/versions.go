@@ -24,8 +24,11 @@ func currentVersions() *container.ServerConfig {
 		}
 		return versions
 	}
+	// preferred and valid are indexes of all.
 	channel := func(name string, preferred int, valid ...int) *container.ReleaseChannelConfig {
-		return &container.ReleaseChannelConfig{Channel: name, DefaultVersion: all[preferred], UpgradeTargetVersion: all[preferred], ValidVersions: pick(valid...)}
+		return &container.ReleaseChannelConfig{
+			Channel: name, DefaultVersion: all[preferred], UpgradeTargetVersion: all[preferred], ValidVersions: pick(valid...),
+		}
 	}
 	return &container.ServerConfig{
 		DefaultClusterVersion: all[3],
@@ -165,6 +168,7 @@ func nodeVersion(offer *container.ServerConfig, master, alias string) (string, e
 }
 
 func checkSkew(node, master string) error {
+	// Kubernetes 1.28 widened how far nodes may lag.
 	allowed := 2
 	if minorOf(master) >= 28 {
 		allowed = 3
