@@ -20,6 +20,8 @@ type folderFlags struct {
 	stack string
 	// existing is set by commands that build nothing, as in stack.Options.
 	existing bool
+	// outputsOnly is set by a command that makes no plan.
+	outputsOnly bool
 }
 
 func (f *folderFlags) register(cmd *cobra.Command) {
@@ -53,6 +55,7 @@ func (a *app) stackOptions(dir string, flags folderFlags, mode fields.Mode, conn
 	return load.Options{
 		Dir: dir, Vars: flags.vars, Environ: a.Environ, Name: flags.stack,
 		Mode: mode, Connector: connector, Simulated: flags.simulated(), Existing: flags.existing,
+		ReadAhead: mode == fields.Strict && !flags.outputsOnly,
 	}
 }
 

@@ -72,6 +72,7 @@ func (a *app) output(ctx context.Context, dir, name string, flags outputFlags) e
 		return err
 	}
 	flags.existing = true
+	flags.outputsOnly = true
 	loaded, err := a.load(ctx, dir, flags.folderFlags, fields.Strict, connector)
 	if err != nil {
 		return err

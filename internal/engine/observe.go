@@ -151,7 +151,7 @@ func (o *observer) read(ctx context.Context, client *gcp.Client, in scope, wante
 	if err != nil {
 		return err
 	}
-	managers := client.Managers(ctx, o.groupsToRead(wanted, seen))
+	managers := client.ListedManagers(ctx, o.groupsToRead(wanted, seen))
 	operations.Wait()
 
 	o.mu.Lock()

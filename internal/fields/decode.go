@@ -43,11 +43,10 @@ func (d *decoder) decode(object any) *model.Value {
 
 // fields reads the content of one block into root, the object that its fields are located from.
 func (d *decoder) fields(block *argument, v *model.Value, root reflect.Value) *model.Value {
-	names := v.Keys()
-	out := &model.Value{Range: v.Range, Args: make(map[string]*model.Value, len(names))}
+	out := &model.Value{Range: v.Range, Args: map[string]*model.Value{}}
 	// writtenAs holds the name under which each argument was found, which may be a former one.
 	writtenAs := map[*argument]string{}
-	for _, name := range names {
+	for _, name := range v.Keys() {
 		value, a := v.Get(name), block.byName[name]
 		switch {
 		case value == nil || hasNoBlocks(value):

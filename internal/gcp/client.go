@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/api/compute/v1"
 	"google.golang.org/api/container/v1"
 	"google.golang.org/api/option"
 
@@ -69,10 +70,12 @@ type Client struct {
 	HTTP  *http.Client
 	Clock clock.Clock
 
-	tokens     *tokens
-	listings   memo[string, *Listing]
-	operations memo[string, *History]
-	waiting    sync.Map // project → *atomic.Int64, the operations being awaited
+	tokens   *tokens
+	listings memo[string, *Listing]
+	// zoneListings holds the instance groups that ListZone has read, by name.
+	zoneListings memo[Group, map[string]*compute.InstanceGroupManager]
+	operations   memo[string, *History]
+	waiting      sync.Map // project → *atomic.Int64, the operations being awaited
 
 	replacedNetwork http.RoundTripper
 	log             *httplog.Log

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"net/url"
 
 	"google.golang.org/api/container/v1"
 
@@ -24,7 +26,10 @@ func (c *Client) Clusters(ctx context.Context, project string) (*Listing, error)
 
 // ListClusters lists a project's clusters afresh.
 func (c *Client) ListClusters(ctx context.Context, project string) (*Listing, error) {
-	reply, err := c.GKE.Projects.Locations.Clusters.List(everywhere(project)).Context(ctx).Do()
+	// The official client would copy the reply, which for a fleet is many megabytes, and pass over it twice.
+	request := Request{Method: http.MethodGet, URL: c.GKE.BasePath + "v1/" + everywhere(url.PathEscape(project)) + "/clusters"}
+	request.Query = url.Values{"alt": {"json"}, "prettyPrint": {"false"}}
+	reply, err := Send[container.ListClustersResponse](ctx, c, request)
 	if err != nil {
 		return nil, fmt.Errorf("listing the clusters of project %s: %w", project, err)
 	}

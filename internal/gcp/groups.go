@@ -54,6 +54,26 @@ const listAbove = 8
 
 // Managers reads instance groups afresh, concurrently and in few requests.
 func (c *Client) Managers(ctx context.Context, groups []Group) Managers {
+	return c.readManagers(ctx, groups, c.listManagers)
+}
+
+// ListedManagers is Managers, but lists a zone only once and remembers the answer, as Clusters does.
+func (c *Client) ListedManagers(ctx context.Context, groups []Group) Managers {
+	return c.readManagers(ctx, groups, c.ListZone)
+}
+
+// ListZone returns, by name, the instance groups in the project and zone of a
+// Group that has no name. It asks once and remembers the answer, which callers share.
+func (c *Client) ListZone(ctx context.Context, zone Group) map[string]*compute.InstanceGroupManager {
+	listed, _ := c.zoneListings.get(ctx, zone, anyTime, func() (map[string]*compute.InstanceGroupManager, error) {
+		return c.listManagers(ctx, zone), ctx.Err()
+	})
+	return listed
+}
+
+type zoneLister func(context.Context, Group) map[string]*compute.InstanceGroupManager
+
+func (c *Client) readManagers(ctx context.Context, groups []Group, list zoneLister) Managers {
 	byZone := map[Group][]Group{}
 	for _, group := range groups {
 		zone := Group{Project: group.Project, Zone: group.Zone}
@@ -76,7 +96,7 @@ func (c *Client) Managers(ctx context.Context, groups []Group) Managers {
 		reads.Go(func() {
 			var listed map[string]*compute.InstanceGroupManager
 			if len(groups) > listAbove {
-				listed = c.listManagers(ctx, zone)
+				listed = list(ctx, zone)
 			}
 			for _, group := range groups {
 				reads.Go(func() { read(group, listed[group.Name]) })
@@ -98,6 +118,7 @@ func (c *Client) manager(ctx context.Context, group Group, listed *compute.Insta
 		}
 	}
 	if manager.TargetSize == 0 {
+		manager = new(*manager) // A listed one may be shared.
 		manager.TargetSize = c.impliedSize(ctx, group, manager)
 	}
 	return manager, nil

@@ -3,10 +3,12 @@ package gcp
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"maps"
 	"net/http"
 	"net/url"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"google.golang.org/api/googleapi"
 )
@@ -51,7 +53,8 @@ func Send[Reply any](ctx context.Context, c *Client, r Request) (*Reply, error) 
 		return nil, err
 	}
 	reply := new(Reply)
-	if err := json.NewDecoder(resp.Body).Decode(reply); err != nil {
+	tolerant := json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if err := json.UnmarshalRead(resp.Body, reply, tolerant); err != nil {
 		return nil, err
 	}
 	return reply, nil

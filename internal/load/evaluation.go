@@ -32,13 +32,15 @@ type evaluation struct {
 	// deleted holds the clusters and pools that a plan deletes.
 	deleted map[spec.ID]bool
 	usage   usage
-	diags   hcl.Diagnostics
+	// clustersIn counts the clusters in each location so far.
+	clustersIn map[site]int
+	diags      hcl.Diagnostics
 }
 
 func (l *loader) newEvaluation() *evaluation {
 	return &evaluation{
 		loader: l, stack: &spec.Stack{Owner: l.owner, Terraform: l.terraform, Dependencies: map[string][]string{}},
-		fleet: newFleet(), instances: map[string]*model.Instance{},
+		fleet: newFleet(), instances: map[string]*model.Instance{}, clustersIn: map[site]int{},
 	}
 }
 
@@ -101,6 +103,7 @@ func (e *evaluation) addCluster(instance *model.Instance) *eval.Attributes {
 		e.duplicate(c.Source, twin.Source, "cluster "+c.ID.Cluster+" in "+c.ID.Location)
 	}
 	e.stack.Clusters = append(e.stack.Clusters, c)
+	e.readAhead(c)
 
 	look := sync.OnceValues(func() (*container.Cluster, error) {
 		e.prefetch(e.stack.Clusters[e.prefetched:])
@@ -165,36 +168,6 @@ func (e *evaluation) attribute(
 func isWhollyKnown(value cty.Value) bool {
 	bare, _ := value.UnmarkDeep()
 	return bare.IsWhollyKnown()
-}
-
-// liveCluster returns a cluster as it is now, or nil if it does not exist.
-func (l *loader) liveCluster(access *spec.Access, id spec.ID) (*container.Cluster, error) {
-	if !id.Complete() {
-		return nil, unknownError("its project, location or name is not known")
-	}
-	client, err := l.client(access)
-	if err != nil {
-		return nil, err
-	}
-	return client.Lookup(l.ctx, id)
-}
-
-// prefetch lists the projects of clusters all at once. Evaluation is
-// sequential, and would wait for them one by one.
-func (l *loader) prefetch(clusters []*spec.Cluster) {
-	seen := map[recordsKey]bool{}
-	var reads sync.WaitGroup
-	for _, c := range clusters {
-		if key := (recordsKey{c.Access, c.ID.Project}); key.project != "" && !seen[key] {
-			seen[key] = true
-			reads.Go(func() {
-				if client, err := l.client(key.access); err == nil {
-					_, _ = client.Clusters(l.ctx, key.project) // The client keeps the error for whoever needs the listing.
-				}
-			})
-		}
-	}
-	reads.Wait()
 }
 
 // finish does what needs all the instances.

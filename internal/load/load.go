@@ -35,6 +35,9 @@ type Options struct {
 	// Existing is true if nothing will be built or changed, as for destroy and
 	// status. A version that GKE no longer serves is then left unset.
 	Existing bool
+	// ReadAhead starts, for a fleet, the listings that a plan will need, so that
+	// they arrive while the files are evaluated. The connector remembers them.
+	ReadAhead bool
 	// Handover is set for adopt and export, which accept a folder that has a
 	// Terraform state.
 	Handover *Handover

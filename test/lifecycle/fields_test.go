@@ -89,3 +89,23 @@ func TestRemovingExtraNetworksNeedsAReplacement(t *testing.T) {
 	s.expect(1, apply, "additional_node_network_configs", "--replace google_container_node_pool.a")
 	s.writes()
 }
+
+func TestAFleetIsListedOnce(t *testing.T) {
+	s := start(t, "", `resource "google_container_cluster" "c" {
+  count    = 12
+  name     = "c${count.index}"
+  location = "us-central1-a"
+  ip_allocation_policy { cluster_ipv4_cidr_block = "/21" }
+  node_pool {
+    name       = "a"
+    node_count = 1
+  }
+}`)
+	s.built("--wait vms")
+	s.Cloud.Resize("c11", "a", 2)
+	s.expect(2, "plan --detailed-exitcode", "node_count = 2 -> 1")
+	s.Cloud.Resize("c11", "a", 1)
+	s.Cloud.ClearRequests()
+	s.expect(0, "plan --detailed-exitcode")
+	equal(t, "the number of requests for clusters, operations and instance groups", len(s.Cloud.Requests()), 3)
+}

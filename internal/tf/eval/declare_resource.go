@@ -180,7 +180,7 @@ func (d declarer) body(c *compiler, block *hclsyntax.Block) *body {
 	for _, attribute := range inOrder(block.Body) {
 		a := &argument{name: attribute.Name, at: attribute.SrcRange, expr: c.compile(attribute.Expr)}
 		if literal, ok := a.expr.Expression.(*hclsyntax.LiteralValueExpr); ok {
-			a.constant = a.value(literal.Val)
+			a.constant, a.expr = a.value(literal.Val), nil
 		}
 		b.arguments = append(b.arguments, a)
 	}

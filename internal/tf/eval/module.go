@@ -171,8 +171,8 @@ type body struct {
 type argument struct {
 	name string
 	at   hcl.Range
-	expr *expression
-	// constant is the value of an argument that refers to nothing.
+	// Either expr is set, or constant is the value of an argument that refers to nothing.
+	expr     *expression
 	constant *model.Value
 }
 

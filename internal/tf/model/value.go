@@ -245,6 +245,12 @@ func ToNumber(v cty.Value) (cty.Value, bool) {
 
 // Text returns v as a string, and whether it is known to be one.
 func (v *Value) Text() (string, bool) {
+	if !v.Absent() && v.leaf() && v.Cty.Type() == cty.Number {
+		// cty takes a hundred times as long to write a whole number.
+		if whole, ok := v.Int(); ok {
+			return strconv.FormatInt(whole, 10), true
+		}
+	}
 	if s, ok := v.as(cty.String); ok {
 		return s.AsString(), true
 	}
