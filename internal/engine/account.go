@@ -129,6 +129,8 @@ func (a *account) fail(ctx context.Context, step *plan.Step, err error) {
 	switch {
 	case state == Failed:
 		a.emit.Fail(step.ID, message)
+	case wasOpen && isUndrained(err):
+		a.emit.Detach(step.ID, "") // The result lists what blocks it.
 	case wasOpen:
 		a.emit.Detach(step.ID, message)
 	}
@@ -145,11 +147,15 @@ func (e *advisedError) Unwrap() error { return e.error }
 // stateAfter returns the state that an error leaves its subject in.
 func stateAfter(ctx context.Context, err error) State {
 	_, late := errors.AsType[timedOut](err)
-	_, undrained := errors.AsType[*drain.Unfinished](err)
-	if late || undrained || track.Detached(ctx, err) {
+	if late || isUndrained(err) || track.Detached(ctx, err) {
 		return Running
 	}
 	return Failed
+}
+
+func isUndrained(err error) bool {
+	_, undrained := errors.AsType[*drain.Unfinished](err)
+	return undrained
 }
 
 // skip accounts for a step that is not taken, because ctx has ended or unmet did not succeed.

@@ -172,15 +172,19 @@ func (p *planner) decideNamed(d *Decision, t target) bool {
 	}
 	named := p.namedInstance(d.Address, t)
 	if named == "" && !consent.toAddress {
-		p.note(t.source().Range, d.Address+" is not the instance that --replace names",
-			"It has been replaced already, or GKE does not say which instance it is. It is left as it is.")
+		if !midRoll(t) {
+			p.note(t.source().Range, d.Address+" is not the instance that --replace names",
+				"It has been replaced already, or GKE does not say which instance it is. It is left as it is.")
+		}
 		return false
 	}
 	switch verdict := p.ask(t, gate.Request{Ground: gate.Replace, Named: named}); verdict {
 	case gate.MayRecover:
 		return false
 	case gate.NothingToReplace:
-		p.noteNothingToReplace(d, t)
+		if !midRoll(t) {
+			p.noteNothingToReplace(d, t)
+		}
 		return false
 	case gate.Allowed:
 	default:

@@ -58,6 +58,16 @@ func (p *planner) checkSuperseded(pool *Pool, old target) {
 	}
 }
 
+// midRoll reports whether a target is a pool whose roll an earlier run did not finish.
+func midRoll(t target) bool {
+	if t.want == nil {
+		return false
+	}
+	live := t.cluster.Seen.Cluster
+	_, bridged := recordOf(live).BridgeFor(t.pool)
+	return bridged || len(Match(t.cluster.Want, live)[t.want]) > 1
+}
+
 // markUnfinished keeps a pool whose roll is not over from passing for unchanged.
 func (pool *Pool) markUnfinished() {
 	if pool.Action == Keep || pool.routine {
