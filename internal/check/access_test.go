@@ -43,6 +43,8 @@ func denied(permissions ...string) setup {
 	return edit(func(p *sim.Project) { p.DeniedPermissions = permissions })
 }
 
+var keysUnreadable = fault(sim.Refuse(403).Service("cloudkms"))
+
 func gkeAgent() string {
 	cloud, _ := sim.New(sim.Options{})
 	return cloud.Project(project).GKEAgent()
@@ -62,7 +64,7 @@ func accessSituations() []situation {
 	return []situation{
 		{name: "GKE", cause: cause.APIDisabled, says: "gcloud services enable container.googleapis.com --project=demo-project", cloud: with(disabled("container.googleapis.com")),
 			near: with(disabled("krmapihosting.googleapis.com")), reports: "bank-of-anthos/issues/141 kubernetes-the-easy-way/pull/1"},
-		{name: "the folder enables others", cause: cause.APIDisabled, says: "enable container.googleapis.com compute.googleapis.com", files: cluster("") + `resource "google_project_service" "s" { service = "dns.googleapis.com" }`,
+		{name: "the folder enables others", cause: cause.APIDisabled, says: "enable container.googleapis.com compute.googleapis.com", files: cluster("depends_on = [google_project_service.s]") + `resource "google_project_service" "s" { service = "dns.googleapis.com" }`,
 			cloud: with(disabled("container.googleapis.com", "compute.googleapis.com"), revoked, noDefault), swap: []string{"dns.", "container."}, reports: "terraform-google-jx/issues/115"},
 		{name: "no account", cause: cause.BillingDisabled, cloud: with(edit(func(p *sim.Project) { p.BillingDisabled = true })), near: with(fault(sim.Refuse(403).Service("cloudbilling"))), reports: "jx-tutorial/issues/38"},
 		{name: "a name for an ID", cause: cause.ProjectInvalid, files: cluster(`project = "My Project"`), swap: []string{"My Project", "example.com:my-project"}},
@@ -103,7 +105,7 @@ func accessSituations() []situation {
 			files: plan(change("google_project_iam_member.g", "delete", grant(hostRole), ""),
 				change(clusterAddress, "create", "", newCluster+`,"network":"projects/host/global/networks/shared","subnetwork":"projects/host/regions/us-central1/subnetworks/sub"`)),
 			cloud: with(host(func(*sim.Project, *sim.Subnet, string) {})), swap: []string{hostRole, "roles/viewer"}},
-		{name: "a key of another region", cause: cause.KMSPermission, warns: true, swap: []string{"europe-west1", "us-central1"},
+		{name: "a key of another region", cause: cause.KMSPermission, warns: true, swap: []string{"europe-west1", "us-central1"}, cloud: with(keysUnreadable),
 			files: cluster(`database_encryption { state = "ENCRYPTED"; key_name = "projects/keys/locations/europe-west1/keyRings/r/cryptoKeys/k" }`)},
 		{name: "a grant that does not wait", cause: cause.WorkloadPoolMissing, warns: true, swap: []string{"[]", "[google_container_cluster.c]"}, reports: "kubernetes-engine/issues/916",
 			files: cluster(`workload_identity_config { workload_pool = "demo-project.svc.id.goog" }`) +
@@ -132,7 +134,7 @@ func policySituations() []situation {
 			cloud: with(policy("compute.requireShieldedVm", enforced)), swap: []string{"false", "true"}, reports: "learn-terraform-provision-gke-cluster/issues/8"},
 		{name: "Autopilot has it", cause: cause.PolicyShieldedVM, files: regional(""), cloud: with(policy("compute.requireShieldedVm", enforced)), swap: []string{"initial_node_count = 1", "enable_autopilot = true"}},
 		{name: "the throwaway pool has no key", cause: cause.PolicyCMEK, says: "default pool", files: cluster("remove_default_node_pool = true; node_config { }") + pool(key) + foreign,
-			cloud: with(cmek), swap: []string{"node_config { }", key}, reports: "kubernetes-engine/issues/2344 kubernetes-engine/issues/2008"},
+			cloud: with(cmek, keysUnreadable), swap: []string{"node_config { }", key}, reports: "kubernetes-engine/issues/2344 kubernetes-engine/issues/2008"},
 		{name: "other services", cause: cause.PolicyCMEK, cloud: with(cmek), near: with(policy("gcp.restrictNonCmekServices", sim.Policy{Denied: []string{"bigquery.googleapis.com"}}))},
 		{name: "a zone outside", cause: cause.PolicyLocations, files: cluster(`location = "northamerica-northeast1-c"`), cloud: with(allow(locations, "in:us-locations")),
 			near: with(allow(locations, "in:northamerica-locations")), reports: "feedback/issues/351"},

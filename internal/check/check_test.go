@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -17,9 +18,11 @@ import (
 
 	"slipway/internal/cause"
 	"slipway/internal/check"
+	"slipway/internal/engine"
 	"slipway/internal/fields"
 	"slipway/internal/gcp"
 	"slipway/internal/load"
+	steps "slipway/internal/plan"
 	"slipway/internal/sim"
 	"slipway/internal/testenv"
 )
@@ -141,7 +144,10 @@ func inProcess(t *testing.T, cloud *sim.Cloud, dir string) check.Report {
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
-	return check.Run(t.Context(), loaded.Stack, check.Options{Connector: connector})
+	ctx, cancel := context.WithTimeout(t.Context(), check.TimeLimit)
+	defer cancel()
+	planned := steps.Preview(loaded.Stack, engine.Survey(ctx, connector, loaded.Stack))
+	return check.Run(ctx, loaded.Stack, planned, check.Options{Connector: connector})
 }
 
 func newCloud(t testing.TB, options sim.Options, setups ...setup) *sim.Cloud {
@@ -225,19 +231,19 @@ func TestAnUnchangedClusterRaisesNothing(t *testing.T) {
 	}
 	e.Cloud.ClearRequests()
 	for _, input := range []string{files, files + foreign, plan(change(clusterAddress, "no-op", oldCluster, oldCluster))} {
-		if report := run(t, e, input); len(report.Findings) > 0 || report.Unchanged != 1 {
+		if report := run(t, e, input, "--skip", "end-of-support"); len(report.Findings) > 0 || report.Unchanged != 1 {
 			t.Errorf("%+v", report)
 		}
 	}
 	labelled := strings.Replace(files, "node_count = 2", `node_count = 2; node_config { labels = { a = "b" } }`, 1)
-	if report := run(t, e, labelled); len(report.Findings) > 0 || report.Unchanged != 0 {
+	if report := run(t, e, labelled, "--skip", "end-of-support"); len(report.Findings) > 0 || report.Unchanged != 0 {
 		t.Errorf("a change that adds no node: %+v", report)
 	}
 	replaced := strings.Replace(files, `name = "c"`, `name = "c"; description = "new"`, 1)
 	if report := run(t, e, replaced+foreign, "--skip", "caller-permission-missing"); report.Failed() || len(of(report, cause.VersionUnsupported)) == 0 {
 		t.Errorf("a replacement that no plan confirms should get warnings: %+v", report)
 	}
-	e.Cloud.Inject(sim.Refuse(http.StatusForbidden).On("clusters.list"))
+	e.Cloud.Inject(sim.Refuse(http.StatusForbidden).On("clusters.list", "clusters.get"))
 	if report := run(t, e, files, "--skip", "caller-permission-missing"); report.Failed() || len(of(report, cause.QuotaCPU)) == 0 {
 		t.Errorf("a cluster that may exist should get warnings: %+v", report)
 	}
@@ -360,6 +366,8 @@ func TestTextOutput(t *testing.T) {
     google_container_cluster.c (default-pool): 2 nodes x 3 zones x 80 GB of pd-balanced = 480
   Fix: Use smaller disks (disk_size_gb) or fewer nodes, or ask for more:
     gcloud beta quotas preferences create --project=demo-project --service=compute.googleapis.com --dimensions=region=us-central1 --quota-id=SSD-TOTAL-GB-per-project-region --preferred-value=580 --email=YOUR_EMAIL
+
+Impact: no running node is touched. In all: +6 nodes, +12 vCPUs, +24 GiB of memory.
 
 Not checked
   needs the permission resourcemanager.projects.get

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,12 +11,9 @@ import (
 	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check/facts"
-	"slipway/internal/gcp"
 	"slipway/internal/spec"
 	"slipway/internal/tf/model"
 )
-
-// This file runs the rules for clusters that no file declares.
 
 // ControllerSpec is a Config Controller instance to be created.
 type ControllerSpec struct {
@@ -34,33 +30,34 @@ type ControllerSpec struct {
 const longestControllerName = 24
 
 // controllerRegions are those that gcloud's help names.
-func controllerRegions() []string {
-	return strings.Fields(`us-central1 us-east1 us-east4 us-east5 us-west2 northamerica-northeast1 northamerica-northeast2
-		europe-north1 europe-west1 europe-west3 europe-west6 australia-southeast1 australia-southeast2
-		asia-northeast1 asia-northeast2 asia-southeast1`)
+var controllerRegions = []string{
+	"us-central1", "us-east1", "us-east4", "us-east5", "us-west2", "northamerica-northeast1", "northamerica-northeast2",
+	"europe-north1", "europe-west1", "europe-west3", "europe-west6", "australia-southeast1", "australia-southeast2",
+	"asia-northeast1", "asia-northeast2", "asia-southeast1",
 }
 
-// controllerFlag returns the flag that stands for an argument of a cluster, or "".
-func controllerFlag(argument string) string {
-	return map[string]string{
-		"location": "--location", "network": "--network", "subnetwork": "--subnet", masterArg: "--master-ipv4-cidr-block",
-		"ip_allocation_policy.cluster_ipv4_cidr_block":  "--cluster-ipv4-cidr-block",
-		"ip_allocation_policy.services_ipv4_cidr_block": "--services-ipv4-cidr-block",
-		podRangeArg: "--cluster-named-range", servicesRangeArg: "--services-named-range",
-	}[argument]
+// controllerFlags holds the flag that stands for each argument of a cluster.
+var controllerFlags = map[string]string{
+	"location":       "--location",
+	"network":        "--network",
+	"subnetwork":     "--subnet",
+	masterBlockArg:   "--master-ipv4-cidr-block",
+	podBlockArg:      "--cluster-ipv4-cidr-block",
+	servicesBlockArg: "--services-ipv4-cidr-block",
+	podRangeArg:      "--cluster-named-range",
+	servicesRangeArg: "--services-named-range",
 }
 
 // Controller checks the creation of a Config Controller instance that does not exist yet.
 func Controller(ctx context.Context, want ControllerSpec, options Options) Report {
-	r := &run{
-		stack: &spec.Stack{Clusters: []*spec.Cluster{want.cluster()}}, options: options, connect: options.connect(), controller: &want,
-		rules: rules{
-			cluster: slices.Concat([]func(*cluster){checkController}, surroundings(), []func(*cluster){checkRanges}),
-			pool:    nodeSurroundings(),
-			whole:   []func(*pass){checkQuota},
-		},
-	}
-	return r.settle(ctx)
+	own := []func(*cluster){checkControllerSettings, checkControllerRegion}
+	r := runForNew(want.cluster(), rules{
+		cluster: slices.Concat(own, projectRules(), networkRules(), []func(*cluster){checkClusterRanges}),
+		pool:    vmRules(),
+		whole:   []func(*pass){checkQuota, checkFirewallQuota},
+	})
+	r.options, r.connect, r.controller = options, options.connect(), &want
+	return r.execute(ctx)
 }
 
 // cluster describes the private cluster behind the instance. A standard one has
@@ -86,58 +83,38 @@ func (s ControllerSpec) cluster() *spec.Cluster {
 	}
 }
 
-func checkController(c *cluster) {
+func checkControllerSettings(c *cluster) {
 	want := c.pass.controller
-	checkName(&c.subject, want.Name, longestControllerName)
+	c.checkName(want.Name, longestControllerName)
 	if !want.FullManagement {
-		c.warn(cause.ControllerStandardTimeout, "", "Standard instances have been seen to time out while being created, and then to be removed by Google.",
+		c.warn(cause.ControllerStandardTimeout, "",
+			"Standard instances have been seen to time out while being created, and then to be removed by Google.",
 			"Have it run on Autopilot:\n  --full-management")
-	}
-	// A mistyped region is reported once, and the rest is checked for the region
-	// that it stands for, so that one run names everything in the way.
-	location, supported := want.Location, controllerRegions()
-	if slices.Contains(supported, location) {
-		return
-	}
-	nearest := text.Nearest(location, supported)
-	switch {
-	case isRegion(location) && (slices.Contains(facts.KnownRegions(), location) || c.cloud.Region(want.Project, location).Known):
-		// gcloud's list may lag behind the service, so --skip must leave the rest in force.
-		c.fail(cause.LocationUnknown, "location", fmt.Sprintf("Config Controller is not offered in %s.%s", location, text.DidYouMean(location, supported)),
-			"Use one of "+strings.Join(supported, ", ")+". If Google has added the region since, pass --skip "+string(cause.LocationUnknown)+".")
-		return
-	case isRegion(spec.Region(location)) && spec.IsZone(location):
-		nearest = spec.Region(location)
-	}
-	c.misplaced(Error, "location", fmt.Sprintf("%q is not a region.", location), nearest)
-	if c.id.Location = nearest; nearest == "" {
-		c.local = c.local.Without("the location does not exist")
 	}
 }
 
-// Project checks the surroundings of a cluster that has failed or is gone: what
-// in its project or network would make it fail. known is the cluster as it was
-// last seen or wanted, and may be nil.
-func Project(ctx context.Context, client *gcp.Client, id spec.ID, known *container.Cluster) Report {
-	source := spec.Source{Instance: &model.Instance{Address: id.Name()}}
-	want := &spec.Cluster{Source: source, ID: id.WithPool(""), API: &container.Cluster{}}
-	chosen := rules{cluster: []func(*cluster){checkLocation, checkProject, checkAPIs, checkBilling, checkServiceAgents, checkLocationPolicy}}
-	if known != nil {
-		api := *known
-		if network := known.NetworkConfig; network != nil {
-			api.Network, api.Subnetwork = cmp.Or(network.Network, api.Network), cmp.Or(network.Subnetwork, api.Subnetwork)
-		}
-		// What GKE made for the cluster went with it, and it chose the version.
-		api.IpAllocationPolicy = &container.IPAllocationPolicy{UseRoutes: known.IpAllocationPolicy != nil && known.IpAllocationPolicy.UseRoutes}
-		api.InitialClusterVersion = cmp.Or(known.CurrentMasterVersion, known.InitialClusterVersion)
-		want.API, chosen = &api, rules{cluster: surroundings(), pool: nodeSurroundings()}
-		for _, pool := range gcp.Present(known.NodePools) {
-			if pool.Config != nil && (id.Pool == "" || id.Pool == pool.Name) && (known.Autopilot == nil || !known.Autopilot.Enabled) {
-				want.Pools = append(want.Pools, &spec.Pool{Source: source, Kind: spec.Inline, API: pool})
-			}
-		}
+// checkControllerRegion reports a mistyped region once. The other rules then check
+// the region that it stands for, so that one run names everything in the way.
+func checkControllerRegion(c *cluster) {
+	location := c.id.Location
+	if slices.Contains(controllerRegions, location) {
+		return
 	}
-	connect := func(context.Context, *spec.Access) (*gcp.Client, error) { return client, nil }
-	r := &run{stack: &spec.Stack{Clusters: []*spec.Cluster{want}}, rules: chosen, connect: connect, hindsight: true}
-	return r.settle(ctx)
+	if isRegion(location) && (slices.Contains(facts.KnownRegions(), location) || c.regionFact().Known) {
+		// gcloud's list may lag behind the service, so --skip must leave the other rules in force.
+		c.fail(cause.LocationUnknown, "location",
+			fmt.Sprintf("Config Controller is not offered in %s.%s", location, text.DidYouMean(location, controllerRegions)),
+			fmt.Sprintf("Use one of %s. If Google has added the region since, pass --skip %s.",
+				strings.Join(controllerRegions, ", "), cause.LocationUnknown))
+		return
+	}
+	nearest := text.Nearest(location, controllerRegions)
+	if spec.IsZone(location) && isRegion(spec.Region(location)) {
+		nearest = spec.Region(location)
+	}
+	c.reportLocation(Error, "location", fmt.Sprintf("%q is not a region.", location), nearest)
+	c.id.Location = nearest
+	if nearest == "" {
+		c.forgetLocation()
+	}
 }

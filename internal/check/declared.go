@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,26 +14,34 @@ import (
 type declarations struct {
 	byAddress map[string]*model.Instance
 	byType    map[string][]*model.Instance
-	// byName holds the instances of a type by the value of an argument, "" for
-	// one that is unknown. It is filled as it is asked.
-	byName map[[2]string]map[string][]*model.Instance
+	// changing is byType without what a plan leaves alone, which is already there to be read.
+	changing map[string][]*model.Instance
 	// deleted holds what a plan deletes, by type.
 	deleted map[string][]*model.Instance
-	// granted maps each role that the run grants to its members. "" stands for a
-	// role or member that may be any. It is filled on first use.
-	granted map[string]map[string]bool
+	// byValue holds the instances of a type by the value of an argument, with ""
+	// for one that is unknown. It is filled as it is asked.
+	byValue map[typeArgument]map[string][]*model.Instance
+	// grants is filled when it is first needed.
+	grants       grantIndex
+	dependencies *dependencies
 	// unread says that something which may declare anything was not read, or is "".
 	unread string
 }
 
-func declare(stack *spec.Stack) *declarations {
+type typeArgument struct{ resourceType, argument string }
+
+func indexDeclarations(stack *spec.Stack) *declarations {
 	d := &declarations{
 		byAddress: map[string]*model.Instance{}, byType: map[string][]*model.Instance{},
-		byName: map[[2]string]map[string][]*model.Instance{}, deleted: map[string][]*model.Instance{},
+		changing: map[string][]*model.Instance{}, deleted: map[string][]*model.Instance{},
+		byValue: map[typeArgument]map[string][]*model.Instance{}, dependencies: &dependencies{stack: stack},
 	}
 	for _, instance := range stack.Others {
 		d.byAddress[instance.Address] = instance
 		d.byType[instance.Type] = append(d.byType[instance.Type], instance)
+		if !plannedTo(instance, model.NoOp) {
+			d.changing[instance.Type] = append(d.changing[instance.Type], instance)
+		}
 	}
 	for _, instance := range stack.Deleted {
 		d.deleted[instance.Type] = append(d.deleted[instance.Type], instance)
@@ -45,181 +52,154 @@ func declare(stack *spec.Stack) *declarations {
 	return d
 }
 
-// pending returns the instances of some types that may change the cloud. What
-// a plan leaves alone is already there to be read.
-func (d *declarations) pending(types ...string) (instances []*model.Instance) {
+// pending returns the instances of some types that the run may create or change.
+func (d *declarations) pending(types ...string) []*model.Instance { return ofTypes(d.changing, types) }
+
+// doomed returns the instances of some types that a plan deletes.
+func (d *declarations) doomed(types ...string) []*model.Instance { return ofTypes(d.deleted, types) }
+
+func ofTypes(byType map[string][]*model.Instance, types []string) (instances []*model.Instance) {
 	for _, name := range types {
-		for _, instance := range d.byType[name] {
-			if instance.Planned == nil || instance.Planned.Action != model.NoOp {
-				instances = append(instances, instance)
-			}
-		}
+		instances = append(instances, byType[name]...)
 	}
 	return instances
 }
 
-// all returns the instances of a type whose argument has the value, or with "" an unknown one.
-func (d *declarations) all(resourceType, argument, value string) []*model.Instance {
-	index := d.byName[[2]string{resourceType, argument}]
-	if index == nil {
-		index = map[string][]*model.Instance{}
+// withValue returns the instances of a type whose argument has the value, or with "" an unknown one.
+func (d *declarations) withValue(resourceType, argument, value string) []*model.Instance {
+	key := typeArgument{resourceType, argument}
+	if d.byValue[key] == nil {
+		index := map[string][]*model.Instance{}
 		for _, instance := range d.byType[resourceType] {
-			name := textOf(instance.Body.Get(argument))
-			index[name] = append(index[name], instance)
+			written := textOf(instance.Body.Get(argument))
+			index[written] = append(index[written], instance)
 		}
-		d.byName[[2]string{resourceType, argument}] = index
+		d.byValue[key] = index
 	}
-	return index[value]
+	return d.byValue[key][value]
 }
 
-// named returns an instance of a type whose argument has the value, or nil.
-func (d *declarations) named(resourceType, argument, value string) *model.Instance {
-	if instances := d.all(resourceType, argument, value); len(instances) > 0 && value != "" {
-		return instances[0]
-	}
-	return nil
+// has reports whether an instance of a type has the value for an argument.
+func (d *declarations) has(resourceType, argument, value string) bool {
+	return value != "" && len(d.withValue(resourceType, argument, value)) > 0
 }
 
-// referred returns the instance of a type that v is made of, or nil if there
-// is none or a choice of several.
-func (d *declarations) referred(v *model.Value, resourceType string) (found *model.Instance) {
-	if v == nil {
+// referred returns the instance of a type that an argument is made of, or nil
+// if there is none or a choice of several.
+func (d *declarations) referred(argument *model.Value, resourceType string) (only *model.Instance) {
+	if argument == nil {
 		return nil
 	}
-	for _, ref := range v.Refs {
-		if instance := d.byAddress[ref.Address]; instance != nil && instance.Type == resourceType {
-			if found != nil && found != instance {
-				return nil
-			}
-			found = instance
+	for _, ref := range argument.Refs {
+		instance := d.byAddress[ref.Address]
+		if instance == nil || instance.Type != resourceType {
+			continue
 		}
+		if only != nil && only != instance {
+			return nil
+		}
+		only = instance
 	}
-	return found
+	return only
 }
 
 // mayCreate says why the run may create a resource of a type under any name, or returns "".
-func (d *declarations) mayCreate(resourceType, argument string) string {
-	if nameless := d.all(resourceType, argument, ""); len(nameless) > 0 {
-		return nameless[0].Address + " may provide it, but its " + argument + " is not known"
+func (d *declarations) mayCreate(resourceType, nameArgument string) string {
+	if nameless := d.withValue(resourceType, nameArgument, ""); len(nameless) > 0 {
+		return nameless[0].Address + " may provide it, but its " + nameArgument + " is not known"
 	}
 	return d.unread
 }
 
-// mayBe reports whether an argument is unset, unknown or value.
-func mayBe(v *model.Value, value string) bool {
-	written, known := v.Text()
-	return !known || written == "" || value == "" || written == value
-}
-
-// mayHold reports whether a string or list of strings is unknown in part or has a matching element.
-func mayHold(v *model.Value, matches func(string) bool) bool {
-	return slices.ContainsFunc(v.List(), func(element *model.Value) bool {
-		written, known := element.Text()
-		return !known || matches(written)
+// enablers returns the resources that may enable an API in a project.
+func (d *declarations) enablers(project, api string) []*model.Instance {
+	return slices.DeleteFunc(d.pending("google_project_service", "google_project_services"), func(instance *model.Instance) bool {
+		services := cmp.Or(instance.Body.Get("service"), instance.Body.Get("services"))
+		return !mayBeProject(instance.Body.Get("project"), project) || !mayHold(services, api)
 	})
-}
-
-// enables reports whether the run enables an API in a project.
-func (d *declarations) enables(project, service string) bool {
-	return slices.ContainsFunc(d.pending("google_project_service", "google_project_services"), func(instance *model.Instance) bool {
-		named := cmp.Or(instance.Body.Get("service"), instance.Body.Get("services"))
-		return mayBeProject(instance.Body.Get("project"), project) && mayHold(named, func(name string) bool { return name == service })
-	})
-}
-
-// mayBeProject is mayBe for an argument that takes a project's ID, name or number.
-func mayBeProject(v *model.Value, project string) bool {
-	written := strings.TrimPrefix(textOf(v), "projects/")
-	return written == project || strings.Trim(written, "0123456789") == ""
-}
-
-// grantTypes are the resources that grant roles where checks look for them.
-func grantTypes() (types []string) {
-	for _, on := range []string{"project", "folder", "organization", "compute_subnetwork", "service_account", "kms_crypto_key", "kms_key_ring"} {
-		types = append(types, "google_"+on+"_iam_member", "google_"+on+"_iam_binding", "google_"+on+"_iam_policy")
-	}
-	return types
-}
-
-func membersOf(grant *model.Instance) *model.Value {
-	return cmp.Or(grant.Body.Get("member"), grant.Body.Get("members"))
-}
-
-func isCustomRole(role string) bool { return !strings.HasPrefix(role, "roles/") }
-
-// grants reports whether the run may give a member one of the roles. A member
-// of "" is anybody, and no roles are any role.
-func (d *declarations) grants(member string, roles ...string) bool {
-	if d.granted == nil {
-		d.indexGrants()
-	}
-	anyOf := func(holders map[string]bool) bool {
-		return holders[""] || holders[strings.ToLower(member)] || member == "" && len(holders) > 0
-	}
-	if len(roles) == 0 {
-		return slices.ContainsFunc(slices.Collect(maps.Values(d.granted)), anyOf)
-	}
-	return anyOf(d.granted[""]) || slices.ContainsFunc(roles, func(role string) bool { return anyOf(d.granted[role]) })
-}
-
-func (d *declarations) indexGrants() {
-	d.granted = map[string]map[string]bool{}
-	for _, grant := range d.pending(grantTypes()...) {
-		role := textOf(grant.Body.Get("role"))
-		if isCustomRole(role) {
-			role = ""
-		}
-		if d.granted[role] == nil {
-			d.granted[role] = map[string]bool{}
-		}
-		if strings.HasSuffix(grant.Type, "_policy") {
-			d.granted[role][""] = true
-		}
-		for _, member := range membersOf(grant).List() {
-			d.granted[role][strings.ToLower(textOf(member))] = true
-		}
-	}
-}
-
-// revoker returns the instance whose deletion takes a role from a member, or nil.
-func (d *declarations) revoker(project, member, role string) *model.Instance {
-	for _, resourceType := range grantTypes() {
-		for _, grant := range d.deleted[resourceType] {
-			if textOf(grant.Body.Get("role")) == role && textOf(grant.Body.Get("project")) == project &&
-				mayHold(membersOf(grant), func(name string) bool { return name == member }) {
-				return grant
-			}
-		}
-	}
-	return nil
 }
 
 // mayChangePolicy says why the run may change a constraint, or returns "".
 func (d *declarations) mayChangePolicy(constraint string) string {
-	types := []string{"google_org_policy_policy", "google_project_organization_policy", "google_folder_organization_policy", "google_organization_policy"}
-	policies := d.pending(types...)
-	for _, resourceType := range types {
-		policies = append(policies, d.deleted[resourceType]...)
+	types := []string{
+		"google_org_policy_policy", "google_project_organization_policy", "google_folder_organization_policy", "google_organization_policy",
 	}
-	for _, policy := range policies {
-		if mayHold(cmp.Or(policy.Body.Get("constraint"), policy.Body.Get("name")), func(name string) bool { return strings.HasSuffix(name, constraint) }) {
+	for _, policy := range append(d.pending(types...), d.doomed(types...)...) {
+		name, known := cmp.Or(policy.Body.Get("constraint"), policy.Body.Get("name")).Text()
+		if !known || strings.HasSuffix(name, constraint) {
 			return policy.Address + " may change the policy"
 		}
+	}
+	if tags := d.pending("google_tags_tag_binding"); len(tags) > 0 {
+		return tags[0].Address + " may bind a tag that the policy exempts"
 	}
 	return d.unread
 }
 
-// waitsFor reports whether Terraform builds an instance only after one that matches.
-func (d *declarations) waitsFor(instance *model.Instance, matches func(address string) bool) bool {
-	seen := map[string]bool{}
-	for queue := slices.Clone(instance.DependsOn); len(queue) > 0; queue = queue[1:] {
-		if matches(queue[0]) {
-			return true
-		}
-		if next := d.byAddress[queue[0]]; next != nil && !seen[queue[0]] {
-			seen[queue[0]] = true
-			queue = append(queue, next.DependsOn...)
+// mayBe reports whether an argument is unset, unknown or value. Any argument may be a value that is unknown.
+func mayBe(argument *model.Value, value string) bool {
+	written := textOf(argument)
+	return written == "" || value == "" || written == value
+}
+
+// mayHold reports whether a string or a list of strings has the value, or is unknown in part.
+func mayHold(argument *model.Value, value string) bool {
+	return slices.ContainsFunc(argument.List(), func(element *model.Value) bool {
+		written, known := element.Text()
+		return !known || written == value
+	})
+}
+
+// mayBeProject is mayBe for an argument that takes a project's ID, name or number.
+func mayBeProject(argument *model.Value, project string) bool {
+	return !differentProjects(strings.TrimPrefix(textOf(argument), "projects/"), project)
+}
+
+// differentProjects reports whether two projects are known not to be the same.
+func differentProjects(a, b string) bool { return a != b && isProjectID(a) && isProjectID(b) }
+
+// isProjectID reports whether a project is known by its ID. A number may be any project's.
+func isProjectID(project string) bool { return strings.Trim(project, "0123456789") != "" }
+
+// projectOf returns the project of a resource that is declared beside the cluster, or "" if it is unknown.
+func (c *cluster) projectOf(instance *model.Instance) string {
+	if project := instance.Body.Get("project"); project != nil {
+		return textOf(project)
+	}
+	if project := providerProject(instance); project != nil {
+		return textOf(project)
+	}
+	// The resource is in the environment's project. So is the cluster, unless it says otherwise.
+	if c.arg("project") == nil && providerProject(c.Instance) == nil {
+		return c.id.Project
+	}
+	return ""
+}
+
+func providerProject(instance *model.Instance) *model.Value {
+	if instance.Provider == nil {
+		return nil
+	}
+	return instance.Provider.Body.Get("project")
+}
+
+// declaredIn returns the resources of a type that have a name and may be in a
+// project. If some are known to be there, it leaves out those whose project is unknown.
+func (c *cluster) declaredIn(project, resourceType, nameArgument, name string) []*model.Instance {
+	if name == "" {
+		return nil
+	}
+	var there, mayBeThere []*model.Instance
+	for _, instance := range c.pass.declared.withValue(resourceType, nameArgument, name) {
+		switch own := c.projectOf(instance); {
+		case own == project:
+			there = append(there, instance)
+		case !differentProjects(own, project):
+			mayBeThere = append(mayBeThere, instance)
 		}
 	}
-	return false
+	if len(there) > 0 {
+		return there
+	}
+	return mayBeThere
 }

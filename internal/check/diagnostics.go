@@ -17,34 +17,45 @@ import (
 // returns the notes that are neither.
 func (r *Report) AddDiagnostics(options Options, diags hcl.Diagnostics) (notes hcl.Diagnostics) {
 	// Where a rule has found an error, it says more than the reader does.
-	ruled := map[line]bool{}
+	hasError := map[line]bool{}
 	for _, f := range r.Findings {
 		if f.Severity == Error && f.Line > 0 {
-			ruled[line{f.File, f.Line}] = true
+			hasError[line{f.File, f.Line}] = true
 		}
 	}
 	for _, d := range diags {
 		where := diag.Range(d)
-		words := redact.String(strings.TrimSpace(strings.TrimSuffix(d.Summary, ".") + ". " + d.Detail))
 		switch {
-		case d.Severity == hcl.DiagError && ruled[line{where.Filename, where.Start.Line}]:
 		case d.Severity == hcl.DiagError:
-			entry, _ := cause.Lookup(cause.ConfigInvalid)
-			if d.Summary == load.DuplicateName {
-				entry.ID, entry.Fix = cause.AlreadyExists, "Rename one of the two."
+			if !hasError[line{where.Filename, where.Start.Line}] {
+				r.Add(options, findingOf(d))
 			}
-			if where.Start.Line == 0 {
-				entry.Fix = "Mend that, and run the check again."
-			}
-			r.Add(options, Finding{Cause: entry.ID, Severity: Error, File: where.Filename, Line: where.Start.Line, Message: words, Fix: entry.Fix})
 		case d.Extra != fields.Unchecked:
 			notes = append(notes, d)
-		case where.Filename != "":
-			r.AddUnchecked(options, cause.FieldInvalid, diag.Place(where)+": "+words)
+		case where.Filename == "":
+			r.AddUnchecked(options, cause.FieldInvalid, messageOf(d))
 		default:
-			r.AddUnchecked(options, cause.FieldInvalid, words)
+			r.AddUnchecked(options, cause.FieldInvalid, diag.Place(where)+": "+messageOf(d))
 		}
 	}
 	r.Sort()
 	return notes
+}
+
+func messageOf(d *hcl.Diagnostic) string {
+	return redact.String(strings.TrimSpace(strings.TrimSuffix(d.Summary, ".") + ". " + d.Detail))
+}
+
+// findingOf returns the finding for a mistake in the files.
+func findingOf(d *hcl.Diagnostic) Finding {
+	where := diag.Range(d)
+	entry, _ := cause.Lookup(cause.ConfigInvalid)
+	finding := Finding{Cause: entry.ID, Severity: Error, File: where.Filename, Line: where.Start.Line, Message: messageOf(d), Fix: entry.Fix}
+	if d.Summary == load.DuplicateName {
+		finding.Cause, finding.Fix = cause.AlreadyExists, "Rename one of the two."
+	}
+	if finding.Line == 0 {
+		finding.Fix = "Correct that, and run the check again."
+	}
+	return finding
 }

@@ -1,36 +1,79 @@
 package check
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
 	"slipway/internal/base/text"
+	"slipway/internal/fields"
+	"slipway/internal/spec"
 )
 
-// gcloud returns a line of a fix that runs gcloud.
-func gcloud(words ...string) string {
-	return "\n  " + text.Command(append([]string{"gcloud"}, words...)...)
+// This file words the parts of a fix. A line to paste starts with two spaces.
+
+// command returns a line of a fix that runs a program.
+func command(words ...string) string { return "\n  " + text.Command(words...) }
+
+// gcloud returns a line of a fix that runs gcloud. verb holds the fixed words, such as "services enable".
+func gcloud(verb string, arguments ...string) string {
+	return command(slices.Concat([]string{"gcloud"}, strings.Fields(verb), arguments)...)
 }
 
-// set returns the lines of a fix that give an argument, named by its dotted
-// path, a value: HCL, or the flag if the subject came from a command line.
+// grantCommand returns the line of a fix that grants a role on a project.
+func grantCommand(project, member, role string) string {
+	return gcloud("projects add-iam-policy-binding", project, "--member="+member, "--role="+role)
+}
+
+// set returns the lines of a fix that give an argument a value: HCL, or the
+// flag if the subject came from a command line.
 func (s *subject) set(argument string, value cty.Value) string {
 	if s.pass.controller != nil {
-		if flag := controllerFlag(argument); flag != "" && value.Type() == cty.String {
-			return "\n  " + text.Command(flag+"="+value.AsString())
+		if flag := controllerFlags[argument]; flag != "" && value.Type() == cty.String {
+			return command(flag + "=" + value.AsString())
 		}
 		return ""
 	}
 	file := hclwrite.NewEmptyFile()
-	body, path := file.Body(), steps(argument)
+	body, path := file.Body(), splitArgument(argument)
 	for _, block := range path[:len(path)-1] {
 		body = body.AppendNewBlock(block, nil).Body()
 	}
 	body.SetAttributeValue(path[len(path)-1], value)
-	return "\n  " + strings.ReplaceAll(strings.TrimSpace(string(file.Bytes())), "\n", "\n  ")
+	return "\n  " + strings.ReplaceAll(strings.TrimSpace(string(file.Bytes())), "\n", "\n  ") + s.consequenceOfSetting(argument)
+}
+
+// consequenceOfSetting returns what else a fix must say if it sets an argument, or "".
+func (s *subject) consequenceOfSetting(argument string) string {
+	if s.temporary && isWithin(argument, "node_config") && !s.ignoresNodeConfig() {
+		// Once the default pool is gone, the provider compares the cluster's
+		// node_config with another pool's, and replaces the cluster if they differ.
+		return ignoreChanges("node_config")
+	}
+	resourceType := s.Type
+	if isWithin(argument, "node_config") {
+		resourceType = spec.PoolType // A cluster's node_config describes its default pool.
+	}
+	if s.creating || !fields.Replaces(resourceType, argument) {
+		return ""
+	}
+	if s.underTerraform() {
+		return "\nThat forces a replacement: Terraform deletes " + s.Address + " and creates it again."
+	}
+	return "\nThat forces a replacement, to which `slipway apply --replace` must then consent."
+}
+
+func (s *subject) ignoresNodeConfig() bool {
+	return s.Lifecycle.IgnoreAll || slices.ContainsFunc(s.Lifecycle.IgnoreChanges, func(path []string) bool {
+		return slices.Equal(path, []string{"node_config"})
+	})
+}
+
+// ignoreChanges returns the lines of a fix that make Terraform ignore an argument.
+func ignoreChanges(argument string) string {
+	return "\n  lifecycle {\n    ignore_changes = [" + argument + "]\n  }"
 }
 
 func (s *subject) setText(argument, value string) string {
@@ -50,27 +93,10 @@ func (s *subject) setList(argument string, values []string) string {
 	return s.set(argument, cty.ListVal(list))
 }
 
-// name returns what the user calls an argument.
-func (s *subject) name(argument string) string {
+// nameOf returns what the user calls an argument: its last word, or its flag.
+func (s *subject) nameOf(argument string) string {
 	if s.pass.controller != nil {
-		return controllerFlag(argument)
+		return controllerFlags[argument]
 	}
 	return argument[strings.LastIndex(argument, ".")+1:]
-}
-
-// grantCommand returns the line of a fix that grants a role on a project.
-func grantCommand(project, member, role string) string {
-	return gcloud("projects", "add-iam-policy-binding", project, "--member="+member, "--role="+role)
-}
-
-// some returns a list for a sentence, cut short if it is long.
-func some(items []string) string {
-	const most = 6
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
-	}
-	if n := len(items); n > 1 {
-		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
-	}
-	return strings.Join(items, "")
 }

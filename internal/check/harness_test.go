@@ -215,6 +215,14 @@ func of(report check.Report, id cause.ID) []check.Finding {
 	return slices.DeleteFunc(slices.Clone(report.Findings), func(f check.Finding) bool { return f.Cause != id })
 }
 
+// severityOf returns the gravest severity among sorted findings, or "" if there are none.
+func severityOf(found []check.Finding) check.Severity {
+	if len(found) == 0 {
+		return ""
+	}
+	return found[0].Severity
+}
+
 func unchecked(report check.Report, id cause.ID, reason string) bool {
 	return slices.ContainsFunc(report.Unchecked, func(u check.Unchecked) bool { return u.Cause == id && strings.Contains(u.Reason, reason) })
 }

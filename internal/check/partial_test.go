@@ -145,7 +145,7 @@ func TestKeys(t *testing.T) {
 			})
 			report := run(t, e, c.files)
 			found := of(report, cause.KMSPermission)
-			if len(found) != len(report.Findings) || unchecked(report, cause.KMSPermission, "") || c.want == "" && len(found) > 0 || c.want != "" && (len(found) != 1 || found[0].Severity != c.want) {
+			if len(found) != len(report.Findings) || unchecked(report, cause.KMSPermission, "") || severityOf(found) != c.want || len(found) > 1 {
 				t.Errorf("want %q; got %+v", c.want, report)
 			}
 		})
@@ -168,7 +168,7 @@ func TestAFixedTokenThatIsAboutToExpire(t *testing.T) {
 		e.Set("GOOGLE_OAUTH_ACCESS_TOKEN=" + c.token)
 		report := run(t, e, cluster(""))
 		found := of(report, cause.CredentialsRejected)
-		if report.Failed() || len(report.Unchecked) > 0 || c.warns != (len(found) == 1) || c.warns && !strings.Contains(found[0].Message, "5 minutes") {
+		if report.Failed() || len(report.Unchecked) > 0 || c.warns != (len(found) == 1) || (c.warns && !strings.Contains(found[0].Message, "5 minutes")) {
 			t.Errorf("%+v: %+v", c, report)
 		}
 	}

@@ -86,6 +86,18 @@ func (r *Report) Add(options Options, findings ...Finding) {
 	}
 }
 
+// addFiltered adds findings without those that a comment silences, and without sensitive values.
+func (r *Report) addFiltered(options Options, comments *ignoreComments, mask *redact.Mask, findings []found) {
+	for _, f := range findings {
+		if comments.silences(f) {
+			r.Ignored++
+			continue
+		}
+		f.Message, f.Fix = mask.Replace(f.Message), mask.Replace(f.Fix)
+		r.Add(options, f.Finding)
+	}
+}
+
 // AddUnchecked notes that a cause was not checked, unless it is skipped.
 func (r *Report) AddUnchecked(options Options, id cause.ID, reason string) {
 	if !slices.Contains(options.Skip, id) {

@@ -180,9 +180,7 @@ func foundAt(source spec.Source, place hcl.Range, finding Finding) found {
 // without those that a comment ignores, and without sensitive values.
 func (r *Report) addFound(stack *spec.Stack, options Options, findings []found) {
 	if len(findings) > 0 {
-		late := (&pass{run: &run{stack: stack, options: options}, found: findings}).report()
-		r.Findings = append(r.Findings, late.Findings...)
-		r.Ignored += late.Ignored
+		r.addFiltered(options, readIgnoreComments(options.Files), maskFor(stack), findings)
 	}
 	r.Sort()
 }

@@ -102,9 +102,11 @@ func (a *app) check(ctx context.Context, dir string, flags checkFlags) error {
 	if flags.plan != "" {
 		makePlan = plan.FromTerraform
 	}
-	planned := makePlan(loaded.Stack, engine.Survey(ctx, connector, loaded.Stack))
+	limited, cancel := context.WithTimeout(ctx, check.TimeLimit)
+	defer cancel()
+	planned := makePlan(loaded.Stack, engine.Survey(limited, connector, loaded.Stack))
 	options := check.Options{Connector: connector, Skip: flags.skip, Files: loaded.Files}
-	report := check.Run(ctx, loaded.Stack, options)
+	report := check.Run(limited, loaded.Stack, planned, options)
 	report.AddImpact(ctx, loaded.Stack, planned, options)
 	report.AddSupport(ctx, loaded.Stack, planned, options)
 	if ctx.Err() != nil {

@@ -122,9 +122,9 @@ func (u unobserved) Unwrap() error { return u.error }
 // review runs the checks on what the plan creates or changes, and shows both.
 // It returns an error if the plan itself may not be carried out, or could not be shown.
 func (a *app) review(ctx context.Context, p *proposal) error {
-	options := check.Options{Connector: p.connector, Skip: p.flags.skip, Files: p.loaded.Files, Rebuild: p.Rebuilds()}
+	options := check.Options{Connector: p.connector, Skip: p.flags.skip, Files: p.loaded.Files, Applying: true}
 	if tally := p.Tally(); tally.Add+tally.Change > 0 && !p.Problems.HasErrors() {
-		p.report = check.Run(ctx, p.loaded.Stack, options)
+		p.report = check.Run(ctx, p.loaded.Stack, p.Plan, options)
 	}
 	p.report.AddImpact(ctx, p.loaded.Stack, p.Plan, options)
 	if ctx.Err() != nil {

@@ -95,3 +95,6 @@ func (f Family) DefaultDiskType() string {
 	}
 	return "pd-balanced"
 }
+
+// RefusesCompactPlacement reports whether it is known that the family's VMs cannot be placed close together.
+func (f Family) RefusesCompactPlacement() bool { return f.Is("e2", "f1", "g1", "n1", "t2a", "t2d") }

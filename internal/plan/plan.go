@@ -223,15 +223,3 @@ func (t *Tally) count(action Action) {
 		t.Wait++
 	}
 }
-
-// Rebuilds returns a test for what the plan deletes and creates again.
-func (p *Plan) Rebuilds() func(spec.ID) bool {
-	again := map[spec.ID]bool{}
-	for _, c := range p.Clusters {
-		again[c.ID] = c.Action.Builds() && c.Seen.Cluster != nil
-		for _, pool := range c.Pools {
-			again[pool.ID] = again[c.ID] || (pool.Action.Builds() && pool.Have != nil)
-		}
-	}
-	return func(id spec.ID) bool { return again[id] }
-}

@@ -39,6 +39,7 @@ var routes = sync.OnceValue(func() map[string][]*route {
 		groupRoutes(),
 		catalogRoutes(),
 		networkRoutes(),
+		connectivityRoutes(),
 		networkWriteRoutes(),
 		resourceRoutes(),
 		routerWriteRoutes(),

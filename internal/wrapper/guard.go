@@ -9,7 +9,9 @@ import (
 	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check"
+	"slipway/internal/engine"
 	"slipway/internal/gcp"
+	typed "slipway/internal/plan"
 	"slipway/internal/spec"
 	"slipway/internal/tf/model"
 	"slipway/internal/ui"
@@ -90,7 +92,8 @@ func (r *run) check(ctx context.Context, p *plan, found subjects) (check.Report,
 	if err != nil {
 		return check.Report{}, err
 	}
-	report := check.Run(ctx, loaded.Stack, check.Options{Connector: r.Connector, Files: loaded.Files, Skip: r.Skip})
+	steps := typed.FromTerraform(loaded.Stack, engine.Survey(ctx, r.Connector, loaded.Stack))
+	report := check.Run(ctx, loaded.Stack, steps, check.Options{Connector: r.Connector, Files: loaded.Files, Skip: r.Skip})
 	report.Findings = slices.DeleteFunc(report.Findings, func(f check.Finding) bool {
 		return mended[f.Address] && slices.Contains([]cause.ID{cause.AlreadyExists, cause.DeletionProtection, cause.StoredOperationStuck}, f.Cause)
 	})

@@ -6,53 +6,66 @@ import (
 	"strings"
 )
 
-// This file decides when a 404 means that there is no such thing. It may also
+// This file decides when a 404 means that there is no such thing. A 404 may also
 // come from a proxy, or from an endpoint that serves only part of an API. So it
-// counts only if its words name the resource, or if a witness bears it out.
+// counts only if its message names the resource, or if another read confirms it.
 
-// namesMissing reports whether a message says that the resource whose path ends
-// in tail does not exist. One that repeats the request's URL says only that
-// nothing is served there.
-func namesMissing(message, tail string) bool {
+// saysMissing reports whether a message says that the resource whose path ends
+// in tail does not exist.
+func saysMissing(message, tail string) bool {
 	message, tail = strings.ToLower(message), strings.ToLower(tail)
-	if !strings.Contains(message, "not found") && !strings.Contains(message, "does not exist") || strings.Contains(message, "v1/projects/") {
+	if !strings.Contains(message, "not found") && !strings.Contains(message, "does not exist") {
 		return false
 	}
+	if strings.Contains(message, "v1/projects/") {
+		return false // It repeats the request's URL, and so says only that nothing is served there.
+	}
 	words := strings.FieldsFunc(message, func(r rune) bool { return strings.ContainsRune(" '\"`[],:", r) })
-	return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix("/"+strings.TrimSuffix(word, "."), "/"+tail) })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return strings.HasSuffix("/"+strings.TrimSuffix(word, "."), "/"+tail)
+	})
 }
 
-// witness is another read, whose value is true if it bears out a 404.
-type witness func() Fact[bool]
+// A confirmation is another read, whose value is true if it confirms a 404.
+// It is a function so that it is made only when there is a 404 to confirm.
+type confirmation func() Fact[bool]
 
-func testimony[T any](fact Fact[T], bearsOut bool) Fact[bool] {
-	return Fact[bool]{Value: fact.Known && bearsOut, Pending: fact.Pending}
+// confirmsIf returns the result of a confirmation that holds if a fact is known and meets a condition.
+func confirmsIf[T any](fact Fact[T], condition bool) Fact[bool] {
+	return Fact[bool]{Value: fact.Known && condition, Pending: fact.Pending}
 }
 
-// sibling is the same read of something else. If that is answered, such reads are served.
-func sibling[T any](read func() Fact[T]) witness {
-	return func() Fact[bool] { return testimony(read(), true) }
+// siblingFound confirms a 404 if the same read of another resource succeeds,
+// which shows that such reads are served.
+func siblingFound[T any](read func() Fact[T]) confirmation {
+	return func() Fact[bool] { return confirmsIf(read(), true) }
 }
 
-// unlisted is a list that lacks a name. Some lists are never empty, and then prove nothing if they are.
-func unlisted(name string, mayBeEmpty bool, list func() Fact[[]string]) witness {
+// notListed confirms a 404 if a list lacks the name. It is for lists that are
+// never really empty, so an empty one confirms nothing.
+func notListed(name string, list func() Fact[[]string]) confirmation {
 	return func() Fact[bool] {
 		names := list()
-		return testimony(names, (mayBeEmpty || len(names.Value) > 0) && !slices.Contains(names.Value, name) && !slices.Contains(names.Value, ""))
+		return confirmsIf(names, len(names.Value) > 0 && lacksName(names.Value, name))
 	}
 }
 
-// borneOut turns a 404 that proves nothing alone into an absence, if any witness agrees.
-func borneOut[T any](fact Fact[T], witnesses ...witness) Fact[T] {
+// lacksName reports whether a list has neither the name nor an item whose name was left out.
+func lacksName(names []string, name string) bool {
+	return !slices.Contains(names, name) && !slices.Contains(names, "")
+}
+
+// confirmAbsence turns a 404 that proves nothing alone into an absence, if any confirmation holds.
+func confirmAbsence[T any](fact Fact[T], confirmations ...confirmation) Fact[T] {
 	if !fact.Failed() || fact.Status != http.StatusNotFound {
 		return fact
 	}
-	for _, witness := range witnesses {
-		said := witness()
-		if said.Value {
+	for _, confirm := range confirmations {
+		confirmed := confirm()
+		if confirmed.Value {
 			return Fact[T]{Absent: true, Status: fact.Status}
 		}
-		fact.Pending = fact.Pending || said.Pending
+		fact.Pending = fact.Pending || confirmed.Pending
 	}
 	return fact
 }
@@ -60,22 +73,23 @@ func borneOut[T any](fact Fact[T], witnesses ...witness) Fact[T] {
 // Doubted returns an absence as a read that told nothing.
 func (f Fact[T]) Doubted() Fact[T] {
 	if f.Absent {
-		return Fact[T]{Status: http.StatusNotFound, Why: "Compute Engine's \"not found\" is not borne out by its other answers"}
+		return Fact[T]{Status: http.StatusNotFound, Why: `Compute Engine's "not found" is not borne out by its other answers`}
 	}
 	return f
 }
 
-// resource reads one Compute Engine resource. Where not even the project is
-// found, and nothing else either, no words prove an absence.
-func resource[T any](c Cloud, project string, r request, witnesses ...witness) Fact[T] {
-	fact := get(c, r, whole[T])
-	if fact.Absent && !c.set.serving[r.service] {
-		switch record := c.ProjectQuotas(project); {
-		case record.Pending:
-			return like[T](record)
-		case record.Status == http.StatusNotFound:
+// getResource reads one Compute Engine resource. If the service has answered
+// nothing else and does not even find the project, its message proves no absence.
+func getResource[T any](c Cloud, project string, r request, confirmations ...confirmation) Fact[T] {
+	fact := get(c, r, wholeReply[T])
+	if fact.Absent && !c.set.answering[r.service] {
+		record := c.ProjectQuotas(project)
+		if record.Pending {
+			return withoutValue[T](record)
+		}
+		if record.Status == http.StatusNotFound {
 			fact = fact.Doubted()
 		}
 	}
-	return borneOut(fact, witnesses...)
+	return confirmAbsence(fact, confirmations...)
 }

@@ -9,25 +9,13 @@ package facts
 
 import (
 	"cmp"
-	"context"
 	"errors"
+	"net/http"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"slipway/internal/gcp"
-	"slipway/internal/spec"
-)
-
-const (
-	// readLimit and runLimit bound the wait for a service that is down. They
-	// are wall time, since a sound simulator answers at once at any speed.
-	readLimit = 6 * time.Second
-	runLimit  = 10 * time.Second
-	// patience is how long a slow read may hold up the questions that the
-	// answers already in would lead to.
-	patience = 300 * time.Millisecond
 )
 
 // Offline is the reason for every fact of a run that reads nothing.
@@ -54,141 +42,54 @@ type Fact[T any] struct {
 // Failed reports whether the read is over and told nothing.
 func (f Fact[T]) Failed() bool { return !f.Known && !f.Absent && !f.Pending }
 
+// Outcome reports whether the fact holds a value, and if its read failed, why.
+func (f Fact[T]) Outcome() (known bool, whyFailed string) {
+	if f.Failed() {
+		return false, f.Why
+	}
+	return f.Known, ""
+}
+
+// Withheld reports whether the read failed although there may be an answer. A
+// 404 or a 501 means that the server keeps no such record, so nothing is hidden.
+func (f Fact[T]) Withheld() bool {
+	return f.Failed() && f.Status != http.StatusNotFound && f.Status != http.StatusNotImplemented
+}
+
 func known[T any](value T) Fact[T] { return Fact[T]{Value: value, Known: true} }
 
-// like returns a fact of another type that is absent or unknown as f is.
-func like[T, F any](f Fact[F]) Fact[T] {
+// withoutValue returns a fact of another type that is absent, pending or failed as f is.
+func withoutValue[T, F any](f Fact[F]) Fact[T] {
 	return Fact[T]{Absent: f.Absent, Pending: f.Pending, Why: f.Why, Status: f.Status, Anonymous: f.Anonymous}
 }
 
+// anonymous returns the fact left by a read that had no credentials to send.
 func anonymous[T any](err error) Fact[T] {
-	words := gcp.Message(err)
+	reason := gcp.Message(err)
 	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok && len(diags) > 0 {
-		words = cmp.Or(diags[0].Detail, diags[0].Summary)
+		reason = cmp.Or(diags[0].Detail, diags[0].Summary)
 	}
-	return Fact[T]{Why: "there are no usable credentials (" + strings.TrimSuffix(words, ".") + ")", Anonymous: true}
+	return Fact[T]{Why: "there are no usable credentials (" + strings.TrimSuffix(reason, ".") + ")", Anonymous: true}
 }
 
-// Connect returns the client for an access.
-type Connect func(context.Context, *spec.Access) (*gcp.Client, error)
+// Answer is a truth that may be unknown. Its values are ordered, so that max
+// is "or" and min is "and".
+type Answer int
 
-// Set holds the facts of one run. It does not change while rules are looking
-// at it, and is not safe for concurrent use.
-type Set struct {
-	ctx     context.Context
-	connect Connect
-	// facts holds a Fact[T] of the type that belongs to each key, or nil while
-	// it is being read.
-	facts   map[key]any
-	answers chan answer
-	// serving holds the services that have answered any question.
-	serving map[string]bool
-	waiting int
-	// asked is true if the present pass has met a pending fact.
-	asked bool
-}
+// The answers.
+const (
+	No Answer = iota
+	Perhaps
+	Yes
+)
 
-type key struct {
-	access   *spec.Access
-	question string
-}
-
-type answer struct {
-	key  key
-	fact any
-	// known is true if the fact holds a value.
-	known bool
-}
-
-// Settle calls rules until they ask for nothing that is not yet in. With a nil
-// connect, it calls them once and every fact is unknown.
-func Settle(ctx context.Context, connect Connect, rules func(*Set)) {
-	ctx, cancel := context.WithTimeout(ctx, runLimit)
-	set := &Set{ctx: ctx, connect: connect, facts: map[key]any{}, answers: make(chan answer), serving: map[string]bool{}}
-	defer func() {
-		cancel()
-		for set.waiting > 0 {
-			set.accept(<-set.answers)
-		}
-	}()
-	for {
-		set.asked = false
-		if rules(set); !set.asked {
-			return
-		}
-		set.gather()
+// AnswerOf returns Yes or No.
+func AnswerOf(truth bool) Answer {
+	if truth {
+		return Yes
 	}
+	return No
 }
 
-// gather waits for one answer, and then for the rest unless they are slow.
-func (s *Set) gather() {
-	s.accept(<-s.answers)
-	for slow := time.After(patience); s.waiting > 0; {
-		select {
-		case a := <-s.answers:
-			s.accept(a)
-		case <-slow:
-			return
-		}
-	}
-}
-
-func (s *Set) accept(a answer) {
-	s.facts[a.key] = a.fact
-	if service, _, _ := strings.Cut(a.key.question, "/"); a.known {
-		s.serving[service] = true
-	}
-	s.waiting--
-}
-
-// Cloud is Google Cloud as seen with one set of credentials.
-type Cloud struct {
-	set    *Set
-	access *spec.Access
-	// blind says why nothing can be asked, or is "".
-	blind string
-}
-
-// As returns the facts that access can read.
-func (s *Set) As(access *spec.Access) Cloud {
-	if s.connect == nil {
-		return Cloud{blind: Offline}
-	}
-	return Cloud{set: s, access: access}
-}
-
-// Without returns a Cloud where every fact is unknown for the given reason.
-func (c Cloud) Without(why string) Cloud { return Cloud{blind: cmp.Or(c.blind, why)} }
-
-// Blind reports whether nothing is read.
-func (c Cloud) Blind() bool { return c.blind != "" }
-
-// ask returns the answer to a question, starting read if nobody has asked yet.
-func ask[T any](c Cloud, question string, read func(context.Context, *gcp.Client) Fact[T]) Fact[T] {
-	if c.Blind() {
-		return Fact[T]{Why: c.blind}
-	}
-	s, k := c.set, key{c.access, question}
-	held, started := s.facts[k]
-	if fact, ok := held.(Fact[T]); ok {
-		return fact
-	}
-	if !started {
-		s.facts[k] = nil
-		s.waiting++
-		go func() {
-			// The client outlives the run, so it is not made under its deadline.
-			client, err := s.connect(context.WithoutCancel(s.ctx), c.access)
-			if err != nil {
-				s.answers <- answer{key: k, fact: anonymous[T](err)}
-				return
-			}
-			ctx, cancel := context.WithTimeout(s.ctx, readLimit)
-			defer cancel()
-			fact := read(ctx, client)
-			s.answers <- answer{k, fact, fact.Known}
-		}()
-	}
-	s.asked = true
-	return Fact[T]{Pending: true}
-}
+// Not swaps Yes and No.
+func (a Answer) Not() Answer { return Yes - a }

@@ -17,16 +17,17 @@ type Project struct {
 
 // Project reads a project.
 func (c Cloud) Project(id string) Fact[Project] {
-	return get(c, request{service: resourceManager, permission: "resourcemanager.projects.get", path: at("v1/projects", id)}, whole[Project])
+	r := request{service: resourceManager, permission: "resourcemanager.projects.get", path: pathOf("v1/projects", id)}
+	return get(c, r, wholeReply[Project])
 }
 
 // Number returns a project's number.
 func (c Cloud) Number(project string) Fact[string] {
 	switch record := c.Project(project); {
 	case !record.Known:
-		return like[string](record)
+		return withoutValue[string](record)
 	case record.Value.ProjectNumber == "":
-		return sparse[string](request{service: resourceManager})
+		return incomplete[string](request{service: resourceManager})
 	default:
 		return known(record.Value.ProjectNumber.String())
 	}
@@ -38,7 +39,10 @@ func (c Cloud) Ancestors(project string) Fact[[]string] {
 	type reply struct {
 		Ancestor []struct{ ResourceID struct{ Type, ID string } }
 	}
-	r := request{service: resourceManager, permission: "resourcemanager.projects.get", path: at("v1/projects", project) + ":getAncestry", body: struct{}{}}
+	r := request{
+		service: resourceManager, permission: "resourcemanager.projects.get",
+		path: pathOf("v1/projects", project) + ":getAncestry", body: "{}",
+	}
 	return get(c, r, func(ancestry reply) (above []string, ok bool) {
 		for _, ancestor := range ancestry.Ancestor {
 			if id := ancestor.ResourceID; id.Type == "folder" || id.Type == "organization" {
@@ -55,7 +59,7 @@ func (c Cloud) Services(project string, services []string) Fact[map[string]bool]
 	number := c.Number(project)
 	switch {
 	case number.Pending:
-		return like[map[string]bool](number)
+		return withoutValue[map[string]bool](number)
 	case number.Known:
 		project = number.Value
 	}
@@ -66,8 +70,8 @@ func (c Cloud) Services(project string, services []string) Fact[map[string]bool]
 	type reply struct {
 		Services []struct{ Name, State string }
 	}
-	r := request{service: "serviceusage", permission: "serviceusage.services.get", path: at("v1/projects", project, "services:batchGet?") + query.Encode()}
-	return get(c, r, func(batch reply) (map[string]bool, bool) {
+	r := request{service: "serviceusage", permission: "serviceusage.services.get", path: pathOf("v1/projects", project, "services:batchGet")}
+	return get(c, r.withQuery(query), func(batch reply) (map[string]bool, bool) {
 		enabled := map[string]bool{}
 		for _, service := range batch.Services {
 			if service.State == "ENABLED" || service.State == "DISABLED" {
@@ -86,9 +90,11 @@ type Billing struct {
 
 // Billing reads a project's billing.
 func (c Cloud) Billing(project string) Fact[Billing] {
-	r := request{service: "cloudbilling", permission: "resourcemanager.projects.get", path: at("v1/projects", project, "billingInfo")}
+	r := request{service: "cloudbilling", permission: "resourcemanager.projects.get", path: pathOf("v1/projects", project, "billingInfo")}
 	return get(c, r, func(b Billing) (Billing, bool) {
-		return b, b.BillingEnabled != nil || b.BillingAccountName == "" && b.Name != "" && b.ProjectID != ""
+		// Google may leave out a false billingEnabled, from a reply that is otherwise whole.
+		unlinked := b.BillingAccountName == "" && b.Name != "" && b.ProjectID != ""
+		return b, b.BillingEnabled != nil || unlinked
 	})
 }
 
@@ -97,7 +103,9 @@ type Key struct{ Primary struct{ State string } }
 
 // Key reads a key by its full name.
 func (c Cloud) Key(name string) Fact[Key] {
-	r := request{service: "cloudkms", permission: "cloudkms.cryptoKeys.get", path: "v1/" + at(strings.Split(name, "/")...)}
-	r.absence = func(message string) bool { return namesMissing(message, name) }
-	return get(c, r, whole[Key])
+	r := request{service: "cloudkms", permission: "cloudkms.cryptoKeys.get", path: kmsPath(name)}
+	r.meansAbsent = func(message string) bool { return saysMissing(message, name) }
+	return get(c, r, wholeReply[Key])
 }
+
+func kmsPath(name string) string { return "v1/" + pathOf(strings.Split(name, "/")...) }

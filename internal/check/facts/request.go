@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"strings"
 
 	"google.golang.org/api/googleapi"
@@ -18,106 +19,129 @@ import (
 // types, since the official ones cannot tell false from left out.
 type request struct {
 	service, path string
-	// body makes the request a POST.
-	body any
+	// body is JSON. With one, the request is a POST.
+	body string
 	// permission is what the read needs, "" for nothing.
 	permission string
-	// absence recognises the words for "there is no such thing".
+	// meansAbsent recognises the message for "there is no such thing".
 	// Without it, no reply proves absence.
-	absence func(message string) bool
+	meansAbsent func(message string) bool
 }
 
-// at joins the steps of a path. The steps at odd places are names from the
-// user, which must stay one step whatever they hold.
-func at(steps ...string) string {
+// pathOf joins collections and names, which alternate. A name comes from the
+// user, and is escaped so that it stays one step whatever it holds.
+func pathOf(steps ...string) string {
 	for i := 1; i < len(steps); i += 2 {
 		steps[i] = url.PathEscape(steps[i])
 	}
 	return strings.Join(steps, "/")
 }
 
-func (r request) encoded() []byte {
-	if r.body == nil {
-		return nil
-	}
-	body, _ := json.Marshal(r.body) // Bodies are maps of strings.
-	return body
+// jsonBody returns an object with one member.
+func jsonBody[T string | []string](name string, value T) string {
+	body, _ := json.Marshal(map[string]T{name: value}) // Strings always encode.
+	return string(body)
 }
 
-func (r request) question() string { return r.service + "/" + r.path + string(r.encoded()) }
+// computeRequest returns a Compute Engine read below a project.
+func computeRequest(permission, project string, steps ...string) request {
+	steps = append([]string{"compute/v1/projects", project}, steps...)
+	return request{service: "compute", permission: permission, path: pathOf(steps...)}
+}
+
+// resourceRequest returns a read of one Compute Engine resource. That is absent only
+// if the reply says so of this very resource, and not of the project or zone around it.
+func resourceRequest(permission, project string, steps ...string) request {
+	r := computeRequest(permission, project, steps...)
+	collection, name := path.Base(steps[len(steps)-2]), steps[len(steps)-1]
+	r.meansAbsent = func(message string) bool { return saysMissing(message, collection+"/"+name) }
+	return r
+}
+
+func (r request) withQuery(query url.Values) request {
+	r.path += "?" + query.Encode()
+	return r
+}
+
+func (r request) host() string { return r.service + ".googleapis.com" }
+
+func (r request) question() string { return r.service + "/" + r.path + r.body }
 
 func (r request) call() gcp.Request {
-	call := gcp.Request{Method: http.MethodGet, URL: "https://" + r.service + ".googleapis.com/" + r.path, Body: r.encoded()}
-	if r.body != nil {
-		call.Method = http.MethodPost
+	call := gcp.Request{Method: http.MethodGet, URL: "https://" + r.host() + "/" + r.path}
+	if r.body != "" {
+		call.Method, call.Body = http.MethodPost, []byte(r.body)
 	}
 	return call
 }
 
 // failure returns the fact that a failed request leaves.
 func failure[T any](r request, err error) Fact[T] {
-	fact := Fact[T]{Status: gcp.Code(err)}
-	var message, body string
-	if reply, ok := errors.AsType[*googleapi.Error](err); ok {
-		message, body = reply.Message, reply.Body
+	if missing, ok := errors.AsType[*gcp.CredentialsError](err); ok {
+		return anonymous[T](missing)
 	}
-	credentials, noCredentials := errors.AsType[*gcp.CredentialsError](err)
-	switch host := r.service + ".googleapis.com"; {
-	case r.absence != nil && (fact.Status == http.StatusNotFound || fact.Status == http.StatusBadRequest) && r.absence(message):
-		fact.Absent = true
-	case noCredentials:
-		return anonymous[T](credentials)
-	case fact.Status == http.StatusUnauthorized:
-		fact.Why = "Google rejected the credentials"
-	case fact.Status == http.StatusForbidden && (strings.Contains(body, "SERVICE_DISABLED") || strings.Contains(body, "accessNotConfigured")):
-		fact.Why = host + " is not enabled in the project, or in the caller's quota project"
-	case fact.Status == http.StatusForbidden && r.permission != "" && !gcp.IsTransient(err):
-		fact.Why = "needs the permission " + r.permission
-	case fact.Status != 0:
-		fact.Why = fmt.Sprintf("%s answered %d %s", host, fact.Status, http.StatusText(fact.Status))
+	if r.provesAbsence(err) {
+		return Fact[T]{Absent: true, Status: gcp.Code(err)}
+	}
+	return Fact[T]{Why: r.whyFailed(err), Status: gcp.Code(err)}
+}
+
+func (r request) provesAbsence(err error) bool {
+	reply, ok := errors.AsType[*googleapi.Error](err)
+	if !ok || r.meansAbsent == nil {
+		return false
+	}
+	mayBeAbsent := reply.Code == http.StatusNotFound || reply.Code == http.StatusBadRequest
+	return mayBeAbsent && r.meansAbsent(reply.Message)
+}
+
+func (r request) whyFailed(err error) string {
+	switch status := gcp.Code(err); {
+	case status == http.StatusUnauthorized:
+		return "Google rejected the credentials"
+	case status == http.StatusForbidden && serviceDisabled(err):
+		return r.host() + " is not enabled in the project, or in the caller's quota project"
+	case status == http.StatusForbidden && r.permission != "" && !gcp.IsTransient(err):
+		return "needs the permission " + r.permission
+	case status != 0:
+		return fmt.Sprintf("%s answered %d %s", r.host(), status, http.StatusText(status))
 	case errors.Is(err, context.DeadlineExceeded):
-		fact.Why = host + " did not answer in time"
-	default:
-		fact.Why = host + " could not be read: " + gcp.Message(err)
+		return r.host() + " did not answer in time"
 	}
-	return fact
+	return r.host() + " could not be read: " + gcp.Message(err)
 }
 
-// sparse returns the fact left by a reply that lacks what was asked for.
-func sparse[T any](r request) Fact[T] {
-	return Fact[T]{Why: "the reply of " + r.service + ".googleapis.com was incomplete"}
+func serviceDisabled(err error) bool {
+	reply, ok := errors.AsType[*googleapi.Error](err)
+	return ok && (strings.Contains(reply.Body, "SERVICE_DISABLED") || strings.Contains(reply.Body, "accessNotConfigured"))
 }
 
-// get reads one reply. extract reports false for one that is too sparse to use.
+// incomplete returns the fact left by a reply that lacks what was asked for.
+func incomplete[T any](r request) Fact[T] {
+	return Fact[T]{Why: "the reply of " + r.host() + " was incomplete"}
+}
+
+// get reads one reply. extract reports false for one that is too incomplete to use.
 func get[R, T any](c Cloud, r request, extract func(R) (T, bool)) Fact[T] {
 	return ask(c, r.question(), func(ctx context.Context, client *gcp.Client) Fact[T] {
 		reply, err := gcp.Send[R](ctx, client, r.call())
 		if err != nil {
 			return failure[T](r, err)
 		}
-		if value, ok := extract(*reply); ok {
+		if value, usable := extract(*reply); usable {
 			return known(value)
 		}
-		return sparse[T](r)
+		return incomplete[T](r)
 	})
 }
 
-// whole is the extract of a reply that is of use however little it holds.
-func whole[T any](reply T) (T, bool) { return reply, true }
+// wholeReply is the extract for a reply that is of use however little it holds.
+func wholeReply[T any](reply T) (T, bool) { return reply, true }
 
-// list reads every page of a Compute Engine list, whose items are of type I.
-func list[I, T any](c Cloud, r request, flatten func(I) []T) Fact[[]T] {
-	type page struct {
-		Items         I
-		NextPageToken string
-	}
-	return pages(c, r, func(p page) ([]T, string) { return flatten(p.Items), p.NextPageToken })
-}
-
-// pages reads every page of a list. open returns a page's items and the next one's token.
-func pages[P, T any](c Cloud, r request, open func(P) ([]T, string)) Fact[[]T] {
+// listPages reads every page of a list. open returns a page's items and the next one's token.
+func listPages[P, T any](c Cloud, r request, open func(*P) ([]T, string)) Fact[[]T] {
 	return ask(c, r.question(), func(ctx context.Context, client *gcp.Client) Fact[[]T] {
-		all, err := gcp.Pages(ctx, client, r.call(), func(page *P) ([]T, string) { return open(*page) })
+		all, err := gcp.Pages(ctx, client, r.call(), open)
 		if err != nil {
 			return failure[[]T](r, err)
 		}
@@ -125,4 +149,33 @@ func pages[P, T any](c Cloud, r request, open func(P) ([]T, string)) Fact[[]T] {
 	})
 }
 
-func flat[T any](items []T) []T { return items }
+// computePage is a page of a Compute Engine list.
+type computePage[I any] struct {
+	Items         I
+	NextPageToken string
+}
+
+// list reads a Compute Engine list.
+func list[T any](c Cloud, r request) Fact[[]T] {
+	return listPages(c, r, func(page *computePage[[]T]) ([]T, string) { return page.Items, page.NextPageToken })
+}
+
+// listNames reads the names in a Compute Engine list.
+func listNames(c Cloud, r request) Fact[[]string] {
+	return listPages(c, r, func(page *computePage[[]struct{ Name string }]) (names []string, next string) {
+		for _, item := range page.Items {
+			names = append(names, item.Name)
+		}
+		return names, page.NextPageToken
+	})
+}
+
+// listAggregated reads a Compute Engine list over all regions. items returns those of one region.
+func listAggregated[R, T any](c Cloud, r request, items func(R) []T) Fact[[]T] {
+	return listPages(c, r, func(page *computePage[map[string]R]) (all []T, next string) {
+		for _, region := range page.Items {
+			all = append(all, items(region)...)
+		}
+		return all, page.NextPageToken
+	})
+}
