@@ -79,6 +79,8 @@ func StartAPIServer(t testing.TB) *Plane {
 		"--token-auth-file=tokens.csv", "--authorization-mode=RBAC", "--service-cluster-ip-range=10.0.0.0/20",
 		"--service-account-issuer=https://127.0.0.1",
 		"--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key",
+		// A deprecated API that has a removal date, for the tests of upgrades.
+		"--runtime-config=networking.k8s.io/v1beta1=true",
 		// The controllers that these plugins wait for are not run.
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection")
 	p.Await(t, "kube-apiserver to be ready", p.connect)

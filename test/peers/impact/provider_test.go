@@ -1,0 +1,188 @@
+//go:build peers
+
+// Package impact holds what slipway says of a change to two outside witnesses:
+// the real provider's plan, and a real Kubernetes control plane.
+package impact
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	_ "slipway/internal/cli" // So that a change to the binary is not met with a cached result.
+	"slipway/internal/sim"
+	"slipway/internal/testenv"
+)
+
+var (
+	seed   = flag.Uint64("seed", 1, "the seed of the generated folders")
+	rounds = flag.Int("rounds", 3, "how many edited folders to compare")
+)
+
+// report is the JSON of check, or the first line of that of plan.
+type report struct {
+	Findings  []struct{ Cause, Severity, Message, Fix string }
+	Unchecked []struct{ Cause, Reason string }
+	Impact    []struct {
+		Address, Effect string
+		Nodes           *int
+		Because         []string
+	}
+	Growth map[string]any
+}
+
+func reportOf(t *testing.T, result testenv.Result) report {
+	t.Helper()
+	var r report
+	if err := json.NewDecoder(strings.NewReader(result.Stdout)).Decode(&r); err != nil || r.Impact == nil {
+		t.Fatalf("%v: %s", err, result)
+	}
+	return r
+}
+
+// byAddress returns a line for each entry, and one for the totals.
+func (r report) byAddress() map[string]string {
+	lines := map[string]string{"totals": fmt.Sprint(r.Growth)}
+	for _, entry := range r.Impact {
+		nodes, _ := json.Marshal(entry.Nodes)
+		lines[entry.Address] = fmt.Sprintf("%s %s %s", entry.Effect, nodes, slices.Sorted(slices.Values(entry.Because)))
+	}
+	return lines
+}
+
+// A knob is the ways in which one setting can be written. "" leaves it out.
+type knob []string
+
+var (
+	clusterKnobs = []knob{
+		{"", `resource_labels = { env = "a" }`, `resource_labels = { env = "b" }`},
+		{"enable_intranode_visibility = false", "enable_intranode_visibility = true"},
+		{"enable_shielded_nodes = true", "enable_shielded_nodes = false"},
+		{`logging_config { enable_components = ["SYSTEM_COMPONENTS"] }`, `logging_config { enable_components = ["SYSTEM_COMPONENTS", "APISERVER"] }`},
+		{"vertical_pod_autoscaling { enabled = false }", "vertical_pod_autoscaling { enabled = true }"},
+		{`description = "a"`, `description = "b"`},
+	}
+	poolKnobs = []knob{
+		{"node_count = 1", "node_count = 2", "node_count = 3"},
+		{`node_locations = ["us-central1-a"]`, `node_locations = ["us-central1-a", "us-central1-b"]`, `node_locations = ["us-central1-b"]`},
+		{"management { auto_repair = true }", "management { auto_repair = false }"},
+		{"max_pods_per_node = 32", "max_pods_per_node = 64"},
+	}
+	nodeKnobs = []knob{
+		{`machine_type = "e2-standard-2"`, `machine_type = "e2-standard-4"`, `machine_type = "n2-standard-2"`},
+		{"disk_size_gb = 50", "disk_size_gb = 80"},
+		{`image_type = "COS_CONTAINERD"`, `image_type = "UBUNTU_CONTAINERD"`},
+		{"", `resource_labels = { team = "a" }`, `resource_labels = { team = "a", cost = "b" }`},
+		{`labels = { role = "a" }`, `labels = { role = "a", tier = "b" }`},
+		{"", `tags = ["a"]`, `tags = ["a", "b"]`},
+		{"", "taint {\nkey = \"k\"\nvalue = \"v\"\neffect = \"PREFER_NO_SCHEDULE\"\n}"},
+		{"", "spot = true"},
+		{"kubelet_config { pod_pids_limit = 2048 }", "kubelet_config { pod_pids_limit = 4096 }"},
+		{"gvnic { enabled = false }", "gvnic { enabled = true }"},
+	}
+)
+
+// choice says which way each of some knobs is written.
+type choice []int
+
+func choose(random *rand.Rand, knobs []knob) choice {
+	var chosen choice
+	for _, ways := range knobs {
+		chosen = append(chosen, random.IntN(len(ways)))
+	}
+	return chosen
+}
+
+// turned returns the choice with up to most knobs set anew.
+func (c choice) turned(random *rand.Rand, knobs []knob, most int) choice {
+	turned := slices.Clone(c)
+	for range random.IntN(most + 1) {
+		i := random.IntN(len(knobs))
+		turned[i] = (turned[i] + 1 + random.IntN(len(knobs[i])-1)) % len(knobs[i])
+	}
+	return turned
+}
+
+func (c choice) lines(knobs []knob) string {
+	var lines []string
+	for i, way := range c {
+		lines = append(lines, knobs[i][way])
+	}
+	return strings.Join(lines, "\n")
+}
+
+const clusters, poolsEach = 5, 4
+
+// fleet returns a generated folder. With edits it differs from the one without in a few settings of each resource.
+func fleet(edits *rand.Rand) string {
+	random := rand.New(rand.NewPCG(*seed, 0))
+	write := func(knobs []knob, most int) string {
+		chosen := choose(random, knobs)
+		if edits != nil {
+			chosen = chosen.turned(edits, knobs, most)
+		}
+		return chosen.lines(knobs)
+	}
+	var file strings.Builder
+	for c := range clusters {
+		fmt.Fprintf(&file, `resource "google_container_cluster" "c%[1]d" {
+name = "c%[1]d"
+location = "us-central1-a"
+initial_node_count = 1
+remove_default_node_pool = true
+deletion_protection = false
+%[2]s
+}
+`, c, write(clusterKnobs, 2))
+		for p := range poolsEach {
+			fmt.Fprintf(&file, "resource \"google_container_node_pool\" \"c%[1]dp%[2]d\" {\nname = \"p%[2]d\"\ncluster = google_container_cluster.c%[1]d.id\n",
+				c, p)
+			fmt.Fprintf(&file, "%s\nnode_config {\n%s\n}\n}\n", write(poolKnobs, 1), write(nodeKnobs, 2))
+		}
+	}
+	return file.String()
+}
+
+func TestTheFolderAndTheProvidersPlanGiveTheSameImpact(t *testing.T) {
+	t.Parallel()
+	const instant = 1e6
+	theirs, ours := testenv.Start(t, sim.Options{Speed: instant}), testenv.Start(t, sim.Options{})
+	theirDir, ourDir := testenv.Dir(t, map[string]string{"main.tf": fleet(nil)}), testenv.Dir(t, map[string]string{"main.tf": fleet(nil)})
+	theirs.Init(theirDir, "tofu")
+	theirs.Must(theirDir, "tofu", "apply", "-auto-approve", "-parallelism=30")
+	ours.Must(ourDir, "slipway", "apply", "--auto-approve", "--wait", "vms")
+
+	effects := map[string]bool{}
+	for round := range *rounds {
+		edited := fleet(rand.New(rand.NewPCG(*seed, uint64(round)+1)))
+		testenv.Write(t, filepath.Join(theirDir, "main.tf"), edited)
+		testenv.Write(t, filepath.Join(ourDir, "main.tf"), edited)
+		theirs.Must(theirDir, "tofu", "plan", "-out=tfplan")
+		testenv.Write(t, filepath.Join(theirDir, "plan.json"), theirs.Must(theirDir, "tofu", "show", "-json", "tfplan").Stdout)
+
+		fromPlan := reportOf(t, theirs.Run(theirDir, "slipway", "check", "--json", "--plan", "plan.json"))
+		for _, entry := range fromPlan.Impact {
+			effects[entry.Effect] = true
+		}
+		for name, result := range map[string]testenv.Result{
+			"check --plan --offline":           theirs.Run(theirDir, "slipway", "check", "--json", "--plan", "plan.json", "--offline"),
+			"check of what the provider built": theirs.Run(theirDir, "slipway", "check", "--json"),
+			"plan of what slipway built":       ours.Run(ourDir, "slipway", "plan", "--json"),
+		} {
+			if diff := cmp.Diff(fromPlan.byAddress(), reportOf(t, result).byAddress()); diff != "" {
+				t.Errorf("round %d: %s differs from the provider's plan (-):\n%s", round, name, diff)
+			}
+		}
+	}
+	if len(effects) < 5 {
+		t.Errorf("the edits brought out only %v", slices.Sorted(maps.Keys(effects)))
+	}
+}
