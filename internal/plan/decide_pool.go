@@ -107,7 +107,7 @@ func (p *planner) decidePool(c *Cluster, want *spec.Pool, existing []*container.
 	if live.Status == health.Stopping {
 		pool.Action, pool.Reason = Create, onceDeleted
 	} else {
-		p.comparePool(c, pool, record)
+		p.comparePool(c, pool)
 	}
 	if want.Generated && (pool.Action == Replace || p.consents[pool.Address].given()) {
 		p.decideSuccession(c, pool, existing)
@@ -131,7 +131,7 @@ func currentGeneration(want *spec.Pool, existing []*container.NodePool, record o
 }
 
 // comparePool decides for a declared pool that exists.
-func (p *planner) comparePool(c *Cluster, pool *Pool, record owner.Record) {
+func (p *planner) comparePool(c *Cluster, pool *Pool) {
 	want, live := pool.Want, pool.Have
 	condition := health.OfPool(live)
 	if c.Unsettled && !condition.Troubled() {
@@ -142,7 +142,7 @@ func (p *planner) comparePool(c *Cluster, pool *Pool, record owner.Record) {
 		p.note(want.Where("node_count"), "The size of pool "+pool.ID.Name()+" was not compared",
 			"Its instance groups could not be read (compute.instanceGroupManagers.get).")
 	}
-	pool.Changes = fields.DiffPool(want, live, size, record.Was(PoolKey(want)))
+	pool.Changes = fields.DiffPool(want, live, size, p.WasDeclared(c, want))
 	p.noteUnseen(pool.ID, want.Source, condition, fields.PoolUnseen(want, live))
 	p.decideExisting(&pool.Decision, target{cluster: c, pool: live.Name, want: want}, condition)
 }

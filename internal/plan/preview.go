@@ -15,7 +15,7 @@ import (
 // will run the folder, the steps are those that Terraform would take.
 func Preview(stack *spec.Stack, world World) *Plan {
 	p := newPlanner(stack, world, Named{})
-	p.preview, p.Terraform = true, stack.Terraform
+	p.preview, p.Terraform = true, stack.Terraform || builtByTerraform(stack, world)
 	for _, want := range stack.Clusters {
 		if c := p.add(want); p.Terraform {
 			p.foresee(c)
@@ -73,7 +73,7 @@ func (p *planner) foreseePools(c *Cluster) {
 		live := existing[len(existing)-1]
 		pool := c.addPool(want, live.Name, Keep)
 		pool.Have = live
-		was := owner.Read(c.Seen.Cluster.ResourceLabels).Was(PoolKey(want))
+		was := p.WasDeclared(c, want)
 		foreseeExisting(&pool.Decision, fields.DiffPool(want, live, p.World.Managers.NodesPerZone(live), was), live.Status)
 	}
 }

@@ -27,12 +27,12 @@ type Cluster struct {
 	// Deleted is true if a cluster that has run is deleted or replaced.
 	Deleted bool
 
-	world     plan.World
-	terraform bool
+	// whole is the plan that Plan is part of.
+	whole *plan.Plan
 }
 
 func assess(p *plan.Plan, planned *plan.Cluster) *Cluster {
-	c := &Cluster{Plan: planned, Live: planned.Seen.Cluster, world: p.World, terraform: p.Terraform}
+	c := &Cluster{Plan: planned, Live: planned.Seen.Cluster, whole: p}
 	if planned.Before != nil {
 		c.Stored = planned.Before.Final
 	}
@@ -147,7 +147,7 @@ func (c *Cluster) addUpdate() {
 		return
 	}
 	if !slices.Contains(disruptions, spec.RecreatesAutoprovisioned) {
-		entry.Window = windowOf(c.maintained(), c.world.At)
+		entry.Window = windowOf(c.maintained(), c.whole.World.At)
 	}
 }
 
@@ -300,12 +300,12 @@ func (c *Cluster) presentPool(live *container.NodePool, stored *spec.Pool) *Pool
 
 // countNodes returns a live pool's nodes by zone, or nil if they were not read.
 func (c *Cluster) countNodes(live *container.NodePool) map[string]int64 {
-	if _, counted := c.world.Nodes(live); !counted {
+	if _, counted := c.whole.World.Nodes(live); !counted {
 		return nil
 	}
 	nodes := map[string]int64{}
 	for _, group := range gcp.GroupsOf(live) {
-		if manager := c.world.Managers[group]; manager != nil {
+		if manager := c.whole.World.Managers[group]; manager != nil {
 			nodes[group.Zone] += manager.TargetSize
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/fields"
-	"slipway/internal/owner"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
 )
@@ -211,7 +210,7 @@ func (c *Cluster) readUpdates(entry *Entry, planned *plan.Pool, updates steps) {
 		live = &container.NodePool{Name: planned.ID.Pool}
 	}
 	pool := c.presentPool(live, cmp.Or(c.storedPool(planned.ID.Pool), planned.Before))
-	pool.After = withUnknownMachine(fields.PoolAfter(planned.Want, pool.After, c.wasDeclared(planned.Want)), planned.Want)
+	pool.After = withUnknownMachine(fields.PoolAfter(planned.Want, pool.After, c.whole.WasDeclared(c.Plan, planned.Want)), planned.Want)
 	resized := slices.ContainsFunc(changes, func(change spec.Change) bool { return change.Within("node_count") })
 	if resized {
 		pool.NodesPerZone = planned.Want.NodeCount
@@ -237,18 +236,10 @@ func (c *Cluster) readUpdates(entry *Entry, planned *plan.Pool, updates steps) {
 	c.record(&combined)
 }
 
-// wasDeclared returns the test for the keys that a pool had at its last apply.
-func (c *Cluster) wasDeclared(pool *spec.Pool) func(key string) bool {
-	if c.terraform || c.Live == nil {
-		return func(string) bool { return true }
-	}
-	return owner.Read(c.Live.ResourceLabels).Was(plan.PoolKey(pool))
-}
-
 // upgradeSettings returns the settings that govern a pool's upgrade. slipway
 // sends new ones ahead of it, and Terraform's provider after it.
 func (c *Cluster) upgradeSettings(pool *Pool) *container.UpgradeSettings {
-	if c.terraform {
+	if c.whole.Terraform {
 		return pool.Live.UpgradeSettings
 	}
 	return pool.After.UpgradeSettings

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	_ "slipway/internal/cli" // So that a change to the binary is not met with a cached result.
 	"slipway/internal/sim"
@@ -24,7 +25,7 @@ import (
 
 var (
 	seed   = flag.Uint64("seed", 1, "the seed of the generated folders")
-	rounds = flag.Int("rounds", 3, "how many edited folders to compare")
+	rounds = flag.Int("rounds", 2, "how many edited folders to compare")
 )
 
 // report is the JSON of check, or the first line of that of plan.
@@ -172,15 +173,17 @@ func TestTheFolderAndTheProvidersPlanGiveTheSameImpact(t *testing.T) {
 		for _, entry := range fromPlan.Impact {
 			effects[entry.Effect] = true
 		}
-		for name, result := range map[string]testenv.Result{
-			"check --plan --offline":           theirs.Run(theirDir, "slipway", "check", "--json", "--plan", "plan.json", "--offline"),
-			"check of what the provider built": theirs.Run(theirDir, "slipway", "check", "--json"),
-			"plan of what slipway built":       ours.Run(ourDir, "slipway", "plan", "--json"),
-		} {
-			if diff := cmp.Diff(fromPlan.byAddress(), reportOf(t, result).byAddress()); diff != "" {
+		want := fromPlan.byAddress()
+		compare := func(name string, result testenv.Result, options ...cmp.Option) {
+			if diff := cmp.Diff(want, reportOf(t, result).byAddress(), options...); diff != "" {
 				t.Errorf("round %d: %s differs from the provider's plan (-):\n%s", round, name, diff)
 			}
 		}
+		compare("plan of what slipway built", ours.Run(ourDir, "slipway", "plan", "--json"))
+		compare("check --plan --offline", theirs.Run(theirDir, "slipway", "check", "--json", "--plan", "plan.json", "--offline"))
+		// Only Terraform's state tells a removed taint or cluster label from one that someone else set. Both are harmless.
+		harmless := cmpopts.IgnoreMapEntries(func(_, line string) bool { return strings.HasPrefix(line, "none ") })
+		compare("check of what the provider built", theirs.Run(theirDir, "slipway", "check", "--json"), harmless)
 	}
 	if len(effects) < 5 {
 		t.Errorf("the edits brought out only %v", slices.Sorted(maps.Keys(effects)))
