@@ -36,12 +36,14 @@ func (a *app) embedSim(scenario string) (endpoint string, c clock.Clock, err err
 	if err != nil {
 		return "", c, err
 	}
-	if c.Speed, err = a.speedSetting(simSpeed); err != nil {
+	c.Speed, err = a.speedSetting(simSpeed)
+	if err != nil {
 		return "", c, err
 	}
 	// The log is dropped: nothing reads it, and a long run would fill memory.
 	options := sim.Options{Scenario: scenario, Speed: c.Speed, Dir: dir, Log: func(sim.Request) {}}
-	if endpoint, err = a.serveSim("127.0.0.1:0", options); err != nil {
+	endpoint, err = a.serveSim("127.0.0.1:0", options)
+	if err != nil {
 		return "", c, err
 	}
 	fmt.Fprintln(a.Err, a.style(a.Err).Yellow(simBanner(options)))

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,7 +88,8 @@ func (a *app) runSim(ctx context.Context, flags simFlags) error {
 		return err
 	}
 	if flags.keep {
-		if options.Dir, err = a.simDir(); err != nil {
+		options.Dir, err = a.simDir()
+		if err != nil {
 			return err
 		}
 	}
@@ -124,7 +124,7 @@ func loopbackAddress(listen string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("--listen takes HOST:PORT, such as 127.0.0.1:8080, not %q", listen)
 	}
-	if host = cmp.Or(host, "localhost"); host == "localhost" {
+	if host == "" || host == "localhost" {
 		host = "127.0.0.1"
 	}
 	if ip, err := netip.ParseAddr(host); err != nil || !ip.IsLoopback() {

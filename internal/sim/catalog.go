@@ -85,21 +85,43 @@ type machine struct {
 type accelerator struct {
 	name string
 	// family is that of the machines it attaches to.
-	family  string
-	metric  string
+	family string
+	metric string
+	// maxEach is the most that one VM takes.
 	maxEach int64
 	zones   []string
 }
 
 var accelerators = []accelerator{
-	{"nvidia-tesla-t4", "n1", "NVIDIA_T4_GPUS", 4, []string{"us-central1", "us-east1-c", "us-east1-d", "us-east4", "us-west1-a", "us-west1-b", "us-west2-b", "us-west2-c", "us-west4-a", "us-west4-b", "europe-west1", "europe-west2-a", "europe-west2-b", "europe-west3-b", "europe-west4", "asia-east1-a", "asia-east1-c", "asia-northeast1-a", "asia-northeast1-c", "asia-south1", "asia-southeast1"}},
-	{"nvidia-tesla-v100", "n1", "NVIDIA_V100_GPUS", 8, []string{"us-central1", "us-east1-c", "us-west1-a", "us-west1-b", "europe-west4", "asia-east1-c"}},
-	{"nvidia-tesla-p100", "n1", "NVIDIA_P100_GPUS", 4, []string{"us-central1-c", "us-central1-f", "us-east1-b", "us-east1-c", "us-west1-a", "us-west1-b", "europe-west1-b", "europe-west1-d", "europe-west4-a"}},
-	{"nvidia-tesla-p4", "n1", "NVIDIA_P4_GPUS", 4, []string{"us-central1-a", "us-central1-c", "us-east4", "us-west2-b", "us-west2-c", "europe-west4-b", "europe-west4-c"}},
-	{"nvidia-l4", "g2", "NVIDIA_L4_GPUS", 8, []string{"us-central1-a", "us-central1-b", "us-central1-c", "us-east1", "us-east4-a", "us-east4-c", "us-west1", "us-west4-a", "us-west4-c", "europe-west1-b", "europe-west1-c", "europe-west4", "asia-east1", "asia-southeast1"}},
-	{"nvidia-tesla-a100", "a2", "NVIDIA_A100_GPUS", 16, []string{"us-central1", "us-east1-b", "us-west1-b", "europe-west4-a", "europe-west4-b", "asia-southeast1-b", "asia-southeast1-c"}},
-	{"nvidia-a100-80gb", "a2", "NVIDIA_A100_80GB_GPUS", 8, []string{"us-central1-a", "us-central1-c", "us-east4-c", "europe-west4-a"}},
-	{"nvidia-h100-80gb", "a3", "NVIDIA_H100_GPUS", 8, []string{"us-central1-a", "us-central1-b", "us-central1-c", "us-east4", "us-west1-a", "us-west1-b", "europe-west1-b", "europe-west4-b", "europe-west4-c"}},
+	{"nvidia-tesla-t4", "n1", "NVIDIA_T4_GPUS", 4, []string{
+		"us-central1", "us-east1-c", "us-east1-d", "us-east4", "us-west1-a", "us-west1-b", "us-west2-b",
+		"us-west2-c", "us-west4-a", "us-west4-b", "europe-west1", "europe-west2-a", "europe-west2-b", "europe-west3-b",
+		"europe-west4", "asia-east1-a", "asia-east1-c", "asia-northeast1-a", "asia-northeast1-c", "asia-south1", "asia-southeast1",
+	}},
+	{"nvidia-tesla-v100", "n1", "NVIDIA_V100_GPUS", 8, []string{
+		"us-central1", "us-east1-c", "us-west1-a", "us-west1-b", "europe-west4", "asia-east1-c",
+	}},
+	{"nvidia-tesla-p100", "n1", "NVIDIA_P100_GPUS", 4, []string{
+		"us-central1-c", "us-central1-f", "us-east1-b", "us-east1-c", "us-west1-a", "us-west1-b", "europe-west1-b",
+		"europe-west1-d", "europe-west4-a",
+	}},
+	{"nvidia-tesla-p4", "n1", "NVIDIA_P4_GPUS", 4, []string{
+		"us-central1-a", "us-central1-c", "us-east4", "us-west2-b", "us-west2-c", "europe-west4-b", "europe-west4-c",
+	}},
+	{"nvidia-l4", "g2", "NVIDIA_L4_GPUS", 8, []string{
+		"us-central1-a", "us-central1-b", "us-central1-c", "us-east1", "us-east4-a", "us-east4-c", "us-west1",
+		"us-west4-a", "us-west4-c", "europe-west1-b", "europe-west1-c", "europe-west4", "asia-east1", "asia-southeast1",
+	}},
+	{"nvidia-tesla-a100", "a2", "NVIDIA_A100_GPUS", 16, []string{
+		"us-central1", "us-east1-b", "us-west1-b", "europe-west4-a", "europe-west4-b", "asia-southeast1-b", "asia-southeast1-c",
+	}},
+	{"nvidia-a100-80gb", "a2", "NVIDIA_A100_80GB_GPUS", 8, []string{
+		"us-central1-a", "us-central1-c", "us-east4-c", "europe-west4-a",
+	}},
+	{"nvidia-h100-80gb", "a3", "NVIDIA_H100_GPUS", 8, []string{
+		"us-central1-a", "us-central1-b", "us-central1-c", "us-east4", "us-west1-a", "us-west1-b", "europe-west1-b",
+		"europe-west4-b", "europe-west4-c",
+	}},
 }
 
 func findAccelerator(name string) (accelerator, bool) {
@@ -111,6 +133,30 @@ func findAccelerator(name string) (accelerator, bool) {
 	return accelerator{}, false
 }
 
+// families are the machine families whose types come in the standard, highmem and highcpu shapes.
+var families = []struct {
+	name string
+	cpus []int64
+	// Memory for each CPU of the standard, highmem and highcpu shapes; 0 where there is none.
+	memoryMB [3]int64
+}{
+	{"e2", []int64{2, 4, 8, 16, 32}, [3]int64{4096, 8192, 1024}},
+	{"n1", []int64{2, 4, 8, 16, 32, 64, 96}, [3]int64{3840, 6656, 922}},
+	{"n2", []int64{2, 4, 8, 16, 32, 48, 64, 80, 96, 128}, [3]int64{4096, 8192, 1024}},
+	{"n2d", []int64{2, 4, 8, 16, 32, 48, 64, 80, 96, 128, 224}, [3]int64{4096, 8192, 1024}},
+	{"n4", []int64{2, 4, 8, 16, 32, 48, 64, 80}, [3]int64{4096, 8192, 2048}},
+	{"t2d", []int64{1, 2, 4, 8, 16, 32, 48, 60}, [3]int64{4096}},
+	{"t2a", []int64{1, 2, 4, 8, 16, 32, 48}, [3]int64{4096}},
+	{"c2", []int64{4, 8, 16, 30, 60}, [3]int64{4096}},
+	{"c2d", []int64{2, 4, 8, 16, 32, 56, 112}, [3]int64{4096, 8192, 2048}},
+	{"c3", []int64{4, 8, 22, 44, 88, 176}, [3]int64{4096, 8192, 2048}},
+	{"c3d", []int64{4, 8, 16, 30, 60, 90, 180, 360}, [3]int64{4096, 8192, 2048}},
+	{"c4", []int64{2, 4, 8, 16, 32, 48, 96, 192}, [3]int64{3840, 7936, 2048}},
+	{"c4a", []int64{1, 2, 4, 8, 16, 32, 48, 64, 72}, [3]int64{4096, 8192, 2048}},
+	{"c4d", []int64{2, 4, 8, 16, 32, 48, 64, 96}, [3]int64{3968, 8064, 1920}},
+}
+
+// machines holds every predefined machine type, by name.
 var machines = sync.OnceValue(func() map[string]machine {
 	all := map[string]machine{}
 	add := func(m machine) {
@@ -121,27 +167,7 @@ var machines = sync.OnceValue(func() map[string]machine {
 		}
 		all[m.name] = m
 	}
-	for _, family := range []struct {
-		name string
-		cpus []int64
-		// Memory for each CPU of the standard, highmem and highcpu shapes; 0 where there is none.
-		memoryMB [3]int64
-	}{
-		{"e2", []int64{2, 4, 8, 16, 32}, [3]int64{4096, 8192, 1024}},
-		{"n1", []int64{2, 4, 8, 16, 32, 64, 96}, [3]int64{3840, 6656, 922}},
-		{"n2", []int64{2, 4, 8, 16, 32, 48, 64, 80, 96, 128}, [3]int64{4096, 8192, 1024}},
-		{"n2d", []int64{2, 4, 8, 16, 32, 48, 64, 80, 96, 128, 224}, [3]int64{4096, 8192, 1024}},
-		{"n4", []int64{2, 4, 8, 16, 32, 48, 64, 80}, [3]int64{4096, 8192, 2048}},
-		{"t2d", []int64{1, 2, 4, 8, 16, 32, 48, 60}, [3]int64{4096}},
-		{"t2a", []int64{1, 2, 4, 8, 16, 32, 48}, [3]int64{4096}},
-		{"c2", []int64{4, 8, 16, 30, 60}, [3]int64{4096}},
-		{"c2d", []int64{2, 4, 8, 16, 32, 56, 112}, [3]int64{4096, 8192, 2048}},
-		{"c3", []int64{4, 8, 22, 44, 88, 176}, [3]int64{4096, 8192, 2048}},
-		{"c3d", []int64{4, 8, 16, 30, 60, 90, 180, 360}, [3]int64{4096, 8192, 2048}},
-		{"c4", []int64{2, 4, 8, 16, 32, 48, 96, 192}, [3]int64{3840, 7936, 2048}},
-		{"c4a", []int64{1, 2, 4, 8, 16, 32, 48, 64, 72}, [3]int64{4096, 8192, 2048}},
-		{"c4d", []int64{2, 4, 8, 16, 32, 48, 64, 96}, [3]int64{3968, 8064, 1920}},
-	} {
+	for _, family := range families {
 		for i, shape := range []string{"standard", "highmem", "highcpu"} {
 			for _, cpus := range family.cpus {
 				if family.memoryMB[i] > 0 {

@@ -16,21 +16,27 @@ func catalogRoutes() []route {
 	return slices.Concat(
 		[]route{
 			{pattern: "GET " + computePath, name: "projects.get", permission: "compute.projects.get", handle: (*Cloud).getComputeProject},
-			{pattern: "GET " + computePath + "/getXpnHost", name: "projects.getXpnHost", permission: "compute.projects.get", handle: (*Cloud).getHostProject},
+			{
+				pattern: "GET " + computePath + "/getXpnHost", name: "projects.getXpnHost",
+				permission: "compute.projects.get", handle: (*Cloud).getHostProject,
+			},
 		},
 		collection("/regions", "regions", (*Cloud).regions, func(r *compute.Region) string { return r.Name }),
 		collection("/zones", "zones", (*Cloud).zones, func(z *compute.Zone) string { return z.Name }),
-		collection("/zones/{zone}/machineTypes", "machineTypes", (*Cloud).machineTypes, func(m *compute.MachineType) string { return m.Name }),
-		collection("/zones/{zone}/acceleratorTypes", "acceleratorTypes", (*Cloud).acceleratorTypes, func(a *compute.AcceleratorType) string { return a.Name }),
-		collection("/zones/{zone}/reservations", "reservations", (*Cloud).reservations, func(r *compute.Reservation) string { return r.Name }),
+		collection("/zones/{zone}/machineTypes", "machineTypes", (*Cloud).machineTypes,
+			func(m *compute.MachineType) string { return m.Name }),
+		collection("/zones/{zone}/acceleratorTypes", "acceleratorTypes", (*Cloud).acceleratorTypes,
+			func(a *compute.AcceleratorType) string { return a.Name }),
+		collection("/zones/{zone}/reservations", "reservations", (*Cloud).reservations,
+			func(r *compute.Reservation) string { return r.Name }),
 	)
 }
 
 // link returns the URL of one of the project's Compute Engine resources.
 func (p *Project) link(path string) string { return computeBase + "projects/" + p.ID + path }
 
-// checkPlace refuses a Compute Engine path that names an unknown zone or region.
-func (c *call) checkPlace() error {
+// checkZoneAndRegion refuses a Compute Engine path that names an unknown zone or region.
+func (c *call) checkZoneAndRegion() error {
 	if zone, ok := c.vars["zone"]; ok && !isZone(zone) {
 		return invalid("Invalid value for field 'zone': '%s'. Unknown zone.", zone)
 	}
@@ -70,7 +76,10 @@ func (c *Cloud) regions(call *call) (all []*compute.Region) {
 		if !call.wanted(name) {
 			continue
 		}
-		region := &compute.Region{Kind: "compute#region", Name: name, Description: name, Status: "UP", SelfLink: p.link("/regions/" + name), Quotas: p.quotas(name)}
+		region := &compute.Region{
+			Kind: "compute#region", Name: name,
+			Description: name, Status: "UP", SelfLink: p.link("/regions/" + name), Quotas: p.quotas(name),
+		}
 		for _, zone := range zonesIn(name) {
 			region.Zones = append(region.Zones, p.link("/zones/"+zone))
 		}

@@ -98,7 +98,8 @@ func scopes(names ...string) (urls []string) {
 }
 
 func canMonitor(granted []string) bool {
-	return slices.ContainsFunc(scopes("monitoring", "monitoring.write", "cloud-platform"), func(s string) bool { return slices.Contains(granted, s) })
+	enough := scopes("monitoring", "monitoring.write", "cloud-platform")
+	return slices.ContainsFunc(enough, func(s string) bool { return slices.Contains(granted, s) })
 }
 
 // normalize derives what follows from the cluster's settings. It runs after
@@ -125,7 +126,8 @@ func (c *cluster) normalize(projectNumber int64) {
 	if fleet := orZero(r.Fleet); fleet.Project == "" {
 		r.Fleet = nil
 	} else {
-		fleet.Membership = fmt.Sprintf("//gkehub.googleapis.com/projects/%d/locations/%s/memberships/%s", projectNumber, regionOf(c.Location), c.Name)
+		fleet.Membership = fmt.Sprintf("//gkehub.googleapis.com/projects/%d/locations/%s/memberships/%s",
+			projectNumber, regionOf(c.Location), c.Name)
 	}
 	if extra := orZero(r.IpAllocationPolicy).AdditionalPodRangesConfig; extra != nil && len(extra.PodRangeNames) == 0 {
 		r.IpAllocationPolicy.AdditionalPodRangesConfig = nil
@@ -193,7 +195,7 @@ func followServices(r *container.Cluster) {
 	}
 }
 
-// followComponents is followServices the other way round.
+// followComponents makes the logging and monitoring services agree with the lists of components.
 func followComponents(r *container.Cluster) {
 	service := func(current, usual string, components []string) string {
 		switch {
@@ -205,13 +207,15 @@ func followComponents(r *container.Cluster) {
 		return cmp.Or(current, usual)
 	}
 	r.LoggingService = service(r.LoggingService, loggingService, orZero(orZero(r.LoggingConfig).ComponentConfig).EnableComponents)
-	r.MonitoringService = service(r.MonitoringService, monitoringService, orZero(orZero(r.MonitoringConfig).ComponentConfig).EnableComponents)
+	r.MonitoringService = service(r.MonitoringService, monitoringService,
+		orZero(orZero(r.MonitoringConfig).ComponentConfig).EnableComponents)
 }
 
 func defaultLogComponents() []string { return []string{systemComponents, "WORKLOADS"} }
 
 func defaultMetricComponents() []string {
-	return []string{systemComponents, "STORAGE", "HPA", "POD", "DAEMONSET", "DEPLOYMENT", "STATEFULSET", "CADVISOR", "KUBELET", "DCGM", "JOBSET"}
+	return []string{systemComponents, "STORAGE", "HPA", "POD", "DAEMONSET", "DEPLOYMENT",
+		"STATEFULSET", "CADVISOR", "KUBELET", "DCGM", "JOBSET"}
 }
 
 // normalizePool is normalize for one pool.
@@ -241,12 +245,14 @@ func normalizePool(pool *container.NodePool) {
 		addTaint(config, queuedTaint, "true")
 	}
 
-	if scaling := orZero(pool.Autoscaling); scaling.Enabled && model == "spot" {
-		scaling.LocationPolicy = cmp.Or(scaling.LocationPolicy, "ANY")
-	} else if scaling.Enabled {
-		scaling.LocationPolicy = cmp.Or(scaling.LocationPolicy, "BALANCED")
-	} else {
+	scaling := orZero(pool.Autoscaling)
+	switch {
+	case !scaling.Enabled:
 		*scaling = container.NodePoolAutoscaling{}
+	case model == "spot":
+		scaling.LocationPolicy = cmp.Or(scaling.LocationPolicy, "ANY")
+	default:
+		scaling.LocationPolicy = cmp.Or(scaling.LocationPolicy, "BALANCED")
 	}
 	upgrade := ensure(&pool.UpgradeSettings)
 	upgrade.Strategy = cmp.Or(upgrade.Strategy, "SURGE")

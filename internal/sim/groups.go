@@ -18,11 +18,26 @@ func groupRoutes() []route {
 	)
 	return []route{
 		{pattern: "GET " + groups, name: "instanceGroupManagers.list", permission: list, handle: (*Cloud).listGroups},
-		{pattern: "GET " + computePath + "/aggregated/instanceGroupManagers", name: "instanceGroupManagers.aggregatedList", permission: list, handle: (*Cloud).listGroups},
+		{
+			pattern:    "GET " + computePath + "/aggregated/instanceGroupManagers",
+			name:       "instanceGroupManagers.aggregatedList",
+			permission: list, handle: (*Cloud).listGroups,
+		},
 		{pattern: "GET " + groups + "/{group}", name: "instanceGroupManagers.get", permission: get, handle: withGroup(groupRef.manager)},
-		{pattern: "POST " + groups + "/{group}/listManagedInstances", name: "instanceGroupManagers.listManagedInstances", permission: get, reads: true, handle: withGroup(groupRef.instances)},
-		{pattern: "GET " + groups + "/{group}/listErrors", name: "instanceGroupManagers.listErrors", permission: get, handle: withGroup(groupRef.errors)},
-		{pattern: "GET " + computePath + "/zones/{zone}/instances/{instance}/serialPort", name: "instances.getSerialPortOutput", permission: "compute.instances.getSerialPortOutput", handle: (*Cloud).getSerialPort},
+		{
+			pattern:    "POST " + groups + "/{group}/listManagedInstances",
+			name:       "instanceGroupManagers.listManagedInstances",
+			permission: get, reads: true, handle: withGroup(groupRef.instances),
+		},
+		{
+			pattern: "GET " + groups + "/{group}/listErrors", name: "instanceGroupManagers.listErrors",
+			permission: get, handle: withGroup(groupRef.errors),
+		},
+		{
+			pattern:    "GET " + computePath + "/zones/{zone}/instances/{instance}/serialPort",
+			name:       "instances.getSerialPortOutput",
+			permission: "compute.instances.getSerialPortOutput", handle: (*Cloud).getSerialPort,
+		},
 	}
 }
 
@@ -57,13 +72,16 @@ func (g groupRef) link(collection string) string {
 	return g.zoneLink() + "/" + collection + "/" + g.name
 }
 
+func (g groupRef) instanceLink(i int64) string { return g.zoneLink() + "/instances/" + g.instance(i) }
+
 // instance names the group's ith VM.
 func (g groupRef) instance(i int64) string { return fmt.Sprintf("%s-n%03d", g.base(), i) }
 
-// describe words an error for the group's ith VM.
+// describe returns an error's message for the group's ith VM.
 func (g groupRef) describe(e *VMError, i int64) string {
-	return strings.NewReplacer("{project}", g.cluster.Project, "{region}", regionOf(g.zone), "{zone}", g.zone, "{instance}", g.instance(i)).
-		Replace("Instance '{instance}' creation failed: " + e.Message)
+	names := strings.NewReplacer("{project}", g.cluster.Project, "{region}", regionOf(g.zone),
+		"{zone}", g.zone, "{instance}", g.instance(i))
+	return names.Replace("Instance '{instance}' creation failed: " + e.Message)
 }
 
 // errorAt returns the error that the group shows at now, or nil.
@@ -99,7 +117,8 @@ type manager struct {
 func (g groupRef) manager(now time.Time) *manager {
 	m := &manager{
 		Kind: "compute#instanceGroupManager", Name: g.name, Zone: g.zoneLink(), SelfLink: g.link("instanceGroupManagers"),
-		InstanceGroup: g.link("instanceGroups"), BaseInstanceName: g.base(), CreationTimestamp: timestamp(g.nodes().Created), TargetSize: g.size(),
+		InstanceGroup: g.link("instanceGroups"), BaseInstanceName: g.base(),
+		CreationTimestamp: timestamp(g.nodes().Created), TargetSize: g.size(),
 		InstanceTemplate: computeBase + "projects/" + g.cluster.Project + "/regions/" + regionOf(g.zone) + "/instanceTemplates/" + g.base(),
 	}
 	if g.nodes().runningAt(now) || g.size() == 0 {
@@ -113,7 +132,7 @@ func (g groupRef) manager(now time.Time) *manager {
 func (g groupRef) instances(now time.Time) *compute.InstanceGroupManagersListManagedInstancesResponse {
 	reply := &compute.InstanceGroupManagersListManagedInstancesResponse{}
 	for i := range g.size() {
-		vm := &compute.ManagedInstance{Name: g.instance(i), Instance: g.zoneLink() + "/instances/" + g.instance(i), CurrentAction: "CREATING"}
+		vm := &compute.ManagedInstance{Name: g.instance(i), Instance: g.instanceLink(i), CurrentAction: "CREATING"}
 		if g.nodes().runningAt(now) {
 			vm.CurrentAction, vm.InstanceStatus = "NONE", running
 		} else if e := g.errorAt(now); e != nil {
@@ -129,10 +148,13 @@ func (g groupRef) instances(now time.Time) *compute.InstanceGroupManagersListMan
 func (g groupRef) errors(now time.Time) *compute.InstanceGroupManagersListErrorsResponse {
 	reply := &compute.InstanceGroupManagersListErrorsResponse{}
 	e := g.errorAt(now)
-	for i := int64(0); e != nil && i < g.size(); i++ {
+	if e == nil {
+		return reply
+	}
+	for i := range g.size() {
 		reply.Items = append(reply.Items, &compute.InstanceManagedByIgmError{
 			Error:                 &compute.InstanceManagedByIgmErrorManagedInstanceError{Code: e.Code, Message: g.describe(e, i)},
-			InstanceActionDetails: &compute.InstanceManagedByIgmErrorInstanceActionDetails{Action: "CREATING", Instance: g.zoneLink() + "/instances/" + g.instance(i)},
+			InstanceActionDetails: &compute.InstanceManagedByIgmErrorInstanceActionDetails{Action: "CREATING", Instance: g.instanceLink(i)},
 			Timestamp:             timestamp(g.nodes().ErrorFrom),
 		})
 	}
@@ -140,7 +162,7 @@ func (g groupRef) errors(now time.Time) *compute.InstanceGroupManagersListErrors
 }
 
 // withGroup serves a view of the group in the call's path.
-func withGroup[T any](view func(groupRef, time.Time) T) func(*Cloud, *call) (any, error) {
+func withGroup[T any](view func(groupRef, time.Time) T) handler {
 	return func(_ *Cloud, call *call) (any, error) {
 		g, ok := call.project.groups[call.vars["zone"]+"/"+call.vars["group"]]
 		if !ok {
@@ -165,32 +187,4 @@ func (c *Cloud) listGroups(call *call) (any, error) {
 		}
 		return aggregate(page, next, "instanceGroupManagers", func(m *manager) string { return "zones/" + lastSegment(m.Zone) })
 	}), err
-}
-
-// checkerDelay is how long the node registration checker waits before it reports.
-const checkerDelay = 7 * time.Minute
-
-func (c *Cloud) getSerialPort(call *call) (any, error) {
-	name := call.vars["instance"]
-	g, ok := call.project.groups[call.vars["zone"]+"/"+name[:max(strings.LastIndexByte(name, '-'), 0)]+"-grp"]
-	if !ok || !g.nodes().runningAt(call.now) {
-		return nil, call.resourceNotFound()
-	}
-	const checker = "node-registration-checker.sh[1207]: "
-	lines := []string{"systemd[1]: Started kubelet.service.", checker + "** Starting Node Registration Checker **", checker + "** Sleeping for 7m to allow registration to complete **"}
-	if n := g.nodes(); call.now.Sub(n.Up) >= c.wall(checkerDelay) {
-		reachable := n.Unregistered != NoEgress
-		if n.Unregistered == "" {
-			lines = append(lines, checker+"** Node ready and registered. **")
-		} else {
-			lines = append(lines, checker+"** Here is a summary of the checks performed: **", checker+"------------------------------", checker+"Service    DNS      Reachable", checker+"------------------------------")
-			for _, service := range []string{"LOGGING", "GCR", "GCS"} {
-				lines = append(lines, fmt.Sprintf("%s%-10s true     %t", checker, service, reachable))
-			}
-			lines = append(lines, fmt.Sprintf("%sMaster     N/A      %t", checker, reachable), checker+"------------------------------")
-		}
-		lines = append(lines, checker+"** Completed running Node Registration Checker **")
-	}
-	contents := strings.Join(lines, "\r\n") + "\r\n"
-	return &compute.SerialPortOutput{Kind: "compute#serialPortOutput", Contents: contents, Next: int64(len(contents))}, nil
 }

@@ -17,19 +17,53 @@ func identityRoutes() []route {
 		accounts  = "iam/v1/projects/{project}/serviceAccounts"
 	)
 	return []route{
-		{pattern: "POST " + project + ":getIamPolicy", name: "projects.getIamPolicy", permission: "resourcemanager.projects.getIamPolicy", reads: true, handle: (*Cloud).getProjectPolicy},
-		{pattern: "POST " + project + ":setIamPolicy", name: "projects.setIamPolicy", permission: "resourcemanager.projects.setIamPolicy", handle: (*Cloud).setProjectPolicy},
-		{pattern: "POST " + project + ":testIamPermissions", name: "projects.testIamPermissions", reads: true, handle: (*Cloud).testPermissions},
-		{pattern: "POST " + resources + "folders/{ancestor}:getIamPolicy", name: "folders.getIamPolicy", reads: true, handle: (*Cloud).getAncestorPolicy},
-		{pattern: "POST " + resources + "organizations/{ancestor}:getIamPolicy", name: "organizations.getIamPolicy", reads: true, handle: (*Cloud).getAncestorPolicy},
+		{
+			pattern: "POST " + project + ":getIamPolicy", name: "projects.getIamPolicy",
+			permission: "resourcemanager.projects.getIamPolicy", reads: true, handle: (*Cloud).getProjectPolicy,
+		},
+		{
+			pattern: "POST " + project + ":setIamPolicy", name: "projects.setIamPolicy",
+			permission: "resourcemanager.projects.setIamPolicy", handle: (*Cloud).setProjectPolicy,
+		},
+		{
+			pattern: "POST " + project + ":testIamPermissions", name: "projects.testIamPermissions",
+			reads: true, handle: (*Cloud).testPermissions,
+		},
+		{
+			pattern: "POST " + resources + "folders/{ancestor}:getIamPolicy", name: "folders.getIamPolicy",
+			reads: true, handle: (*Cloud).getAncestorPolicy,
+		},
+		{
+			pattern: "POST " + resources + "organizations/{ancestor}:getIamPolicy", name: "organizations.getIamPolicy",
+			reads: true, handle: (*Cloud).getAncestorPolicy,
+		},
 		{pattern: "GET " + accounts, name: "serviceAccounts.list", permission: "iam.serviceAccounts.list", handle: (*Cloud).listAccounts},
-		{pattern: "POST " + accounts, name: "serviceAccounts.create", permission: "iam.serviceAccounts.create", handle: (*Cloud).createAccount},
-		{pattern: "GET " + accounts + "/{email}", name: "serviceAccounts.get", permission: "iam.serviceAccounts.get", handle: (*Cloud).getAccount},
-		{pattern: "DELETE " + accounts + "/{email}", name: "serviceAccounts.delete", permission: "iam.serviceAccounts.delete", handle: (*Cloud).deleteAccount},
-		{pattern: "POST " + accounts + "/{email}:testIamPermissions", name: "serviceAccounts.testIamPermissions", reads: true, handle: (*Cloud).testPermissions},
-		{pattern: "POST iamcredentials/v1/projects/-/serviceAccounts/{email}:generateAccessToken", name: "serviceAccounts.generateAccessToken", reads: true, handle: (*Cloud).impersonate},
+		{
+			pattern: "POST " + accounts, name: "serviceAccounts.create",
+			permission: "iam.serviceAccounts.create", handle: (*Cloud).createAccount,
+		},
+		{
+			pattern: "GET " + accounts + "/{email}", name: "serviceAccounts.get",
+			permission: "iam.serviceAccounts.get", handle: (*Cloud).getAccount,
+		},
+		{
+			pattern: "DELETE " + accounts + "/{email}", name: "serviceAccounts.delete",
+			permission: "iam.serviceAccounts.delete", handle: (*Cloud).deleteAccount,
+		},
+		{
+			pattern: "POST " + accounts + "/{email}:testIamPermissions", name: "serviceAccounts.testIamPermissions",
+			reads: true, handle: (*Cloud).testPermissions,
+		},
+		{
+			pattern: "POST iamcredentials/v1/projects/-/serviceAccounts/{email}:generateAccessToken",
+			name:    "serviceAccounts.generateAccessToken",
+			reads:   true, handle: (*Cloud).impersonate,
+		},
 		{pattern: "POST oauth2/token", name: "oauth2.token", reads: true, handle: (*Cloud).issueToken},
-		{pattern: "GET openidconnect/v1/userinfo", name: "userinfo.get", handle: func(*Cloud, *call) (any, error) { return document{"email": caller}, nil }},
+		{
+			pattern: "GET openidconnect/v1/userinfo", name: "userinfo.get",
+			handle: func(*Cloud, *call) (any, error) { return document{"email": caller}, nil },
+		},
 	}
 }
 
@@ -95,12 +129,13 @@ func (c *Cloud) testPermissions(call *call) (any, error) {
 	}
 	p, account := call.project, Account{}
 	if _, ok := call.vars["email"]; ok {
-		if p, account, err = c.account(call); err != nil {
+		p, account, err = c.account(call)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return &crm.TestIamPermissionsResponse{Permissions: slices.DeleteFunc(request.Permissions, func(permission string) bool {
-		return slices.Contains(p.DeniedPermissions, permission) || permission == actAs && account.NoActAs
+		return slices.Contains(p.DeniedPermissions, permission) || (permission == actAs && account.NoActAs)
 	})}, nil
 }
 
@@ -117,11 +152,15 @@ type serviceAccount struct {
 
 func (p *Project) serviceAccount(email string) serviceAccount {
 	a := p.Accounts[email]
+	// A unique id is 21 decimal digits.
 	id := []byte(digest(21, email))
 	for i := range id {
 		id[i] = '0' + id[i]%10
 	}
-	return serviceAccount{"projects/" + p.ID + "/serviceAccounts/" + email, p.ID, string(id), email, a.DisplayName, a.Description, a.Disabled}
+	return serviceAccount{
+		Name: "projects/" + p.ID + "/serviceAccounts/" + email, ProjectID: p.ID, UniqueID: string(id), Email: email,
+		DisplayName: a.DisplayName, Description: a.Description, Disabled: a.Disabled,
+	}
 }
 
 // account returns the service account in the call's path, and its project.

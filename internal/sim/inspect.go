@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"container/heap"
 	"fmt"
 	"maps"
 	"slices"
@@ -67,8 +66,13 @@ func (c *Cloud) Instance(ref, pool string) (instance string) {
 	return instance
 }
 
+// inspect runs fn alone on an up-to-date world.
 func (c *Cloud) inspect(fn func(now time.Time)) {
-	if err := c.transact(func(now time.Time) error { fn(now); return nil }); err != nil {
+	err := c.transact(func(now time.Time) error {
+		fn(now)
+		return nil
+	})
+	if err != nil {
 		panic(fmt.Sprintf("sim: %v", err))
 	}
 }
@@ -95,7 +99,7 @@ func (w *world) find(ref string) (found *cluster) {
 // editable returns a private copy of a cluster that must exist, as must the pool unless it is "".
 func (w *world) editable(ref, pool string) *cluster {
 	record := w.find(ref)
-	if record == nil || pool != "" && record.pool(pool) == nil {
+	if record == nil || (pool != "" && record.pool(pool) == nil) {
 		panic(fmt.Sprintf("sim: no such cluster or pool: %s %s", ref, pool))
 	}
 	return clone(record)
@@ -104,7 +108,8 @@ func (w *world) editable(ref, pool string) *cluster {
 // Cluster returns a cluster as the API would, or nil.
 func (c *Cloud) Cluster(ref string) *container.Cluster {
 	var record *cluster
-	if c.inspect(func(time.Time) { record = c.world.find(ref) }); record == nil {
+	c.inspect(func(time.Time) { record = c.world.find(ref) })
+	if record == nil {
 		return nil
 	}
 	return convert[*container.Cluster](c.render(record))
@@ -244,8 +249,8 @@ func (c *Cloud) Occupy(ref, pool string, takes time.Duration) {
 // Finish ends every running operation now, and lets what is settling settle.
 func (c *Cloud) Finish() {
 	c.inspect(func(now time.Time) {
-		for w := c.world; len(w.agenda) > 0; {
-			if op := heap.Pop(&w.agenda).(*operation); w.project(op.Project).operations[op.ID] == op {
+		for len(c.world.agenda) > 0 {
+			if op, isCurrent := c.world.popAgenda(); isCurrent {
 				c.step(op, now)
 			}
 		}

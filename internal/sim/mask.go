@@ -13,7 +13,8 @@ func parseMask(text string) (m mask, rest string) {
 	for rest = text; rest != "" && rest[0] != ')'; rest = strings.TrimPrefix(rest, ",") {
 		end := strings.IndexAny(rest+",", ",()")
 		path, inner := rest[:end], mask(nil)
-		if rest = rest[end:]; strings.HasPrefix(rest, "(") {
+		rest = rest[end:]
+		if strings.HasPrefix(rest, "(") {
 			inner, rest = parseMask(rest[1:])
 			rest = strings.TrimPrefix(rest, ")")
 		}

@@ -17,16 +17,29 @@ func networkRoutes() []route {
 	)
 	return slices.Concat(
 		collection("/global/networks", "networks", (*Cloud).networks, func(n *compute.Network) string { return n.Name }),
-		collection("/regions/{region}/subnetworks", "subnetworks", (*Cloud).subnetworks, func(s *compute.Subnetwork) string { return s.Name }),
+		collection("/regions/{region}/subnetworks", "subnetworks", (*Cloud).subnetworks,
+			func(s *compute.Subnetwork) string { return s.Name }),
 		collection("/global/routes", "routes", (*Cloud).routes, func(r *compute.Route) string { return r.Name }),
 		collection("/global/firewalls", "firewalls", (*Cloud).firewalls, func(f *compute.Firewall) string { return f.Name }),
 		collection("/global/addresses", "globalAddresses", (*Cloud).addresses, func(a *compute.Address) string { return a.Name }),
 		collection("/regions/{region}/routers", "routers", (*Cloud).routers, func(r *compute.Router) string { return r.Name }),
 		[]route{
-			{pattern: "GET " + computePath + "/aggregated/subnetworks", name: "subnetworks.aggregatedList", permission: "compute.subnetworks.list", handle: (*Cloud).aggregateSubnetworks},
-			{pattern: "GET " + subnet + "/getIamPolicy", name: "subnetworks.getIamPolicy", permission: "compute.subnetworks.getIamPolicy", handle: (*Cloud).getSubnetPolicy},
-			{pattern: "GET " + network + "/getEffectiveFirewalls", name: "networks.getEffectiveFirewalls", permission: "compute.networks.getEffectiveFirewalls", handle: (*Cloud).getEffectiveFirewalls},
-			{pattern: "GET " + network + "/listPeeringRoutes", name: "networks.listPeeringRoutes", permission: "compute.networks.listPeeringRoutes", handle: (*Cloud).listPeeringRoutes},
+			{
+				pattern: "GET " + computePath + "/aggregated/subnetworks", name: "subnetworks.aggregatedList",
+				permission: "compute.subnetworks.list", handle: (*Cloud).aggregateSubnetworks,
+			},
+			{
+				pattern: "GET " + subnet + "/getIamPolicy", name: "subnetworks.getIamPolicy",
+				permission: "compute.subnetworks.getIamPolicy", handle: (*Cloud).getSubnetPolicy,
+			},
+			{
+				pattern: "GET " + network + "/getEffectiveFirewalls", name: "networks.getEffectiveFirewalls",
+				permission: "compute.networks.getEffectiveFirewalls", handle: (*Cloud).getEffectiveFirewalls,
+			},
+			{
+				pattern: "GET " + network + "/listPeeringRoutes", name: "networks.listPeeringRoutes",
+				permission: "compute.networks.listPeeringRoutes", handle: (*Cloud).listPeeringRoutes,
+			},
 		},
 	)
 }
@@ -41,14 +54,17 @@ func (c *Cloud) networks(call *call) (all []*compute.Network) {
 		n := p.Networks[name]
 		view := &compute.Network{
 			Kind: "compute#network", Name: name, SelfLink: p.networkLink(name), AutoCreateSubnetworks: n.Auto,
-			RoutingConfig: &compute.NetworkRoutingConfig{RoutingMode: "REGIONAL"}, NetworkFirewallPolicyEnforcementOrder: "AFTER_CLASSIC_FIREWALL",
-			ForceSendFields: []string{"AutoCreateSubnetworks"},
+			RoutingConfig:                         &compute.NetworkRoutingConfig{RoutingMode: "REGIONAL"},
+			NetworkFirewallPolicyEnforcementOrder: "AFTER_CLASSIC_FIREWALL",
+			ForceSendFields:                       []string{"AutoCreateSubnetworks"},
 		}
 		for _, s := range n.subnets(name) {
 			view.Subnetworks = append(view.Subnetworks, computeBase+subnetPath(p.ID, s))
 		}
 		for _, peer := range slices.Sorted(maps.Keys(n.Peers)) {
-			view.Peerings = append(view.Peerings, &compute.NetworkPeering{Name: peer, Network: p.networkLink(peer), State: "ACTIVE", ExchangeSubnetRoutes: true})
+			view.Peerings = append(view.Peerings, &compute.NetworkPeering{
+				Name: peer, Network: p.networkLink(peer), State: "ACTIVE", ExchangeSubnetRoutes: true,
+			})
 		}
 		all = append(all, view)
 	}
@@ -71,19 +87,24 @@ func secondaryRanges(s *Subnet, clusters []*cluster) (all []*container.UsableSub
 	uses := map[string]string{}
 	for _, record := range clusters {
 		policy := orZero(record.Resource.IpAllocationPolicy)
-		uses[policy.ClusterSecondaryRangeName], uses[policy.ServicesSecondaryRangeName] = "IN_USE_SHAREABLE_POD", "IN_USE_SERVICE"
+		uses[policy.ClusterSecondaryRangeName] = "IN_USE_SHAREABLE_POD"
+		uses[policy.ServicesSecondaryRangeName] = "IN_USE_SERVICE"
 		for _, own := range record.ownRanges(s) {
 			status := "IN_USE_MANAGED_POD"
 			if own.name == policy.ServicesSecondaryRangeName {
 				status = "IN_USE_SERVICE"
 			}
 			if own.name != "" {
-				made = append(made, &container.UsableSubnetworkSecondaryRange{RangeName: own.name, IpCidrRange: own.prefix.String(), Status: status})
+				made = append(made, &container.UsableSubnetworkSecondaryRange{
+					RangeName: own.name, IpCidrRange: own.prefix.String(), Status: status,
+				})
 			}
 		}
 	}
 	for _, name := range union(slices.Clone(s.Order), slices.Sorted(maps.Keys(s.Secondary))) {
-		all = append(all, &container.UsableSubnetworkSecondaryRange{RangeName: name, IpCidrRange: s.Secondary[name], Status: cmp.Or(uses[name], "UNUSED")})
+		all = append(all, &container.UsableSubnetworkSecondaryRange{
+			RangeName: name, IpCidrRange: s.Secondary[name], Status: cmp.Or(uses[name], "UNUSED"),
+		})
 	}
 	return append(all, made...)
 }
@@ -93,17 +114,22 @@ func (c *Cloud) subnetworks(call *call) (all []*compute.Subnetwork) {
 	p, clusters := call.project, call.project.clustersBySubnet()
 	for _, network := range p.networkNames() {
 		for _, s := range p.Networks[network].subnets(network) {
-			if cmp.Or(call.vars["region"], s.Region) != s.Region || !call.wanted(s.Name) {
+			region, regional := call.vars["region"]
+			if (regional && region != s.Region) || !call.wanted(s.Name) {
 				continue
 			}
 			view := &compute.Subnetwork{
 				Kind: "compute#subnetwork", Name: s.Name, Network: p.networkLink(network), Region: p.link("/regions/" + s.Region),
-				IpCidrRange: s.Range, GatewayAddress: parseRange(s.Range).Addr().Next().String(), PrivateIpGoogleAccess: s.PrivateGoogleAccess,
-				Purpose: "PRIVATE", StackType: "IPV4_ONLY", PrivateIpv6GoogleAccess: "DISABLE_GOOGLE_ACCESS", SelfLink: computeBase + subnetPath(p.ID, s),
+				IpCidrRange: s.Range, GatewayAddress: parseRange(s.Range).Addr().Next().String(),
+				PrivateIpGoogleAccess: s.PrivateGoogleAccess,
+				Purpose:               "PRIVATE", StackType: "IPV4_ONLY", PrivateIpv6GoogleAccess: "DISABLE_GOOGLE_ACCESS",
+				SelfLink:        computeBase + subnetPath(p.ID, s),
 				ForceSendFields: []string{"PrivateIpGoogleAccess"},
 			}
 			for _, r := range secondaryRanges(s, clusters[subnetPath(p.ID, s)]) {
-				view.SecondaryIpRanges = append(view.SecondaryIpRanges, &compute.SubnetworkSecondaryRange{RangeName: r.RangeName, IpCidrRange: r.IpCidrRange})
+				view.SecondaryIpRanges = append(view.SecondaryIpRanges, &compute.SubnetworkSecondaryRange{
+					RangeName: r.RangeName, IpCidrRange: r.IpCidrRange,
+				})
 			}
 			all = append(all, view)
 		}
@@ -133,7 +159,8 @@ func (c *Cloud) listUsableSubnetworks(call *call) (any, error) {
 		for _, s := range host.Networks[network].subnets(network) {
 			path := subnetPath(host.ID, s)
 			reply.Subnetworks = append(reply.Subnetworks, &container.UsableSubnetwork{
-				Subnetwork: path, Network: site{host: host, name: network}.networkPath(), IpCidrRange: s.Range, SecondaryIpRanges: secondaryRanges(s, clusters[path]),
+				Subnetwork: path, Network: site{host: host, name: network}.networkPath(),
+				IpCidrRange: s.Range, SecondaryIpRanges: secondaryRanges(s, clusters[path]),
 			})
 		}
 	}
@@ -154,7 +181,10 @@ func (c *Cloud) routes(call *call) (all []*compute.Route) {
 		n := p.Networks[name]
 		routes := clone(n.Routes)
 		if !n.NoDefaultRoute {
-			routes = append(routes, &compute.Route{DestRange: "0.0.0.0/0", Priority: 1000, NextHopGateway: p.link("/global/gateways/default-internet-gateway")})
+			routes = append(routes, &compute.Route{
+				DestRange: "0.0.0.0/0", Priority: 1000,
+				NextHopGateway: p.link("/global/gateways/default-internet-gateway"),
+			})
 		}
 		for _, s := range n.subnets(name) {
 			routes = append(routes, &compute.Route{DestRange: s.Range, NextHopNetwork: p.networkLink(name)})
@@ -198,7 +228,9 @@ func (c *Cloud) listPeeringRoutes(call *call) (any, error) {
 	var reply list[*compute.ExchangedPeeringRoute]
 	for _, cidr := range n.Peers[call.Query.Get("peeringName")] {
 		if call.Query.Get("direction") != "OUTGOING" {
-			reply.Items = append(reply.Items, &compute.ExchangedPeeringRoute{DestRange: cidr, Type: "SUBNET_PEERING_ROUTE", Imported: true, NextHopRegion: call.Query.Get("region")})
+			reply.Items = append(reply.Items, &compute.ExchangedPeeringRoute{
+				DestRange: cidr, Type: "SUBNET_PEERING_ROUTE", Imported: true, NextHopRegion: call.Query.Get("region"),
+			})
 		}
 	}
 	return reply, nil
@@ -211,7 +243,8 @@ func (c *Cloud) addresses(call *call) (all []*compute.Address) {
 		for _, name := range slices.Sorted(maps.Keys(reserved)) {
 			prefix := parseRange(reserved[name])
 			all = append(all, &compute.Address{
-				Kind: "compute#address", Name: name, Address: prefix.Addr().String(), PrefixLength: int64(prefix.Bits()), AddressType: "INTERNAL",
+				Kind: "compute#address", Name: name, Address: prefix.Addr().String(),
+				PrefixLength: int64(prefix.Bits()), AddressType: "INTERNAL",
 				Purpose: "VPC_PEERING", Status: "RESERVED", Network: p.networkLink(network), SelfLink: p.link("/global/addresses/" + name),
 			})
 		}
@@ -226,7 +259,10 @@ func (c *Cloud) routers(call *call) (all []*compute.Router) {
 			all = append(all, &compute.Router{
 				Kind: "compute#router", Name: network + "-router", Network: p.networkLink(network), Region: p.link("/regions/" + region),
 				SelfLink: p.link("/regions/" + region + "/routers/" + network + "-router"),
-				Nats:     []*compute.RouterNat{{Name: network + "-nat", NatIpAllocateOption: "AUTO_ONLY", SourceSubnetworkIpRangesToNat: "ALL_SUBNETWORKS_ALL_IP_RANGES"}},
+				Nats: []*compute.RouterNat{{
+					Name: network + "-nat", NatIpAllocateOption: "AUTO_ONLY",
+					SourceSubnetworkIpRangesToNat: "ALL_SUBNETWORKS_ALL_IP_RANGES",
+				}},
 			})
 		}
 	}

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"container/heap"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -158,8 +157,7 @@ func (c *Cloud) provision(op *operation, record *cluster) {
 func (c *Cloud) advance(now time.Time) {
 	w := c.world
 	for len(w.agenda) > 0 && !w.agenda[0].due().After(now) {
-		op := heap.Pop(&w.agenda).(*operation)
-		if isCurrent := w.project(op.Project).operations[op.ID] == op; isCurrent {
+		if op, isCurrent := w.popAgenda(); isCurrent {
 			c.step(op, op.due())
 		}
 	}

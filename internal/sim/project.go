@@ -65,7 +65,8 @@ func (b Bindings) Grant(role, member string) { b[role] = union(b[role], []string
 
 // Revoke takes a role from member.
 func (b Bindings) Revoke(role, member string) {
-	if b[role] = slices.DeleteFunc(b[role], func(m string) bool { return m == member }); len(b[role]) == 0 {
+	b[role] = slices.DeleteFunc(b[role], func(m string) bool { return m == member })
+	if len(b[role]) == 0 {
 		delete(b, role)
 	}
 }
@@ -152,6 +153,7 @@ const caller = "user@example.com"
 func newProject(id string) *Project {
 	number, err := strconv.ParseInt(id, 10, 64)
 	if err != nil {
+		// A project that is named by its id gets a number of twelve digits from that id.
 		hash, _ := strconv.ParseInt(digest(12, id), 16, 64)
 		number = 1e11 + hash%9e11
 	}
@@ -205,7 +207,8 @@ func (p *Project) holds(member string, roles ...string) bool {
 	})
 }
 
-// offers reports whether a zone has a type that the catalogue limits to some zones, or with none, does not.
+// offers reports whether a zone has a machine or accelerator type. zones are
+// the zones and regions that the catalogue limits the type to, or nil.
 func (p *Project) offers(zone, name string, zones []string) bool {
 	return !slices.Contains(p.Unoffered, zone+"/"+name) &&
 		(zones == nil || slices.Contains(zones, zone) || slices.Contains(zones, regionOf(zone)))

@@ -43,7 +43,7 @@ func TestCreatesFailOnTheProjectsState(t *testing.T) {
 	} {
 		r := newRig(t, sim.Options{})
 		r.EditProject(project, edit)
-		if got := r.outcome(small()); !strings.Contains(got, words) || words == "" && got != "" {
+		if got := r.outcome(small()); !strings.Contains(got, words) || (words == "" && got != "") {
 			t.Errorf("got %q, want %q", got, words)
 		}
 	}

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,22 +33,28 @@ func (p *project) quota(scope, metric string) Quota {
 	if !ok {
 		q, ok = p.Quotas[metric]
 	}
-	switch {
-	case ok:
-	case metric == "PREEMPTIBLE_CPUS":
-		// With none of this quota, Spot VMs count against the ordinary one.
-	case strings.HasSuffix(metric, "_GB"):
-		q.Limit = 20_000_000
-	default:
-		q.Limit = 500_000
+	if !ok {
+		q.Limit = defaultLimit(metric)
 	}
 	q.Usage += p.usage[scope+"/"+metric]
-	if spot := p.usage[scope+"/"+spotPrefix+metric]; metric == "PREEMPTIBLE_CPUS" && q.Limit == 0 {
+	spot := p.usage[scope+"/"+spotPrefix+metric]
+	switch {
+	case metric == "PREEMPTIBLE_CPUS" && q.Limit == 0:
 		q.Usage = 0
-	} else if spot > 0 && p.quota(scope, "PREEMPTIBLE_CPUS").Limit == 0 {
+	case spot > 0 && p.quota(scope, "PREEMPTIBLE_CPUS").Limit == 0:
 		q.Usage += spot
 	}
 	return q
+}
+
+func defaultLimit(metric string) float64 {
+	switch {
+	case metric == "PREEMPTIBLE_CPUS":
+		return 0 // With none of this quota, Spot VMs count against the ordinary one.
+	case strings.HasSuffix(metric, "_GB"):
+		return 20_000_000
+	}
+	return 500_000
 }
 
 // spotPrefix marks the CPUs of Spot VMs under the quota that they fall back on.
@@ -77,7 +82,8 @@ func (c *cluster) usage() map[string]float64 {
 		if !orZero(pool.NetworkConfig).EnablePrivateNodes {
 			add(region+"IN_USE_ADDRESSES", 1)
 		}
-		add(region+"LOCAL_SSD_TOTAL_GB", 375*config.LocalSsdCount)
+		const localSSDSize = 375
+		add(region+"LOCAL_SSD_TOTAL_GB", localSSDSize*config.LocalSsdCount)
 		switch config.DiskType {
 		case "pd-standard":
 			add(region+"DISKS_TOTAL_GB", config.DiskSizeGb)
@@ -105,40 +111,54 @@ func (c *cluster) usage() map[string]float64 {
 	return usage
 }
 
-// checkQuota refuses a change that needs more than is left. before is nil for a new cluster.
-func (p *project) checkQuota(after, before *cluster) error {
+// quotaNeeded returns how much more of each quota a change takes, by SCOPE/METRIC.
+func (p *project) quotaNeeded(after, before *cluster) map[string]float64 {
 	need := after.usage()
 	if before != nil {
 		for key, amount := range before.usage() {
 			need[key] -= amount
 		}
 	}
-	if region := regionOf(after.Location); p.quota(region, "PREEMPTIBLE_CPUS").Limit == 0 {
-		delete(need, region+"/PREEMPTIBLE_CPUS")
-		for _, key := range slices.Collect(maps.Keys(need)) {
-			if metric, ok := strings.CutPrefix(key, region+"/"+spotPrefix); ok {
-				need[region+"/"+metric] += need[key]
-			}
+	region := regionOf(after.Location)
+	if p.quota(region, "PREEMPTIBLE_CPUS").Limit > 0 {
+		return need
+	}
+	delete(need, region+"/PREEMPTIBLE_CPUS")
+	for _, key := range slices.Collect(maps.Keys(need)) {
+		if metric, isSpot := strings.CutPrefix(key, region+"/"+spotPrefix); isSpot {
+			need[region+"/"+metric] += need[key]
 		}
 	}
+	return need
+}
 
+// checkQuota refuses a change that needs more than is left. before is nil for a new cluster.
+func (p *project) checkQuota(after, before *cluster) error {
+	const message = "Insufficient %s quota to satisfy request: resource %q: request requires '%.1f' and is short '%.1f'. " +
+		"project has a quota of '%.1f' with '%.1f' available."
+	need := p.quotaNeeded(after, before)
 	var short []string
 	for _, key := range slices.Sorted(maps.Keys(need)) {
 		scope, metric, _ := strings.Cut(key, "/")
 		q := p.quota(scope, metric)
-		if left := max(q.Limit-q.Usage, 0); need[key] > left {
-			kind := cmp.Or(map[string]string{global: "project"}[scope], "regional")
-			short = append(short, fmt.Sprintf("Insufficient %s quota to satisfy request: resource %q: request requires '%.1f' and is short '%.1f'. project has a quota of '%.1f' with '%.1f' available.",
-				kind, metric, need[key], need[key]-left, q.Limit, left))
+		left := max(q.Limit-q.Usage, 0)
+		if need[key] <= left {
+			continue
 		}
+		kind := "regional"
+		if scope == global {
+			kind = "project"
+		}
+		short = append(short, fmt.Sprintf(message, kind, metric, need[key], need[key]-left, q.Limit, left))
 	}
-	if len(short) == 0 {
+	switch len(short) {
+	case 0:
 		return nil
+	case 1:
+		return forbidden("%s", short[0])
 	}
 	for i := range short {
-		if len(short) > 1 {
-			short[i] = fmt.Sprintf("(%d) %s", i+1, short[i])
-		}
+		short[i] = fmt.Sprintf("(%d) %s", i+1, short[i])
 	}
 	return forbidden("%s", strings.Join(short, " "))
 }

@@ -58,7 +58,8 @@ func subnetPath(project string, s *Subnet) string {
 // findSite resolves the names or paths of a network and a subnet.
 func (w *world) findSite(p *project, region, network, subnet string) (site, error) {
 	s := site{host: w.project(cmp.Or(segmentAfter(network, "projects"), p.ID)), name: cmp.Or(lastSegment(network), "default")}
-	if s.network = s.host.Networks[s.name]; s.network == nil {
+	s.network = s.host.Networks[s.name]
+	if s.network == nil {
 		if !p.Lenient {
 			return s, invalid("Project %q has no network named %q.", s.host.ID, s.name)
 		}
@@ -67,7 +68,8 @@ func (w *world) findSite(p *project, region, network, subnet string) (site, erro
 	if subnet == "" && !s.network.Auto {
 		return s, invalid("Network %q uses manual subnet mode and requires specifying a subnetwork.", s.name)
 	}
-	name, inRegion := cmp.Or(lastSegment(subnet), s.name), cmp.Or(segmentAfter(subnet, "regions"), region) == region
+	name := cmp.Or(lastSegment(subnet), s.name)
+	inRegion := cmp.Or(segmentAfter(subnet, "regions"), region) == region
 	for _, candidate := range s.network.subnets(s.name) {
 		if inRegion && candidate.Region == region && candidate.Name == name {
 			s.subnet = candidate
@@ -110,12 +112,15 @@ func (w *world) connect(record *cluster) error {
 	if podsName != "" && podsName == servicesName {
 		return invalid("Pod secondary range name (%s) should not be the same as service secondary range name.", podsName)
 	}
-	if r.ClusterIpv4Cidr, err = w.pickRange(record, s, "Pod", podsName, cmp.Or(pods, "/14")); err != nil {
+	r.ClusterIpv4Cidr, err = w.pickRange(record, s, "Pod", podsName, cmp.Or(pods, "/14"))
+	if err != nil {
 		return err
 	}
 	// A bare size of /20 is met by GKE's own range.
-	if r.ServicesIpv4Cidr = managedServices; servicesName != "" || services != "" && services != "/20" {
-		if r.ServicesIpv4Cidr, err = w.pickRange(record, s, "Services", servicesName, cmp.Or(services, "/20")); err != nil {
+	r.ServicesIpv4Cidr = managedServices
+	if servicesName != "" || (services != "" && services != "/20") {
+		r.ServicesIpv4Cidr, err = w.pickRange(record, s, "Services", servicesName, cmp.Or(services, "/20"))
+		if err != nil {
 			return err
 		}
 		policy.ServicesSecondaryRangeName = cmp.Or(servicesName, record.managedRangeName("services"))
@@ -124,23 +129,32 @@ func (w *world) connect(record *cluster) error {
 		r.IpAllocationPolicy, r.NodeIpv4CidrSize = &container.IPAllocationPolicy{UseRoutes: true}, 24
 		return nil
 	}
+	record.completeVPCNative(s)
+	return nil
+}
+
+// completeVPCNative fills in what GKE reports of a VPC-native cluster whose ranges have been chosen.
+func (c *cluster) completeVPCNative(s site) {
+	r, policy := c.Resource, c.Resource.IpAllocationPolicy
 	policy.UseIpAliases, policy.StackType = true, cmp.Or(policy.StackType, "IPV4")
 	policy.ClusterIpv4Cidr, policy.ClusterIpv4CidrBlock = r.ClusterIpv4Cidr, r.ClusterIpv4Cidr
 	policy.ServicesIpv4Cidr, policy.ServicesIpv4CidrBlock = r.ServicesIpv4Cidr, r.ServicesIpv4Cidr
-	policy.ClusterSecondaryRangeName = cmp.Or(podsName, record.managedRangeName("pods"))
+	policy.ClusterSecondaryRangeName = cmp.Or(policy.ClusterSecondaryRangeName, c.managedRangeName("pods"))
 	ensure(&policy.PodCidrOverprovisionConfig)
 	tier := ensure(&policy.NetworkTierConfig)
 	tier.NetworkTier = cmp.Or(tier.NetworkTier, "NETWORK_TIER_DEFAULT")
 	limit := ensure(&r.DefaultMaxPodsConstraint)
 	limit.MaxPodsPerNode = cmp.Or(limit.MaxPodsPerNode, 110)
 
-	if ip := r.ControlPlaneEndpointsConfig.IpEndpointsConfig; r.PrivateClusterConfig.MasterIpv4CidrBlock != "" {
-		ip.PrivateEndpointSubnetwork = fmt.Sprintf("gke-%s-%s-pe-subnet", record.Name, r.Id[:8])
+	ip := r.ControlPlaneEndpointsConfig.IpEndpointsConfig
+	if r.PrivateClusterConfig.MasterIpv4CidrBlock != "" {
+		ip.PrivateEndpointSubnetwork = fmt.Sprintf("gke-%s-%s-pe-subnet", c.Name, r.Id[:8])
 	}
-	if ip := r.ControlPlaneEndpointsConfig.IpEndpointsConfig; ip.PrivateEndpointSubnetwork != "" {
-		ip.PrivateEndpointSubnetwork = subnetPath(s.host.ID, &Subnet{Name: lastSegment(ip.PrivateEndpointSubnetwork), Region: s.subnet.Region})
+	if ip.PrivateEndpointSubnetwork != "" {
+		ip.PrivateEndpointSubnetwork = subnetPath(s.host.ID, &Subnet{
+			Name: lastSegment(ip.PrivateEndpointSubnetwork), Region: s.subnet.Region,
+		})
 	}
-	return nil
 }
 
 func (c *cluster) managedRangeName(use string) string {
@@ -177,12 +191,15 @@ func (w *world) connectPool(record *cluster, pool *container.NodePool) error {
 // checkPodRanges refuses names that are not secondary ranges of the cluster's subnet.
 func (w *world) checkPodRanges(record *cluster, names []string) error {
 	s, err := w.siteOf(record)
+	if err != nil {
+		return err
+	}
 	for _, name := range names {
-		if err == nil {
-			_, err = w.pickRange(record, s, "Pod", name, "/14")
+		if _, err := w.pickRange(record, s, "Pod", name, "/14"); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // pickRange returns the secondary range with a name, or else the range that block gives or sizes.
@@ -193,7 +210,8 @@ func (w *world) pickRange(record *cluster, s site, use, name, block string) (str
 			return cidr, nil
 		}
 		if !p.Lenient {
-			return "", invalid("%s secondary range %q not found in network %q, subnetwork %q.", use, name, computeBase+s.networkPath(), s.subnet.Name)
+			return "", invalid("%s secondary range %q not found in network %q, subnetwork %q.",
+				use, name, computeBase+s.networkPath(), s.subnet.Name)
 		}
 	}
 	size, sized := strings.CutPrefix(block, "/")
@@ -210,23 +228,32 @@ func (w *world) pickRange(record *cluster, s site, use, name, block string) (str
 
 	taken := append(p.rangesIn(s), record.ownRanges(s.subnet)...)
 	for _, space := range p.PodSpace {
-		var free netipx.IPSetBuilder
-		free.AddPrefix(parseRange(space))
-		for _, t := range taken {
-			if t.prefix.Overlaps(parseRange(space)) {
-				free.RemovePrefix(t.prefix)
-			}
-		}
-		// Leave the start of 10.0.0.0/8 alone, where people tend to put their own ranges.
-		free.RemovePrefix(parseRange("10.0.0.0/14"))
-		set, _ := free.IPSet() // A malformed PodSpace entry is simply empty.
-		for _, prefix := range set.Prefixes() {
-			if prefix.Bits() <= bits {
-				return netip.PrefixFrom(prefix.Addr(), bits).String(), nil
-			}
+		if block, found := freeBlock(parseRange(space), taken, bits); found {
+			return block.String(), nil
 		}
 	}
-	return "", invalid("The network %q does not have available private IP space in %s to reserve a /%d block for containers for cluster %s.", s.name, strings.Join(p.PodSpace, ", "), bits, record.Name)
+	return "", invalid("The network %q does not have available private IP space in %s to reserve a /%d block "+
+		"for containers for cluster %s.", s.name, strings.Join(p.PodSpace, ", "), bits, record.Name)
+}
+
+// freeBlock returns the first block of a size, within a space, that overlaps nothing taken.
+func freeBlock(space netip.Prefix, taken []takenRange, bits int) (netip.Prefix, bool) {
+	var free netipx.IPSetBuilder
+	free.AddPrefix(space)
+	for _, t := range taken {
+		if t.prefix.Overlaps(space) {
+			free.RemovePrefix(t.prefix)
+		}
+	}
+	// Leave the start of 10.0.0.0/8 alone, where people tend to put their own ranges.
+	free.RemovePrefix(parseRange("10.0.0.0/14"))
+	set, _ := free.IPSet() // A malformed PodSpace entry is simply empty.
+	for _, prefix := range set.Prefixes() {
+		if prefix.Bits() <= bits {
+			return netip.PrefixFrom(prefix.Addr(), bits), true
+		}
+	}
+	return netip.Prefix{}, false
 }
 
 // parseRange returns the zero Prefix, which overlaps nothing, for what is not a range.
@@ -247,7 +274,9 @@ func (c *cluster) ownRanges(subnet *Subnet) (own []takenRange) {
 	r, policy := c.Resource, orZero(c.Resource.IpAllocationPolicy)
 	add := func(name, cidr string) {
 		taken := takenRange{parseRange(cidr), name}
-		if _, found := subnet.Secondary[name]; !found && cidr != "" && cidr != managedServices && !slices.Contains(own, taken) {
+		_, inSubnet := subnet.Secondary[name]
+		takesSpace := cidr != "" && cidr != managedServices
+		if takesSpace && !inSubnet && !slices.Contains(own, taken) {
 			own = append(own, taken)
 		}
 	}

@@ -104,6 +104,22 @@ func TestRepliesMatchRealGKE(t *testing.T) {
 	}
 }
 
+// withFingerprints puts the simulator's latest fingerprints in place of the recorded ones.
+func withFingerprints(body string, fresh map[string]string) string {
+	for name, path := range map[string]string{"labelFingerprint": ".labelFingerprint", "resourceVersion": ".maintenancePolicy.resourceVersion"} {
+		body = regexp.MustCompile(`"`+name+`": "[^"]*"`).ReplaceAllString(body, fmt.Sprintf("%q: %q", name, fresh[path]))
+	}
+	return body
+}
+
+// differs reports whether the simulator's value at a path disagrees with GKE's in a way that matters.
+func differs(path, mine, theirs string, present bool) bool {
+	if unmodelled.MatchString(path) || (present && varies.MatchString(path)) {
+		return false
+	}
+	return mine != theirs && evened(mine) != evened(theirs)
+}
+
 func replay(t *testing.T, r *rig, recording string) {
 	exchange := regexp.MustCompile(`(?s)^(\w+) (https://container\S+)\n.*?(?:\n(\{.*?))?\n(\d{3}) [A-Z].*?\n(\{.*)$`)
 	operation, fresh, differences, replayed := "", map[string]string{}, map[string]string{}, 0
@@ -113,9 +129,7 @@ func replay(t *testing.T, r *rig, recording string) {
 			continue
 		}
 		method, url, body := parts[1], parts[2], parts[3]
-		for name, path := range map[string]string{"labelFingerprint": ".labelFingerprint", "resourceVersion": ".maintenancePolicy.resourceVersion"} {
-			body = regexp.MustCompile(`"`+name+`": "[^"]*"`).ReplaceAllString(body, fmt.Sprintf("%q: %q", name, fresh[path]))
-		}
+		body = withFingerprints(body, fresh)
 		status, reply := r.send(method, url, body)
 		r.Finish()
 		replayed++
@@ -136,7 +150,7 @@ func replay(t *testing.T, r *rig, recording string) {
 			t.Fatal(err)
 		}
 		for path, value := range leaves(theirs, "", map[string]string{}) {
-			if mine, ok := got[path]; mine != value && !unmodelled.MatchString(path) && evened(mine) != evened(value) && (!ok || !varies.MatchString(path)) {
+			if mine, present := got[path]; differs(path, mine, value, present) {
 				differences[path] = fmt.Sprintf("got %q, GKE gave %q (%s %.60s)", mine, value, method, filepath.Base(url))
 			}
 		}

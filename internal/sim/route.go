@@ -46,7 +46,7 @@ var routes = sync.OnceValue(func() map[string][]*route {
 		kmsRoutes(),
 		projectRoutes(),
 		identityRoutes(),
-		hostingRoutes(),
+		controllerRoutes(),
 	) {
 		method, path, _ := strings.Cut(r.pattern, " ")
 		r.segments = strings.Split(path, "/")
@@ -180,5 +180,5 @@ func (c *Cloud) authorize(call *call) error {
 	if permission := call.route.permission; slices.Contains(p.DeniedPermissions, permission) {
 		return forbidden("Required %q permission(s) for \"projects/%s\".", permission, p.ID)
 	}
-	return call.checkPlace()
+	return call.checkZoneAndRegion()
 }

@@ -33,7 +33,7 @@ type Scenario struct {
 func Scenarios() []Scenario {
 	return slices.Concat(
 		reportedScenarios(),
-		hostingScenarios(),
+		controllerScenarios(),
 		faultScenarios(),
 		projectScenarios(),
 		stockScenarios(),
@@ -86,7 +86,8 @@ func reportedScenarios() []Scenario {
 			Name:        "empty-maintenance-policy",
 			Description: "Replies have a maintenancePolicy with no window, and lack other optional parts.",
 			faults: []Fault{
-				DropFields("maintenancePolicy.window", "masterAuth.clientCertificateConfig", "notificationConfig", "progress").Service("container"),
+				DropFields("maintenancePolicy.window", "masterAuth.clientCertificateConfig", "notificationConfig", "progress").
+					Service("container"),
 			},
 		},
 		{

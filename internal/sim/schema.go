@@ -82,6 +82,7 @@ func checkBody(body []byte, message string, beta bool) (document, error) {
 	return doc, nil
 }
 
+// checker puts a request in canonical form, in place, and collects what is wrong with it.
 type checker struct {
 	schema   schema
 	problems []string
@@ -108,36 +109,40 @@ func (c *checker) message(doc document, name, path string) {
 	}
 }
 
+// value returns the canonical form of a value, or notes that it is not of its kind.
 func (c *checker) value(value any, kind, path string) any {
-	if element, ok := strings.CutPrefix(kind, "[]"); ok {
-		if items, ok := value.([]any); ok {
-			for i, item := range items {
-				items[i] = c.value(item, element, fmt.Sprintf("%s[%d]", path, i))
-				if items[i] == "" {
-					items[i] = item // In a list, an enum's zero value keeps its name.
-				}
-			}
-			return items
-		}
-	} else if element, ok := strings.CutPrefix(kind, "map:"); ok {
-		if entries := asDocument(value); entries != nil {
-			maps.DeleteFunc(entries, func(_ string, entry any) bool { return entry == nil })
-			for key, entry := range entries {
-				entries[key] = c.value(entry, element, path+".value")
-			}
-			return entries
-		}
-	} else if unicode.IsUpper(rune(kind[0])) {
-		if doc := asDocument(value); doc != nil {
-			c.message(doc, kind, path)
-			return doc
-		}
-	} else if canonical, ok := scalar(value, kind); ok {
+	if canonical, ok := c.canonical(value, kind, path); ok {
 		return canonical
 	}
 	label, _, _ := strings.Cut(kind, ":")
 	c.problems = append(c.problems, fmt.Sprintf("Invalid value at '%s' (%s), %s", snakeCase(path), label, encode(value)))
 	return nil
+}
+
+func (c *checker) canonical(value any, kind, path string) (any, bool) {
+	if element, isList := strings.CutPrefix(kind, "[]"); isList {
+		items, ok := value.([]any)
+		for i, item := range items {
+			// In a list, an enum's zero value keeps its name.
+			if canonical := c.value(item, element, fmt.Sprintf("%s[%d]", path, i)); canonical != "" {
+				items[i] = canonical
+			}
+		}
+		return items, ok
+	}
+	doc := asDocument(value)
+	if element, isMap := strings.CutPrefix(kind, "map:"); isMap {
+		maps.DeleteFunc(doc, func(_ string, entry any) bool { return entry == nil })
+		for key, entry := range doc {
+			doc[key] = c.value(entry, element, path+".value")
+		}
+		return doc, doc != nil
+	}
+	if isMessage := unicode.IsUpper(rune(kind[0])); isMessage {
+		c.message(doc, kind, path)
+		return doc, doc != nil
+	}
+	return scalar(value, kind)
 }
 
 // scalar returns the canonical form of value, if it is of the kind.
@@ -172,6 +177,7 @@ func scalar(value any, kind string) (any, bool) {
 		t, err := time.Parse(time.RFC3339, text)
 		return timestamp(t), err == nil
 	}
+	// The first name of an enum is its zero value.
 	switch slices.Index(strings.Split(strings.TrimPrefix(kind, "enum:"), ","), text) {
 	case -1:
 		return nil, false

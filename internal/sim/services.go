@@ -21,23 +21,51 @@ func projectRoutes() []route {
 	)
 	return []route{
 		{pattern: "GET " + project, name: "projects.get", permission: get, handle: (*Cloud).getProject},
-		{pattern: "POST " + project + ":getAncestry", name: "projects.getAncestry", permission: get, reads: true, handle: (*Cloud).getAncestry},
-		{pattern: "POST " + project + ":getEffectiveOrgPolicy", name: "projects.getEffectiveOrgPolicy", permission: "orgpolicy.policy.get", reads: true, handle: (*Cloud).getPolicyV1},
-		{pattern: "GET orgpolicy/v2/projects/{project}/policies/{constraint}:getEffectivePolicy", name: "policies.getEffectivePolicy", permission: "orgpolicy.policy.get", handle: (*Cloud).getPolicyV2},
-		{pattern: "GET cloudbilling/v1/projects/{project}/billingInfo", name: "projects.getBillingInfo", permission: get, handle: (*Cloud).getBilling},
+		{
+			pattern: "POST " + project + ":getAncestry", name: "projects.getAncestry",
+			permission: get, reads: true, handle: (*Cloud).getAncestry,
+		},
+		{
+			pattern: "POST " + project + ":getEffectiveOrgPolicy", name: "projects.getEffectiveOrgPolicy",
+			permission: "orgpolicy.policy.get", reads: true, handle: (*Cloud).getPolicyV1,
+		},
+		{
+			pattern:    "GET orgpolicy/v2/projects/{project}/policies/{constraint}:getEffectivePolicy",
+			name:       "policies.getEffectivePolicy",
+			permission: "orgpolicy.policy.get", handle: (*Cloud).getPolicyV2,
+		},
+		{
+			pattern: "GET cloudbilling/v1/projects/{project}/billingInfo", name: "projects.getBillingInfo",
+			permission: get, handle: (*Cloud).getBilling,
+		},
 		{pattern: "GET " + services, name: "services.list", permission: "serviceusage.services.list", handle: (*Cloud).listServices},
-		{pattern: "GET " + services + ":batchGet", name: "services.batchGet", permission: "serviceusage.services.get", handle: (*Cloud).batchGetServices},
-		{pattern: "GET " + services + "/{service}", name: "services.get", permission: "serviceusage.services.get", handle: (*Cloud).getService},
-		{pattern: "POST " + services + "/{service}:enable", name: "services.enable", permission: "serviceusage.services.enable", handle: (*Cloud).switchServices},
-		{pattern: "POST " + services + ":batchEnable", name: "services.batchEnable", permission: "serviceusage.services.enable", handle: (*Cloud).switchServices},
-		{pattern: "POST " + services + "/{service}:disable", name: "services.disable", permission: "serviceusage.services.disable", handle: (*Cloud).switchServices},
+		{
+			pattern: "GET " + services + ":batchGet", name: "services.batchGet",
+			permission: "serviceusage.services.get", handle: (*Cloud).batchGetServices,
+		},
+		{
+			pattern: "GET " + services + "/{service}", name: "services.get",
+			permission: "serviceusage.services.get", handle: (*Cloud).getService,
+		},
+		{
+			pattern: "POST " + services + "/{service}:enable", name: "services.enable",
+			permission: "serviceusage.services.enable", handle: (*Cloud).switchServices,
+		},
+		{
+			pattern: "POST " + services + ":batchEnable", name: "services.batchEnable",
+			permission: "serviceusage.services.enable", handle: (*Cloud).switchServices,
+		},
+		{
+			pattern: "POST " + services + "/{service}:disable", name: "services.disable",
+			permission: "serviceusage.services.disable", handle: (*Cloud).switchServices,
+		},
 	}
 }
 
 // ancestry returns the project, then its ancestors, nearest first.
 func (p *Project) ancestry() []*crm.ResourceId {
-	return slices.DeleteFunc([]*crm.ResourceId{{Type: "project", Id: p.ID}, {Type: "folder", Id: p.Folder}, {Type: "organization", Id: p.Organization}},
-		func(id *crm.ResourceId) bool { return id.Id == "" })
+	levels := []*crm.ResourceId{{Type: "project", Id: p.ID}, {Type: "folder", Id: p.Folder}, {Type: "organization", Id: p.Organization}}
+	return slices.DeleteFunc(levels, func(id *crm.ResourceId) bool { return id.Id == "" })
 }
 
 func (c *Cloud) getProject(call *call) (any, error) {
@@ -108,12 +136,16 @@ func (c *Cloud) getPolicyV2(call *call) (any, error) {
 	default:
 		rule["values"] = &crm.ListPolicy{AllowedValues: policy.Allowed, DeniedValues: policy.Denied}
 	}
-	return document{"name": fmt.Sprintf("projects/%d/policies/%s", call.project.Number, name), "spec": document{"rules": []document{rule}}}, nil
+	return document{"name": fmt.Sprintf("projects/%d/policies/%s", call.project.Number, name),
+		"spec": document{"rules": []document{rule}}}, nil
 }
 
 func (c *Cloud) getBilling(call *call) (any, error) {
 	p := call.project
-	reply := document{"name": "projects/" + p.ID + "/billingInfo", "projectId": p.ID, "billingAccountName": "", "billingEnabled": !p.BillingDisabled}
+	reply := document{
+		"name": "projects/" + p.ID + "/billingInfo", "projectId": p.ID, "billingAccountName": "",
+		"billingEnabled": !p.BillingDisabled,
+	}
 	if !p.BillingDisabled {
 		reply["billingAccountName"] = "billingAccounts/000000-000000-000000"
 	}

@@ -227,6 +227,12 @@ func (p *project) putOperation(op *operation) {
 // that has since been replaced is skipped when it comes up.
 type agenda []*operation
 
+// popAgenda removes the operation that is due first, and reports whether that record of it is still the current one.
+func (w *world) popAgenda() (op *operation, isCurrent bool) {
+	op = heap.Pop(&w.agenda).(*operation)
+	return op, w.project(op.Project).operations[op.ID] == op
+}
+
 func (a agenda) Len() int           { return len(a) }
 func (a agenda) Less(i, j int) bool { return a[i].due().Before(a[j].due()) }
 func (a agenda) Swap(i, j int)      { a[i], a[j] = a[j], a[i] }

@@ -104,8 +104,9 @@ func (h *host) view(now time.Time) hostResource {
 // Config Connector's own appear only once its operator has run.
 func (h *host) install(state *kubeapi.Cluster, projectNumber int64, now time.Time) {
 	const deployment, set, daemon = kubeapi.Deployment, kubeapi.StatefulSet, kubeapi.DaemonSet
+	// One workload comes up at each step, and 12.5 steps pass while the instance is created.
 	steps := 12.5 * float64(now.Sub(h.Built)) / float64(max(h.Created.Sub(h.Built), 1))
-	all := [][3]string{
+	all := []struct{ kind, namespace, name string }{
 		{deployment, "krmapihosting-system", "bootstrap"},
 		{daemon, "krmapihosting-monitoring", "krmapihosting-metrics-agent"},
 		{set, "configconnector-operator-system", "configconnector-operator"},
@@ -125,8 +126,10 @@ func (h *host) install(state *kubeapi.Cluster, projectNumber int64, now time.Tim
 	operatorUp := steps >= 3
 	state.Workloads = nil
 	for i, w := range all {
-		if operatorUp || w[1] != "cnrm-system" {
-			state.Workloads = append(state.Workloads, kubeapi.Workload{Kind: w[0], Namespace: w[1], Name: w[2], Ready: steps >= float64(i+1)})
+		if operatorUp || w.namespace != "cnrm-system" {
+			state.Workloads = append(state.Workloads, kubeapi.Workload{
+				Kind: w.kind, Namespace: w.namespace, Name: w.name, Ready: steps >= float64(i+1),
+			})
 		}
 	}
 	if operatorUp {
@@ -177,15 +180,16 @@ func (op *hostOperation) view(now time.Time) document {
 	return v
 }
 
-// hostFailure words a failed create as the service does: with the log of the
+// hostFailure returns the error of a failed create as the service gives it: with the log of the
 // Terraform that it runs itself, in which the cause, if it is there at all, is one line.
 func hostFailure(id hostID, cause string) string {
 	const resource = "google_container_cluster.acp_cluster"
 	var log strings.Builder
-	log.WriteString("unexpected error occurred while waiting for SLM operation: errored while waiting for operation: Operation failed with error:\n" +
+	log.WriteString("unexpected error occurred while waiting for SLM operation: errored while waiting for operation: " +
+		"Operation failed with error:\n" +
 		"generic::invalid_argument: terraform apply failed, error: exit status 1, stderr:\n\n")
-	fmt.Fprintf(&log, "Error: Error waiting for creating GKE cluster: %s\n\n  on main.tf line 32, in resource \"google_container_cluster\" \"acp_cluster\":\n\n, stdout:\n",
-		cmp.Or(cause, "Failed to create cluster"))
+	fmt.Fprintf(&log, "Error: Error waiting for creating GKE cluster: %s\n\n", cmp.Or(cause, "Failed to create cluster"))
+	log.WriteString(`  on main.tf line 32, in resource "google_container_cluster" "acp_cluster":` + "\n\n, stdout:\n")
 	fmt.Fprintf(&log, "%s: Creating...\n", resource)
 	for elapsed := 10 * time.Second; elapsed <= 5*time.Minute; elapsed += 10 * time.Second {
 		fmt.Fprintf(&log, "%s: Still creating... [%s elapsed]\n", resource, elapsed)
@@ -212,10 +216,13 @@ func recordAt[T any](w *world, path string) *T {
 func recordsOf[T any](w *world, project, location, collection string) (found []*T) {
 	for _, key := range slices.Sorted(maps.Keys(w.records)) {
 		path, ours := strings.CutPrefix(key, hostService+"/")
-		if steps := strings.Split(path, "/"); ours && len(steps) == 6 && steps[1] == project && (location == "-" || steps[3] == location) && steps[4] == collection {
-			if record := recordAt[T](w, path); record != nil {
-				found = append(found, record)
-			}
+		atLocation := location == "-" || segmentAfter(path, "locations") == location
+		prefix := hostID{Project: project, Location: segmentAfter(path, "locations")}.parent() + "/" + collection + "/"
+		if !ours || !atLocation || !strings.HasPrefix(path, prefix) {
+			continue
+		}
+		if record := recordAt[T](w, path); record != nil {
+			found = append(found, record)
 		}
 	}
 	return found

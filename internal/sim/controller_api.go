@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 const (
@@ -22,16 +21,17 @@ const hostRegions = "us-central1 us-east1 us-east4 us-east5 us-west2 northameric
 	"europe-north1 europe-west1 europe-west3 europe-west6 australia-southeast1 australia-southeast2 " +
 	"asia-northeast1 asia-northeast2 asia-southeast1"
 
-// hostingRoutes serves Config Controller's API.
-func hostingRoutes() []route {
-	add := func(pattern, name string, handle func(*Cloud, *call) (any, error)) route {
+// controllerRoutes serves Config Controller's API.
+func controllerRoutes() []route {
+	add := func(pattern, name string, handle handler) route {
 		return route{
 			pattern: strings.Replace(pattern, " ", " "+hostService+"/v1/projects/{project}/locations/{location}", 1),
 			name:    name, permission: hostService + "." + name,
 			handle: func(c *Cloud, call *call) (any, error) {
 				location := call.vars["location"]
 				everywhere := location == "-" && strings.HasSuffix(name, ".list")
-				if call.project == nil || !everywhere && !slices.Contains(strings.Fields(hostRegions), location) {
+				served := everywhere || slices.Contains(strings.Fields(hostRegions), location)
+				if call.project == nil || !served {
 					return nil, forbidden("Location %s is not found or access is unauthorized.", location)
 				}
 				return handle(c, call)
@@ -72,21 +72,22 @@ func (c *Cloud) getHostOperation(call *call) (any, error) {
 func (c *Cloud) listHosts(call *call) (any, error) {
 	hosts := recordsOf[host](c.world, call.project.ID, call.vars["location"], "krmApiHosts")
 	hosts = slices.DeleteFunc(hosts, func(h *host) bool { return !h.existsAt(call.now) })
-	return hostingPage(call, "krmApiHosts", hosts, func(h *host) hostResource { return h.view(call.now) })
+	return controllerPage(call, "krmApiHosts", hosts, func(h *host) hostResource { return h.view(call.now) })
 }
 
 func (c *Cloud) listHostOperations(call *call) (any, error) {
 	ops := recordsOf[hostOperation](c.world, call.project.ID, call.vars["location"], "operations")
 	ops = slices.DeleteFunc(ops, func(op *hostOperation) bool { return !op.visibleAt(call.now) })
-	return hostingPage(call, "operations", ops, func(op *hostOperation) document { return op.view(call.now) })
+	return controllerPage(call, "operations", ops, func(op *hostOperation) document { return op.view(call.now) })
 }
 
-func hostingPage[S, T any](call *call, field string, items []S, view func(S) T) (any, error) {
+func controllerPage[S, T any](call *call, field string, items []S, view func(S) T) (any, error) {
 	query, err := parseListQuery(call)
 	if err != nil {
 		return nil, err
 	}
-	if query.size, err = strconv.Atoi(cmp.Or(call.Query.Get("pageSize"), "0")); err != nil || query.size < 0 {
+	query.size, err = strconv.Atoi(cmp.Or(call.Query.Get("pageSize"), "0"))
+	if err != nil || query.size < 0 {
 		return nil, invalid("Invalid value for field 'pageSize'.")
 	}
 	query.size = min(cmp.Or(query.size, hostPageSize), hostPageSize)
@@ -138,7 +139,8 @@ func (c *Cloud) createHost(call *call) (any, error) {
 	if err := body.Decode(&h.Resource); err != nil {
 		return nil, invalid("Invalid JSON payload received. %v", err)
 	}
-	switch config := h.Resource.ManagementConfig; {
+	config := h.Resource.ManagementConfig
+	switch {
 	case len(h.Name) > maxHostName:
 		return nil, invalid("krm_api_host_id must be at most %d characters.", maxHostName)
 	case (config.Full == nil) == (config.Standard == nil):
@@ -157,13 +159,13 @@ func (c *Cloud) createHost(call *call) (any, error) {
 	if record.autopilot() {
 		record.Nodes[defaultPool].resize(1)
 	}
-	doomed, err := c.world.admit(record, nil, "")
+	failure, err := c.world.admit(record, nil, "")
 	if err != nil {
 		return nil, err
 	}
 
 	// Whatever its version, this cluster peers with Google's network.
-	o := c.outcomeOf(call, cmp.Or(doomed, p.peeringOutcome(h.Location)))
+	o := c.outcomeOf(call, cmp.Or(failure, p.peeringOutcome(h.Location)))
 	takes := cmp.Or(o.Takes, createHostTime)
 	op := &hostOperation{End: call.now.Add(c.wall(takes))}
 	building := Outcome{Takes: min(createAutopilotTime, takes/2)}
@@ -177,7 +179,8 @@ func (c *Cloud) createHost(call *call) (any, error) {
 		building.Unrecorded, building.Expires, building.ThenBusy = false, false, 0
 		h.Gone = op.End
 	}
-	h.Built, h.Created = c.start(&operation{Type: createClusterOp, Outcome: building}, record, 0, call.now).End, op.End
+	clusterCreate := c.start(&operation{Type: createClusterOp, Outcome: building}, record, 0, call.now)
+	h.Built, h.Created = clusterCreate.End, op.End
 	op.Response = new(h.view(op.End))
 	return c.startHostOperation(call, op, h, o), nil
 }
@@ -241,29 +244,4 @@ func (c *Cloud) deleteHost(call *call) (any, error) {
 		}
 	}
 	return c.startHostOperation(call, op, h, o), nil
-}
-
-// hostingScenarios retell case 5, a Config Controller create, from its first try to its last.
-func hostingScenarios() []Scenario {
-	network := func(p *Project) {
-		p.Networks["kcc-vpc"] = &Network{Subnets: []*Subnet{{Name: "kcc-us-east4-sn", Region: "us-east4", Range: "192.168.0.0/16", PrivateGoogleAccess: true}}}
-	}
-	peering := func(p *Project) {
-		network(p)
-		p.Policies["compute.restrictVpcPeering"] = Policy{DenyAll: true}
-	}
-	once := func(o Outcome) []Fault { return []Fault{End(o).On(createHostCall).Times(1)} }
-	return []Scenario{
-		{Name: "controller-blocked", Description: "Config Controller's APIs are off, and policies allow only Canadian locations and no VPC peering. Network kcc-vpc has subnet kcc-us-east4-sn.",
-			project: func(p *Project) {
-				peering(p)
-				p.Policies["gcp.resourceLocations"] = Policy{Allowed: []string{"in:northamerica-northeast1-locations", "in:northamerica-northeast2-locations"}}
-				p.DisabledServices = append(p.DisabledServices, hostService+".googleapis.com", "container.googleapis.com")
-			}},
-		{Name: "controller-no-peering", Description: "As controller-blocked with only the peering policy left: a create fails after 8m40s, and Google cleans up.", project: peering},
-		{Name: "controller-healthy", Description: "As controller-blocked with every cause removed: a create takes 21 minutes, and ends with 12 of 15 workloads up.", project: network},
-		{Name: "controller-slow", storedName: "case-5-slow", Description: "As controller-healthy, but the first create takes 35 minutes.", project: network, faults: once(Outcome{Takes: 35 * time.Minute})},
-		{Name: "controller-stockout", storedName: "case-5-late-failure", Description: "As controller-healthy, but the first create meets a stockout that its error does not name, and Google cleans up after 28 minutes.",
-			project: network, faults: once(Outcome{Takes: 28 * time.Minute, VMError: Stockout()})},
-	}
 }

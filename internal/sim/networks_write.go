@@ -18,12 +18,19 @@ func networkWriteRoutes() []route {
 	)
 	all := []route{
 		{pattern: "POST " + networks, name: "networks.insert", permission: "compute.networks.create", handle: (*Cloud).insertNetwork},
-		{pattern: "DELETE " + networks + "/{name}", name: "networks.delete", permission: "compute.networks.delete", handle: (*Cloud).deleteNetwork},
+		{
+			pattern: "DELETE " + networks + "/{name}", name: "networks.delete",
+			permission: "compute.networks.delete", handle: (*Cloud).deleteNetwork,
+		},
 		{pattern: "POST " + subnets, name: "subnetworks.insert", permission: "compute.subnetworks.create", handle: (*Cloud).insertSubnet},
-		{pattern: "DELETE " + subnets + "/{name}", name: "subnetworks.delete", permission: "compute.subnetworks.delete", handle: (*Cloud).deleteSubnet},
+		{
+			pattern: "DELETE " + subnets + "/{name}", name: "subnetworks.delete",
+			permission: "compute.subnetworks.delete", handle: (*Cloud).deleteSubnet,
+		},
 	}
 	done := func(_ *Cloud, call *call) (any, error) { return call.computeOperation(), nil }
-	for scope, kind := range map[string]string{"/global": "globalOperations", "/regions/{region}": "regionOperations", "/zones/{zone}": "zoneOperations"} {
+	kinds := map[string]string{"/global": "globalOperations", "/regions/{region}": "regionOperations", "/zones/{zone}": "zoneOperations"}
+	for scope, kind := range kinds {
 		all = append(all,
 			route{pattern: "GET " + computePath + scope + "/operations/{operation}", name: kind + ".get", handle: done},
 			route{pattern: "POST " + computePath + scope + "/operations/{operation}/wait", name: kind + ".wait", reads: true, handle: done})
@@ -33,7 +40,10 @@ func networkWriteRoutes() []route {
 
 // computeOperation is a finished operation in the call's scope.
 func (c *call) computeOperation() *compute.Operation {
-	op := &compute.Operation{Kind: "compute#operation", Name: cmp.Or(c.vars["operation"], fmt.Sprint("operation-", c.now.UnixMicro())), Status: "DONE", Progress: 100}
+	op := &compute.Operation{
+		Kind: "compute#operation", Name: cmp.Or(c.vars["operation"], fmt.Sprint("operation-", c.now.UnixMicro())),
+		Status: "DONE", Progress: 100,
+	}
 	scope := c.project.link("/global")
 	if region, ok := c.vars["region"]; ok {
 		scope = c.project.link("/regions/" + region)
@@ -58,7 +68,7 @@ func checkResourceName(name string) error {
 
 func (c *Cloud) insertNetwork(call *call) (any, error) {
 	request, err := bodyOf[compute.Network](call)
-	if err = cmp.Or(err, checkResourceName(request.Name)); err != nil {
+	if err := cmp.Or(err, checkResourceName(request.Name)); err != nil {
 		return nil, err
 	}
 	if call.project.Networks[request.Name] != nil {
@@ -104,14 +114,15 @@ func (p *project) checkVacant(subnets ...*Subnet) error {
 
 func (c *Cloud) insertSubnet(call *call) (any, error) {
 	request, err := bodyOf[compute.Subnetwork](call)
-	if err = cmp.Or(err, checkResourceName(request.Name)); err != nil {
+	if err := cmp.Or(err, checkResourceName(request.Name)); err != nil {
 		return nil, err
 	}
 	p := call.project
 	s := site{host: p, name: lastSegment(request.Network), subnet: &Subnet{
 		Name: request.Name, Region: call.vars["region"], Range: request.IpCidrRange, PrivateGoogleAccess: request.PrivateIpGoogleAccess,
 	}}
-	if s.network = p.Networks[s.name]; s.network == nil {
+	s.network = p.Networks[s.name]
+	if s.network == nil {
 		return nil, notFound("The resource '%s' was not found", s.networkPath())
 	}
 	if existing, _ := p.findSubnet(s.subnet.Region, s.subnet.Name); existing != nil {
@@ -153,7 +164,9 @@ func (c *Cloud) deleteSubnet(call *call) (any, error) {
 	}
 	c.world.editProject(call.project, func(p *Project) {
 		network := orZero(p.Networks[name])
-		network.Subnets = slices.DeleteFunc(network.Subnets, func(other *Subnet) bool { return other.Name == s.Name && other.Region == s.Region })
+		network.Subnets = slices.DeleteFunc(network.Subnets, func(other *Subnet) bool {
+			return other.Name == s.Name && other.Region == s.Region
+		})
 	})
 	return call.computeOperation(), nil
 }
