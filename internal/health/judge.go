@@ -41,7 +41,7 @@ type Health struct {
 	Blank bool
 }
 
-func health(status, message string, conditions []*container.StatusCondition) Health {
+func newHealth(status, message string, conditions []*container.StatusCondition) Health {
 	if status == "STATUS_UNSPECIFIED" {
 		status = ""
 	}
@@ -53,7 +53,7 @@ func OfCluster(cluster *container.Cluster) Health {
 	if cluster == nil {
 		return Health{}
 	}
-	h := health(cluster.Status, cluster.StatusMessage, cluster.Conditions)
+	h := newHealth(cluster.Status, cluster.StatusMessage, cluster.Conditions)
 	h.Blank = cluster.Endpoint == "" && cluster.CurrentNodeCount == 0 && (cluster.MasterAuth == nil || cluster.MasterAuth.ClusterCaCertificate == "") &&
 		!slices.ContainsFunc(cluster.NodePools, func(pool *container.NodePool) bool { return pool != nil && pool.Status == Running })
 	return h
@@ -64,7 +64,7 @@ func OfPool(pool *container.NodePool) Health {
 	if pool == nil {
 		return Health{}
 	}
-	return health(pool.Status, pool.StatusMessage, pool.Conditions)
+	return newHealth(pool.Status, pool.StatusMessage, pool.Conditions)
 }
 
 // InFlux reports whether GKE is working on the resource.
@@ -111,31 +111,50 @@ func MaySettle(complaint string) bool { return unhealthy().MatchString(complaint
 // and from the resource as read after it. sinceEnd is the time since the
 // operation ended or, without one, since the resource was first seen at rest.
 func Outcome(goal Goal, op *container.Operation, resource Health, sinceEnd time.Duration) Verdict {
-	complaint := gcp.Complaint(op)
-	verdict := func(state State, words ...string) Verdict { return Verdict{state, cmp.Or(words...)} }
+	if op != nil && !gcp.Done(op) {
+		return Verdict{State: Pending}
+	}
+	if goal == Absent {
+		return deleteOutcome(gcp.Complaint(op), resource, sinceEnd)
+	}
+	return buildOutcome(gcp.Complaint(op), resource, sinceEnd)
+}
+
+// mayStillChange reports whether a status that shows work under way is to be
+// believed. After an operation has failed, it is believed only briefly.
+func mayStillChange(complaint string, sinceEnd time.Duration) bool {
+	return complaint == "" || sinceEnd < lagTime
+}
+
+func deleteOutcome(complaint string, resource Health, sinceEnd time.Duration) Verdict {
 	switch {
-	case op != nil && !gcp.Done(op):
-		return verdict(Pending)
-
-	case goal == Absent && !resource.Exists:
-		return verdict(Succeeded, complaint)
-	case goal == Absent && resource.Status == Stopping && (complaint == "" || sinceEnd < lagTime):
-		return verdict(Pending)
-	case goal == Absent:
-		return verdict(Failed, complaint, resource.Message, "the delete ended, but it still exists")
-
 	case !resource.Exists:
-		return verdict(Failed, complaint, "the work ended without an error, but it does not exist")
-	case resource.Status == Running, resource.Status == "" && complaint == "":
-		return verdict(Succeeded, complaint)
+		return Verdict{Succeeded, complaint}
+	case resource.Status == Stopping && mayStillChange(complaint, sinceEnd):
+		return Verdict{State: Pending}
+	}
+	return Verdict{Failed, cmp.Or(complaint, resource.Message, "the delete ended, but it still exists")}
+}
+
+// buildOutcome judges a create or an update.
+func buildOutcome(complaint string, resource Health, sinceEnd time.Duration) Verdict {
+	switch {
+	case !resource.Exists:
+		return Verdict{Failed, cmp.Or(complaint, "the work ended without an error, but it does not exist")}
+	case resource.Status == Running:
+		return Verdict{Succeeded, complaint}
+	case resource.Status == "" && complaint == "":
+		return Verdict{State: Succeeded}
 	case resource.Status == Stopping:
-		return verdict(Failed, complaint, resource.Message, "it is being deleted")
-	case resource.Status == Reconciling, resource.Status == Provisioning && (complaint == "" || sinceEnd < lagTime):
-		return verdict(Pending)
+		return Verdict{Failed, cmp.Or(complaint, resource.Message, "it is being deleted")}
+	case resource.Status == Reconciling:
+		return Verdict{State: Pending}
+	case resource.Status == Provisioning && mayStillChange(complaint, sinceEnd):
+		return Verdict{State: Pending}
 	}
 	complaint = cmp.Or(complaint, resource.Message, "its status is "+resource.Status)
 	if MaySettle(complaint) && sinceEnd < SettleTime {
-		return verdict(Settling, complaint)
+		return Verdict{Settling, complaint}
 	}
-	return verdict(Failed, complaint)
+	return Verdict{Failed, complaint}
 }

@@ -55,7 +55,7 @@ func TestOutcome(t *testing.T) {
 		{"going is pending", Absent, nil, is(Stopping), time.Hour, Pending},
 		{"done but still there is failure", Absent, fine, is(Running), 0, Failed},
 	} {
-		if got := Outcome(c.goal, c.op, c.resource, c.since); got.State != c.want || got.State == Failed && got.Complaint == "" {
+		if got := Outcome(c.goal, c.op, c.resource, c.since); got.State != c.want || (got.State == Failed && got.Complaint == "") {
 			t.Errorf("%s: got %+v", c.rule, got)
 		}
 	}

@@ -18,8 +18,9 @@ const maxLength = 1 << 16
 // arguments reads an instance's arguments, and collects what is wrong with them.
 type arguments struct {
 	instance *model.Instance
-	read     []string
-	seed     string
+	// read holds the names that have been asked for, which are all that the type has.
+	read []string
+	seed string
 	// unknown says why some argument is not known.
 	unknown string
 	diags   hcl.Diagnostics
@@ -55,12 +56,13 @@ func (a *arguments) get(name string) *model.Value {
 	return a.known(a.instance.Body.Get(name))
 }
 
-func (a *arguments) need(name string) {
+func (a *arguments) requirePresent(name string) {
 	if a.instance.Body.Get(name) == nil {
 		a.fail(nil, "The argument %q is required.", name)
 	}
 }
 
+// convert returns v as a T, or fallback if v is nil or cannot be one. kind names T for the user.
 func convert[T any](a *arguments, v *model.Value, name, kind string, as func(*model.Value) (T, bool), fallback T) T {
 	if v == nil {
 		return fallback
@@ -85,10 +87,10 @@ func (a *arguments) number(name string, fallback int) int {
 	return int(convert(a, a.get(name), name, "a whole number", (*model.Value).Int, int64(fallback)))
 }
 
-func (a *arguments) length(name string, least, fallback int) int {
+func (a *arguments) length(name string, minimum, fallback int) int {
 	n := a.number(name, fallback)
-	if n < least || n > maxLength {
-		a.fail(a.instance.Body.Get(name), "%s must be between %d and %d.", name, least, maxLength)
+	if n < minimum || n > maxLength {
+		a.fail(a.instance.Body.Get(name), "%s must be between %d and %d.", name, minimum, maxLength)
 		return fallback
 	}
 	return n

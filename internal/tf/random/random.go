@@ -9,9 +9,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"fmt"
 	"hash/crc64"
-	"maps"
 	legacy "math/rand"
 	"math/rand/v2"
 	"slices"
@@ -29,7 +27,7 @@ const format = "slipway random 1"
 // A generator is one resource type with its arguments. A value is the shortest
 // text from which all the attributes follow.
 type generator interface {
-	draw(dice) string
+	draw(chooser) string
 	// attributes returns false for a value that the arguments cannot yield.
 	attributes(value string) (map[string]cty.Value, bool)
 	// stored returns the value in a resource's attributes in Terraform's state.
@@ -39,7 +37,7 @@ type generator interface {
 }
 
 // Derivable reports whether values of the resource type can be derived.
-func Derivable(resourceType string) bool { return parser(resourceType) != nil }
+func Derivable(resourceType string) bool { return parserFor(resourceType) != nil }
 
 // Secret reports whether the resource type makes a secret. Anyone who knows
 // the inputs can repeat a derivation, so these are never derived.
@@ -60,7 +58,7 @@ type Resource struct {
 // known it returns nil, and the reason.
 func Parse(instance *model.Instance) (r *Resource, why string, diags hcl.Diagnostics) {
 	args := &arguments{instance: instance}
-	r = &Resource{Instance: instance, keepers: args.keepers(), generator: parser(instance.Type)(args)}
+	r = &Resource{Instance: instance, keepers: args.keepers(), generator: parserFor(instance.Type)(args)}
 	r.seed = args.seed
 	args.refuseOthers()
 	switch {
@@ -85,7 +83,7 @@ func (r *Resource) Seeded() (string, bool) {
 // Derive returns the value that the resource has at an address in a stack.
 func (r *Resource) Derive(project, stack, address string) string {
 	seed := digest(append([]string{project, stack, canonical(address)}, r.keepers...))
-	return r.generator.draw(stream{rand.NewChaCha8(seed)})
+	return r.generator.draw(stableChooser{rand.NewChaCha8(seed)})
 }
 
 // Key returns the name under which a value for the resource at an address is
@@ -101,84 +99,27 @@ func (r *Resource) Attributes(value string) (map[string]cty.Value, bool) {
 	return r.generator.attributes(value)
 }
 
-// Stored returns the value that Terraform drew, given the resource's
-// attributes in its state.
-func (r *Resource) Stored(attributes *model.Value) (string, bool) {
-	value, ok := r.generator.stored(attributes)
-	if ok {
-		_, ok = r.generator.attributes(value)
-	}
-	return value, ok
-}
-
-// Import returns the ID by which Terraform imports the value, and the
-// arguments that an import does not restore. The ID is "" for the types that
-// cannot be imported.
-func (r *Resource) Import(value string) (id string, lost []string) {
-	lost = slices.DeleteFunc(r.Body.Keys(), func(name string) bool { return r.Body.Get(name) == nil })
-	restored := func(names ...string) []string {
-		return slices.DeleteFunc(lost, func(name string) bool { return slices.Contains(names, name) })
-	}
-	switch g := r.generator.(type) {
-	case characters:
-		return value, restored("length")
-	case identifier:
-		if g.prefix != "" {
-			value = g.prefix + "," + value
-		}
-		return value, restored("byte_length", "prefix")
-	case integer:
-		return fmt.Sprintf("%s,%d,%d", value, g.min, g.max), restored("min", "max")
-	case uuid:
-		return value, lost
-	}
-	return "", nil
-}
-
-// State returns the attributes that Terraform's state would hold for a
-// resource that cannot be imported.
-func (r *Resource) State(value string) cty.Value {
-	state, _ := r.generator.attributes(value)
-	if written := r.Body.Get("keepers"); written != nil {
-		keepers := map[string]cty.Value{}
-		for _, key := range written.Keys() {
-			keepers[key] = cty.NullVal(cty.String)
-		}
-		for pair := range slices.Chunk(r.keepers, 2) {
-			keepers[pair[0]] = cty.StringVal(pair[1])
-		}
-		state["keepers"] = cty.ObjectVal(keepers)
-	}
-	for _, name := range r.Body.Keys() {
-		if _, set := state[name]; !set && r.Body.Get(name) != nil {
-			state[name] = r.Body.Get(name).Cty
-		}
-	}
-	return cty.ObjectVal(state)
-}
-
 // Names lists the arguments and attributes of a derivable type.
 func Names(resourceType string) []string {
+	// Parsing an empty resource asks for every argument of its type.
 	args := &arguments{instance: &model.Instance{}}
 	args.keepers()
-	names := map[string]bool{"id": true}
-	switch parser(resourceType)(args).(type) {
+	computed := []string{"id"}
+	switch parserFor(resourceType)(args).(type) {
 	case identifier:
-		args.read = append(args.read, "b64_std", "b64_url", "dec", "hex")
+		computed = append(computed, "b64_std", "b64_url", "dec", "hex")
 	case pet:
 	default:
-		names["result"] = true
+		computed = append(computed, "result")
 	}
-	for _, name := range args.read {
-		names[name] = true
-	}
-	return slices.Sorted(maps.Keys(names))
+	return slices.Compact(slices.Sorted(slices.Values(append(computed, args.read...))))
 }
 
 // canonical makes x and x[0] one address: Terraform keeps the value when count
 // is added to a resource or taken away.
 func canonical(address string) string { return strings.TrimSuffix(address, "[0]") }
 
+// digest hashes parts, each after its length, so that no two lists give the same input.
 func digest(parts []string) [sha256.Size]byte {
 	data := []byte(format)
 	for _, part := range parts {
@@ -186,26 +127,3 @@ func digest(parts []string) [sha256.Size]byte {
 	}
 	return sha256.Sum256(data)
 }
-
-// dice is a source of choices.
-type dice interface {
-	Intn(n int) int
-	Perm(n int) []int
-}
-
-// stream makes choices from ChaCha8's output, which is specified; the way the
-// standard library turns that into choices is not.
-type stream struct{ *rand.ChaCha8 }
-
-func (s stream) Intn(n int) int { return int(s.Uint64() % uint64(n)) }
-
-func (s stream) Perm(n int) []int {
-	order := make([]int, n)
-	for i := range order {
-		j := s.Intn(i + 1)
-		order[i], order[j] = order[j], i
-	}
-	return order
-}
-
-func pick[T any](d dice, from []T) T { return from[d.Intn(len(from))] }
