@@ -74,22 +74,28 @@ type handoverRun struct {
 	world     plan.World
 }
 
-func (a *app) beginHandover(ctx context.Context, dir string, flags handoverFlags, kind load.Handover) (h handoverRun, err error) {
-	if h.connector, err = a.connector(flags.cloudFlags); err != nil {
-		return h, err
+// beginHandover reads the folder, the receipt of an earlier export, and the clusters.
+func (a *app) beginHandover(ctx context.Context, dir string, flags handoverFlags, kind load.Handover) (handoverRun, error) {
+	connector, err := a.connector(flags.cloudFlags)
+	if err != nil {
+		return handoverRun{}, err
 	}
-	if h.receipt, err = handover.ReadReceipt(dir); err != nil {
-		return h, err
+	receipt, err := handover.ReadReceipt(dir)
+	if err != nil {
+		return handoverRun{}, err
 	}
-	options := a.stackOptions(dir, flags.folderFlags, fields.Strict, h.connector)
-	kind.Released, options.Handover = h.receipt.RandomsOf, &kind
-	if h.loaded, err = a.loadStack(ctx, options); err != nil {
-		return h, err
+	kind.Released = receipt.RandomsOf
+	options := a.stackOptions(dir, flags.folderFlags, fields.Strict, connector)
+	options.Handover = &kind
+	loaded, err := a.loadStack(ctx, options)
+	if err != nil {
+		return handoverRun{}, err
 	}
-	if h.world, err = engine.Observe(ctx, h.connector, h.loaded.Stack); err != nil {
-		return h, unobserved{err}
+	world, err := engine.Observe(ctx, connector, loaded.Stack)
+	if err != nil {
+		return handoverRun{}, unobserved{err}
 	}
-	return h, nil
+	return handoverRun{connector: connector, receipt: receipt, loaded: loaded, world: world}, nil
 }
 
 // carryOutHandover asks the question, and then runs with progress shown.

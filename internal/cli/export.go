@@ -50,7 +50,8 @@ func (a *app) export(ctx context.Context, dir string, flags handoverFlags) error
 func terraformVariables(dir string, vars []eval.Var) []string {
 	var words []string
 	for _, v := range vars {
-		switch absolute, err := filepath.Abs(v.File); {
+		absolute, err := filepath.Abs(v.File)
+		switch {
 		case v.File == "":
 			words = append(words, "-var", v.Assignment)
 		case dir != "." && err == nil:

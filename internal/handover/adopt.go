@@ -31,11 +31,11 @@ type Adoption struct {
 	Randoms []string
 	// Held lists the addresses to remove from Terraform's state.
 	Held []string
-	// Unseen is true if the state is in a backend and was not given, so that
-	// Held is what it is likely to hold.
-	Unseen bool
-	// Foreign is true if the state that was given is not this folder's.
-	Foreign bool
+	// StateUnseen is true if the state is in a backend and was not given, so
+	// that Held is what it is likely to hold.
+	StateUnseen bool
+	// StateElsewhere is true if this folder has no state, so that one that was given is another folder's.
+	StateElsewhere bool
 	// Leftovers are the blocks that apply refuses, being about Terraform's state.
 	Leftovers []Leftover
 }
@@ -48,41 +48,73 @@ type Leftover struct {
 
 // PlanAdoption works out the adoption of a stack's clusters. It writes nothing.
 func PlanAdoption(loaded *load.Loaded, world plan.World) (*Adoption, error) {
-	a := &Adoption{Owner: loaded.Owner, Unseen: loaded.LocalState == "" && loaded.State == nil}
+	a := &Adoption{Owner: loaded.Owner, StateUnseen: loaded.LocalState == "" && loaded.State == nil, Leftovers: leftovers(loaded)}
 	if _, err := os.Stat(loaded.LocalState); err != nil {
-		a.Foreign = loaded.Backend == nil
+		a.StateElsewhere = loaded.Backend == nil
 	}
-	for _, r := range loaded.Randoms {
-		switch external := slices.ContainsFunc(r.Users, func(address string) bool { return !isCluster(address) }); {
-		case r.Origin == load.Derived && a.Unseen:
-			return nil, fmt.Errorf("the value of %s is in the %s backend: save the state outside the repository with "+
-				"`terraform state pull > FILE`, and add --state FILE", r.Address, loaded.Backend.Type)
-		case r.Origin == load.FromState && external:
-			return nil, fmt.Errorf("the value of %s can be kept only in the labels of a cluster that these files declare: "+
-				"declare the cluster here, or write the value in place of the reference", r.Address)
-		case r.Origin == load.FromState:
-			a.Randoms = append(a.Randoms, r.Address)
-		}
+	if err := a.takeRandoms(loaded); err != nil {
+		return nil, err
 	}
 	clusters, err := existing(loaded.Stack, world)
 	if err != nil {
 		return nil, err
 	}
 	if len(clusters) == 0 {
-		return nil, errors.New("there is nothing to adopt: " + absent(loaded))
+		return nil, errors.New("there is nothing to adopt: " + whereLookedFor(loaded))
 	}
+	held := indexState(loaded.State)
 	for _, c := range clusters {
-		switch {
-		case c.Want.External && c.Owner.RelationTo(a.Owner) != owner.Ours:
-			return nil, fmt.Errorf("%s is a pool of cluster %s, which these files do not declare; pools carry no labels, "+
-				"so they are adopted only with their cluster", c.Want.Address, c.Want.ID.Cluster)
-		case !c.Want.External && !maps.Equal(claimed(a.Owner, c.Want, c.Have), c.Have.ResourceLabels):
-			a.Clusters = append(a.Clusters, c)
+		if err := a.takeCluster(c, held); err != nil {
+			return nil, err
 		}
 	}
-	a.Differences, a.Held = differences(loaded.Stack, world, clusters), held(loaded, clusters, a.Unseen)
-	a.Leftovers = leftovers(loaded)
+	a.Differences = differences(loaded.Stack, world, clusters)
+	if a.StateUnseen {
+		a.Held = declaredAddresses(clusters)
+	} else {
+		a.Held = addressesInState(loaded, clusters)
+	}
 	return a, nil
+}
+
+// takeRandoms notes the random values that come from the state, and refuses those that would be lost.
+func (a *Adoption) takeRandoms(loaded *load.Loaded) error {
+	for _, r := range loaded.Randoms {
+		usedByPoolsAlone := slices.ContainsFunc(r.Users, func(address string) bool { return !isCluster(address) })
+		switch {
+		case r.Origin == load.Derived && a.StateUnseen:
+			return fmt.Errorf("the value of %s is in the %s backend: save the state outside the repository with "+
+				"`terraform state pull > FILE`, and add --state FILE", r.Address, loaded.Backend.Type)
+		case r.Origin == load.FromState && usedByPoolsAlone:
+			return fmt.Errorf("the value of %s can be kept only in the labels of a cluster that these files declare: "+
+				"declare the cluster here, or write the value in place of the reference", r.Address)
+		case r.Origin == load.FromState:
+			a.Randoms = append(a.Randoms, r.Address)
+		}
+	}
+	return nil
+}
+
+// takeCluster adds a cluster to the adoption, unless its labels are right already.
+func (a *Adoption) takeCluster(c *Cluster, held terraformState) error {
+	if c.Want.External && c.Record.RelationTo(a.Owner) != owner.Ours {
+		return fmt.Errorf("%s is a pool of cluster %s, which these files do not declare; pools carry no labels, "+
+			"so they are adopted only with their cluster. If another folder has that cluster, give both the same --stack",
+			c.Want.Address, c.Want.ID.Cluster)
+	}
+	if err := c.findAdoptedPools(held); err != nil {
+		return err
+	}
+	c.protectionInState = held.protection(c.Want.ID)
+	labels, err := c.ownedLabels(a.Owner, c.Have)
+	if err != nil {
+		return fmt.Errorf("the labels of cluster %s do not fit: %w", c.Want.ID.Cluster, err)
+	}
+	c.matchPools(withLabels(c.Have, labels))
+	if !maps.Equal(labels, c.Have.ResourceLabels) {
+		a.Clusters = append(a.Clusters, c)
+	}
+	return nil
 }
 
 func leftovers(loaded *load.Loaded) []Leftover {
@@ -90,14 +122,16 @@ func leftovers(loaded *load.Loaded) []Leftover {
 	if b := loaded.Backend; b != nil {
 		blocks = append(blocks, Leftover{Kind: "the " + b.Type + " backend", Range: b.Range})
 	}
-	written := map[string]bool{}
+	exported := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(loaded.Files)) {
-		if written[name] = (File{before: loaded.Files[name].Bytes}).ours(); written[name] {
+		if isSigned(loaded.Files[name].Bytes) {
+			exported[name] = true
 			blocks = append(blocks, Leftover{Kind: "the file from an earlier export", Range: hcl.Range{Filename: name}})
 		}
 	}
 	for _, extra := range loaded.Extras {
-		if (extra.Kind == "import" || extra.Kind == "removed") && !written[extra.Range.Filename] {
+		aboutState := extra.Kind == "import" || extra.Kind == "removed"
+		if aboutState && !exported[extra.Range.Filename] {
 			blocks = append(blocks, Leftover{Kind: "the " + extra.Kind + " block", Range: extra.Range})
 		}
 	}
@@ -106,27 +140,35 @@ func leftovers(loaded *load.Loaded) []Leftover {
 
 func isCluster(address string) bool { return blockAt(address).kind == spec.ClusterType }
 
-// held returns the addresses under which Terraform knows what is adopted. A
-// state from another folder may have other addresses, and other resources.
-func held(loaded *load.Loaded, clusters []*Cluster, unseen bool) []string {
+// declaredAddresses returns the addresses under which a state of these files would hold what is adopted.
+func declaredAddresses(clusters []*Cluster) []string {
 	var addresses []string
-	adopted := map[spec.ID]bool{}
 	for _, c := range clusters {
 		if !c.Want.External {
-			adopted[c.Want.ID], addresses = true, append(addresses, c.Want.Address)
+			addresses = append(addresses, c.Want.Address)
 		}
 		for _, pool := range c.Want.Pools {
-			if have := c.Pools[pool]; have != nil && pool.Kind == spec.Separate {
-				adopted[c.Want.ID.WithPool(have.Name)], addresses = true, append(addresses, pool.Address)
+			if c.Pools[pool] != nil && pool.Kind == spec.Separate {
+				addresses = append(addresses, pool.Address)
 			}
 		}
 	}
-	if unseen {
-		return addresses
+	return addresses
+}
+
+// addressesInState returns the addresses under which the state holds what is
+// adopted. A state from another folder may have other addresses, and other resources.
+func addressesInState(loaded *load.Loaded, clusters []*Cluster) []string {
+	adopted := map[spec.ID]bool{}
+	for _, c := range clusters {
+		adopted[c.Want.ID] = !c.Want.External
+		for _, live := range c.Pools {
+			adopted[c.Want.ID.WithPool(live.Name)] = true
+		}
 	}
-	addresses = nil
+	var addresses []string
 	for _, instance := range loaded.State {
-		// A pool that is no longer declared would be destroyed by the next apply there.
+		// Every pool of an adopted cluster is included, or Terraform's next apply would destroy the undeclared ones.
 		if id, ok := identify(instance); ok && (adopted[id] || adopted[id.WithPool("")]) {
 			addresses = append(addresses, instance.Address)
 		}
@@ -140,21 +182,10 @@ func held(loaded *load.Loaded, clusters []*Cluster, unseen bool) []string {
 	return addresses
 }
 
-// identify returns the cluster or pool that an entry in a state stands for.
-func identify(instance state.Instance) (spec.ID, bool) {
-	if !spec.IsGKE(instance.Type) {
-		return spec.ID{}, false
-	}
-	attributes := instance.Attributes()
-	return spec.StoredID(instance.Type, func(name string) string {
-		value, _ := attributes.Get(name).Text()
-		return value
-	}), true
-}
-
 // Run writes the labels. It can be repeated after any failure.
-func (a *Adoption) Run(ctx context.Context, connector *gcp.Connector, sink event.Sink) error {
-	return relabel(ctx, connector, sink, a.Clusters, "adopted", func(c *Cluster, fresh *container.Cluster) map[string]string {
-		return claimed(a.Owner, c.Want, fresh)
-	})
+func (a *Adoption) Run(ctx context.Context, connector *gcp.Connector, emit event.Sink) error {
+	labels := func(c *Cluster, fresh *container.Cluster) (map[string]string, error) {
+		return c.ownedLabels(a.Owner, fresh)
+	}
+	return relabelling{connector: connector, emit: emit, outcome: "adopted", labels: labels}.run(ctx, a.Clusters)
 }

@@ -34,8 +34,8 @@ type Export struct {
 
 	loaded    *load.Loaded
 	overrides overrides
-	// declared holds the addresses that the user's own import blocks name.
-	declared map[string]bool
+	// importedByUser holds the addresses that the user's own import blocks name.
+	importedByUser map[string]bool
 }
 
 // PlanExport works out the hand-over of a stack to Terraform. receipt is the
@@ -51,13 +51,16 @@ func PlanExport(loaded *load.Loaded, world plan.World, receipt Receipt) (*Export
 		return nil, err
 	}
 	if len(clusters) == 0 {
-		return nil, errors.New("there is nothing to export: " + absent(loaded))
+		return nil, errors.New("there is nothing to export: " + whereLookedFor(loaded))
 	}
-	e := &Export{Owner: loaded.Owner, loaded: loaded, overrides: overrides{}, declared: map[string]bool{}}
+	e := &Export{Owner: loaded.Owner, loaded: loaded, overrides: overrides{}, importedByUser: map[string]bool{}}
 	for _, extra := range loaded.Extras {
 		if extra.Kind == "import" && extra.Range.Filename != receipt.Path() {
-			e.declared[extra.Address] = true
+			e.importedByUser[extra.Address] = true
 		}
+	}
+	for _, c := range clusters {
+		c.keepMatchedPools()
 	}
 	if err := errors.Join(e.checkOwners(clusters, receipt), e.checkDifferences(differences(loaded.Stack, world, clusters))); err != nil {
 		return nil, err
@@ -85,11 +88,16 @@ func (e *Export) checkOwners(clusters []*Cluster, receipt Receipt) error {
 		released[path] = true
 	}
 	for _, c := range clusters {
-		err := (&plan.Cluster{Want: c.Want}).Owned(e.Owner, c.Have)
+		alreadyReleased := c.Record.Stack == "" && released[c.Want.ID.Path()]
+		relation := c.Record.RelationTo(e.Owner, c.Want.Addresses()...)
 		switch {
-		case c.Want.External || c.Owner.Stack == "" && released[c.Want.ID.Path()]:
-		case err != nil:
-			errs = append(errs, fmt.Errorf("cluster %s is not this folder's to export: %w", c.Want.ID.Cluster, err))
+		case c.Want.External || alreadyReleased:
+		case relation != owner.Ours:
+			errs = append(errs, fmt.Errorf("cluster %s is not this folder's to export: %s", c.Want.ID.Cluster, c.Record.Explain(relation, e.Owner)))
+		case len(c.Record.Bridges()) > 0:
+			// Releasing the labels would lose the only record of the bridge.
+			errs = append(errs, fmt.Errorf("pool %s is being rolled: finish that with the apply that began it, and export again",
+				c.Want.ID.WithPool(c.Record.Bridges()[0].Pool).Name()))
 		default:
 			e.Clusters = append(e.Clusters, c)
 		}
@@ -101,28 +109,11 @@ func (e *Export) checkOwners(clusters []*Cluster, receipt Receipt) error {
 // something, and notes what else is not yet as they say.
 func (e *Export) checkDifferences(p *plan.Plan) error {
 	var errs []error
-	check := func(step plan.Decision) {
-		var arguments, forcing []string
-		for _, change := range step.Changes {
-			if arguments = append(arguments, change.Argument); change.Replaces {
-				forcing = append(forcing, change.Argument)
-			}
-		}
-		switch {
-		case len(forcing) > 0:
-			errs = append(errs, fmt.Errorf("%s differs from the files in %s, so Terraform would replace it: undo the edit, or apply it first",
-				step.Address, strings.Join(forcing, ", ")))
-		case step.Action == plan.Create:
-			e.note("%s does not exist, so Terraform will create it.", step.Address)
-		case len(arguments) > 0:
-			e.note("%s differs from the files in %s.", step.Address, strings.Join(arguments, ", "))
-		}
-	}
 	for _, c := range p.Clusters {
-		check(c.Decision)
+		errs = append(errs, e.checkDifference(c.Decision))
 		for _, pool := range c.Pools {
 			if pool.Want != nil && c.Action != plan.Create {
-				check(pool.Decision)
+				errs = append(errs, e.checkDifference(pool.Decision))
 				e.checkVersion(pool)
 			}
 		}
@@ -133,12 +124,37 @@ func (e *Export) checkDifferences(p *plan.Plan) error {
 	return errors.Join(errs...)
 }
 
+func (e *Export) checkDifference(decision plan.Decision) error {
+	var arguments, forcing []string
+	for _, change := range decision.Changes {
+		arguments = append(arguments, change.Argument)
+		if change.Replaces {
+			forcing = append(forcing, change.Argument)
+		}
+	}
+	switch {
+	case len(forcing) > 0:
+		return fmt.Errorf("%s differs from the files in %s, so Terraform would replace it: undo the edit, or apply it first",
+			decision.Address, strings.Join(forcing, ", "))
+	case decision.Action == plan.Create:
+		e.note("%s does not exist, so Terraform will create it.", decision.Address)
+	case len(arguments) > 0:
+		e.note("%s differs from the files in %s.", decision.Address, strings.Join(arguments, ", "))
+	}
+	return nil
+}
+
 // checkVersion notes a pool that GKE has upgraded past its declared version, or
 // that declares only part of one. Only to Terraform is that a difference.
 func (e *Export) checkVersion(pool *plan.Pool) {
 	declared := pool.Want.API.Version
-	if pool.Have != nil && pool.Have.Version != "" && strings.Contains(declared, ".") && pool.Have.Version != declared {
-		e.note("%s runs %s and declares %s, so Terraform will recreate its nodes. Declare the version that it runs, or none.", pool.Address, pool.Have.Version, declared)
+	if pool.Have == nil || pool.Have.Version == "" {
+		return
+	}
+	isNumber := strings.Contains(declared, ".")
+	if isNumber && pool.Have.Version != declared {
+		e.note("%s runs %s and declares %s, so Terraform will recreate its nodes. Declare the version that it runs, or none.",
+			pool.Address, pool.Have.Version, declared)
 	}
 }
 
@@ -147,7 +163,7 @@ func (e *Export) note(format string, args ...any) {
 }
 
 func (e *Export) addImport(address, id string) {
-	if !e.declared[address] {
+	if !e.importedByUser[address] {
 		e.Imports = append(e.Imports, Import{Address: address, ID: id})
 	}
 }
@@ -197,8 +213,9 @@ func (e *Export) importCluster(c *Cluster, unimportable map[string]bool) {
 
 // makeFiles puts the overrides before the imports, so that at no moment does
 // the folder plan a replacement.
-func (e *Export) makeFiles(receipt Receipt, unimportable map[string]bool) (err error) {
-	if e.Files, err = e.overrides.files(); err != nil {
+func (e *Export) makeFiles(receipt Receipt, unimportable map[string]bool) error {
+	overrides, err := e.overrides.files()
+	if err != nil {
 		return err
 	}
 	receipt.Stack, receipt.Randoms = e.Owner.Stack, map[string]string{}
@@ -215,7 +232,7 @@ func (e *Export) makeFiles(receipt Receipt, unimportable map[string]bool) (err e
 	if err != nil {
 		return err
 	}
-	e.Files = append(e.Files, imports)
+	e.Files = append(overrides, imports)
 	if len(seeds) > 0 {
 		err = e.seed(seeds)
 	}
@@ -230,7 +247,8 @@ func (e *Export) seed(randoms []load.Random) error {
 	current, err := state.ReadFile(path)
 	if path != "" && errors.Is(err, os.ErrNotExist) {
 		content, err := seedState(randoms)
-		e.Files = append(e.Files, File{Path: path, Content: content, private: true, Purpose: "a first state, with the random values that cannot be imported"})
+		const purpose = "a first state, with the random values that cannot be imported"
+		e.Files = append(e.Files, File{Path: path, Content: content, private: true, Purpose: purpose})
 		return err
 	}
 	index := state.NewIndex(current)
@@ -244,7 +262,7 @@ func (e *Export) seed(randoms []load.Random) error {
 
 // Run writes the files, and only then releases the labels, so that the clusters
 // are always on record in one or the other. It can be repeated after any failure.
-func (e *Export) Run(ctx context.Context, connector *gcp.Connector, sink event.Sink) error {
+func (e *Export) Run(ctx context.Context, connector *gcp.Connector, emit event.Sink) error {
 	for _, file := range e.Files {
 		if err := os.MkdirAll(filepath.Dir(file.Path), 0o755); err != nil {
 			return err
@@ -253,7 +271,8 @@ func (e *Export) Run(ctx context.Context, connector *gcp.Connector, sink event.S
 			return err
 		}
 	}
-	return relabel(ctx, connector, sink, e.Clusters, "released", func(_ *Cluster, fresh *container.Cluster) map[string]string {
-		return owner.Release(fresh.ResourceLabels)
-	})
+	release := func(_ *Cluster, fresh *container.Cluster) (map[string]string, error) {
+		return owner.Release(fresh.ResourceLabels), nil
+	}
+	return relabelling{connector: connector, emit: emit, outcome: "released", labels: release}.run(ctx, e.Clusters)
 }

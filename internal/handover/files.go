@@ -43,22 +43,25 @@ func open(path string) (File, error) {
 	return File{Path: path, before: content}, err
 }
 
-func (f File) ours() bool {
-	return bytes.HasPrefix(bytes.TrimPrefix(f.before, []byte("\ufeff")), []byte(signature))
+// isSigned reports whether an export wrote a file with this content.
+func isSigned(content []byte) bool {
+	return bytes.HasPrefix(bytes.TrimPrefix(content, []byte("\ufeff")), []byte(signature))
 }
 
-func isOurs(path string) bool {
+func isSignedFile(path string) bool {
 	f, err := open(path)
-	return err == nil && f.ours()
+	return err == nil && isSigned(f.before)
 }
 
-// claim returns the file of that name in dir, unless it is the user's: then
-// one whose name is longer.
-func claim(dir, name string) (File, error) {
-	for ; ; name = "slipway_" + name {
-		if f, err := open(filepath.Join(dir, name)); err != nil || f.New() || f.ours() {
+// openOwn returns the file of that name in dir. If that is the user's, it
+// returns one with a longer name.
+func openOwn(dir, name string) (File, error) {
+	for {
+		f, err := open(filepath.Join(dir, name))
+		if err != nil || f.New() || isSigned(f.before) {
 			return f, err
 		}
+		name = "slipway_" + name
 	}
 }
 
@@ -68,10 +71,14 @@ func claim(dir, name string) (File, error) {
 // whatever git says here, since other machines have rules of their own.
 func unignore(file string) (File, error) {
 	f, err := open(filepath.Join(filepath.Dir(file), ".gitignore"))
+	if err != nil {
+		return File{}, err
+	}
 	exception := "!/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(filepath.Base(file))
 	f.Content, f.Purpose = f.before, "an exception, so that git does not ignore "+filepath.Base(file)
-	if strings.HasSuffix("\n"+strings.TrimSpace(string(f.before)), "\n"+exception) {
-		return f, err
+	isLastRule := strings.HasSuffix("\n"+strings.TrimSpace(string(f.before)), "\n"+exception)
+	if isLastRule {
+		return f, nil
 	}
 	newline := "\n"
 	if bytes.Contains(f.before, []byte("\r\n")) {
@@ -81,7 +88,7 @@ func unignore(file string) (File, error) {
 		exception = newline + exception
 	}
 	f.Content = slices.Concat(f.before, []byte(exception+newline))
-	return f, err
+	return f, nil
 }
 
 // write saves the file whole or not at all, unless it was changed after it was read.

@@ -7,14 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"sync"
+	"sync/atomic"
 
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/base/text"
 	"slipway/internal/engine"
 	"slipway/internal/gcp"
+	"slipway/internal/health"
 	"slipway/internal/load"
 	"slipway/internal/owner"
 	"slipway/internal/plan"
@@ -27,10 +28,15 @@ import (
 type Cluster struct {
 	Want *spec.Cluster
 	Have *container.Cluster
-	// Owner is what its labels say now.
-	Owner owner.Record
+	// Record is what its labels say now.
+	Record owner.Record
 	// Pools holds the declared pools that exist.
 	Pools map[*spec.Pool]*container.NodePool
+	// AdoptedPools are the pools that Terraform named, and that an adoption puts on record.
+	AdoptedPools []owner.Pool
+
+	// protectionInState is how Terraform's state protects the cluster.
+	protectionInState owner.Protection
 }
 
 // existing returns the stack's clusters that exist, external ones included.
@@ -41,20 +47,26 @@ func existing(stack *spec.Stack, world plan.World) ([]*Cluster, error) {
 		if have == nil {
 			continue
 		}
-		c := &Cluster{Want: want, Have: have, Owner: owner.Read(have.ResourceLabels), Pools: map[*spec.Pool]*container.NodePool{}}
-		if err := c.Owner.Readable(); err != nil {
+		c := &Cluster{Want: want, Have: have, Record: owner.Read(have.ResourceLabels)}
+		if err := c.Record.Readable(); err != nil {
 			return nil, fmt.Errorf("cluster %s: %w", want.ID.Cluster, err)
 		}
-		for pool, found := range plan.Match(want, have) {
-			c.Pools[pool] = found[len(found)-1]
-		}
+		c.matchPools(have)
 		clusters = append(clusters, c)
 	}
 	return clusters, nil
 }
 
-// absent says where the first of the clusters, none of which exists, was looked for.
-func absent(loaded *load.Loaded) string {
+// matchPools sets Pools to the newest live pool of each declaration.
+func (c *Cluster) matchPools(live *container.Cluster) {
+	c.Pools = map[*spec.Pool]*container.NodePool{}
+	for pool, generations := range plan.Match(c.Want, live) {
+		c.Pools[pool] = generations[len(generations)-1]
+	}
+}
+
+// whereLookedFor says where the first of the clusters, none of which exists, was looked for.
+func whereLookedFor(loaded *load.Loaded) string {
 	if len(loaded.Clusters) == 0 {
 		return "these files declare no cluster"
 	}
@@ -62,78 +74,101 @@ func absent(loaded *load.Loaded) string {
 	return fmt.Sprintf("none of the declared clusters exists: there is no %s in %s, project %s", id.Cluster, id.Location, id.Project)
 }
 
-// claimed returns a cluster's labels with ours as an apply would write them.
-// The user's own stay as they are, even where the files differ.
-func claimed(stack owner.Owner, want *spec.Cluster, have *container.Cluster) map[string]string {
-	ours := owner.Read(have.ResourceLabels).RelationTo(stack) == owner.Ours
-	theirs := owner.Release(have.ResourceLabels)
-	if !ours {
-		unclaimed := *have
-		unclaimed.ResourceLabels = theirs
-		have = &unclaimed
+func withLabels(cluster *container.Cluster, labels map[string]string) *container.Cluster {
+	relabelled := *cluster
+	relabelled.ResourceLabels = labels
+	return &relabelled
+}
+
+// ownedLabels returns the labels of live, a read of the cluster, once it is the
+// stack's. The user's own labels stay as they are, even where the files differ.
+// The error says that they do not fit.
+func (c *Cluster) ownedLabels(stack owner.Owner, live *container.Cluster) (map[string]string, error) {
+	// KeepProtection says whether the labels fit in the end.
+	labels, _ := owner.StampPools(live.ResourceLabels, c.AdoptedPools)
+	if c.Want.External {
+		return owner.KeepProtection(labels, live.ResourceLabels, owner.Unprotected)
 	}
-	labels, _ := plan.Labels(stack, want, have, ours) // The plan of the differences reports labels that do not fit.
-	maps.DeleteFunc(labels, func(name, _ string) bool { return !owner.Reserved(name) })
-	maps.Copy(labels, theirs)
-	return labels
+	labels = owner.TakeOver(labels, stack, c.Want.Address)
+	applied, err := plan.Labels(stack, c.Want, withLabels(live, labels), true)
+	if err != nil {
+		return applied, err
+	}
+	maps.DeleteFunc(applied, func(key, _ string) bool { return !owner.Reserved(key) })
+	maps.Copy(applied, owner.Release(live.ResourceLabels))
+	return owner.KeepProtection(applied, live.ResourceLabels, c.protectionInState)
 }
 
 // differences returns what an apply would do if all the clusters were the stack's.
 func differences(stack *spec.Stack, world plan.World, clusters []*Cluster) *plan.Plan {
 	world.Clusters = maps.Clone(world.Clusters)
 	for _, c := range clusters {
-		if !c.Want.External {
-			seen, adopted := world.Clusters[c.Want.ID], *c.Have
-			adopted.ResourceLabels = claimed(stack.Owner, c.Want, c.Have)
-			seen.Cluster = &adopted
-			world.Clusters[c.Want.ID] = seen
-		}
+		labels, _ := c.ownedLabels(stack.Owner, c.Have) // Labels that do not fit can still be compared.
+		seen := world.Clusters[c.Want.ID]
+		seen.Cluster = withLabels(c.Have, labels)
+		world.Clusters[c.Want.ID] = seen
 	}
 	return plan.Apply(stack, world, plan.Named{})
 }
 
-// relabel gives each cluster the labels that are worked out from a fresh read
-// of it, and reports outcome for it. One failure does not stop the others.
-func relabel(
-	ctx context.Context, connector *gcp.Connector, emit event.Sink, clusters []*Cluster, outcome string,
-	labels func(*Cluster, *container.Cluster) map[string]string,
-) error {
-	errs := make([]error, len(clusters))
+// relabelling gives clusters new labels.
+type relabelling struct {
+	connector *gcp.Connector
+	emit      event.Sink
+	// outcome is what a cluster has been once it has them: "adopted" or "released".
+	outcome string
+	// labels works them out from a fresh read of the cluster.
+	labels func(c *Cluster, fresh *container.Cluster) (map[string]string, error)
+}
+
+// run relabels the clusters concurrently. One failure does not stop the others.
+func (r relabelling) run(ctx context.Context, clusters []*Cluster) error {
+	var failures atomic.Int64
 	var running sync.WaitGroup
-	for i, c := range clusters {
+	for _, c := range clusters {
 		running.Go(func() {
 			id := c.Want.ID
-			emit(event.Event{Kind: event.Started, Subject: id, Action: "updating", Stage: "labels"})
-			client, err := connector.Client(ctx, c.Want.Access)
+			r.emit(event.Event{Kind: event.Started, Subject: id, Action: event.Updating, Stage: "labels"})
+			err := r.write(ctx, c)
 			if err == nil {
-				err = engine.Relabel(ctx, &track.Watcher{Client: client, Emit: emit}, id, func(fresh *container.Cluster, _ []*container.Cluster) (map[string]string, error) {
-					next := labels(c, fresh)
-					return next, c.checkOwner(fresh, next)
-				})
+				r.emit.Finish(id, r.outcome)
+				return
 			}
-			switch errs[i] = err; {
-			case err == nil:
-				emit(event.Event{Kind: event.Finished, Subject: id, Message: outcome})
-			case ctx.Err() != nil:
-				emit(event.Event{Kind: event.Detached, Subject: id})
-			default:
-				emit(event.Event{Kind: event.Failed, Subject: id, Message: gcp.Message(err)})
-			}
+			failures.Add(1)
+			track.Close(ctx, r.emit, id, err)
 		})
 	}
 	running.Wait()
-	failed := len(slices.DeleteFunc(errs, func(err error) bool { return err == nil }))
-	if failed > 0 {
-		return fmt.Errorf("%d of %s may not have been %s; run the same command again to finish", failed, text.Count(len(clusters), "cluster"), outcome)
+	if failed := failures.Load(); failed > 0 {
+		return fmt.Errorf("%d of %s may not have been %s; run the same command again to finish",
+			failed, text.Count(len(clusters), "cluster"), r.outcome)
 	}
 	return nil
 }
 
-// checkOwner refuses a cluster whose owner is neither the one that the user was
-// shown nor the one that next is to give it.
-func (c *Cluster) checkOwner(fresh *container.Cluster, next map[string]string) error {
+func (r relabelling) write(ctx context.Context, c *Cluster) error {
+	client, err := r.connector.Client(ctx, c.Want.Access)
+	if err != nil {
+		return err
+	}
+	wanted := func(fresh *container.Cluster, _ []*container.Cluster) (map[string]string, error) {
+		next, err := r.labels(c, fresh)
+		if err != nil {
+			return nil, err
+		}
+		return next, c.checkUnchanged(fresh, next)
+	}
+	return engine.Relabel(ctx, &track.Watcher{Client: client, Emit: r.emit}, c.Want.ID, wanted)
+}
+
+// checkUnchanged refuses a cluster that is not the one that the user was shown,
+// or whose owner is neither the one shown nor the one that next is to give it.
+func (c *Cluster) checkUnchanged(fresh *container.Cluster, next map[string]string) error {
+	if health.ClusterInstance(c.Have).Differs(health.ClusterInstance(fresh)) {
+		return errors.New("it has been built anew since it was shown")
+	}
 	now := owner.Read(fresh.ResourceLabels)
-	for _, expected := range []owner.Record{c.Owner, owner.Read(next)} {
+	for _, expected := range []owner.Record{c.Record, owner.Read(next)} {
 		if now.Stack == expected.Stack && now.Address == expected.Address {
 			return now.Readable()
 		}

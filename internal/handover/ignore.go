@@ -11,7 +11,7 @@ import (
 	"slipway/internal/tf/model"
 )
 
-// path is an argument in the steps of resource.Lifecycle.IgnoreChanges.
+// path is an argument in the steps of model.Lifecycle.IgnoreChanges.
 type path = []string
 
 // clusterIgnores lists the arguments of a cluster that an import reads back
@@ -52,9 +52,9 @@ func (c *Cluster) firstPool() *spec.Pool {
 // inlineIgnores covers node_pool blocks, which the provider matches by position
 // with all of the cluster's pools.
 func inlineIgnores(c *Cluster) []path {
-	inline := slices.DeleteFunc(slices.Clone(c.Want.Pools), func(pool *spec.Pool) bool { return pool.Kind != spec.Inline })
-	inPlace := slices.EqualFunc(inline, c.Have.NodePools, func(pool *spec.Pool, have *container.NodePool) bool { return c.Pools[pool] == have })
-	if len(inline) > 0 && !inPlace {
+	inline := inlinePools(c.Want)
+	declares := func(pool *spec.Pool, have *container.NodePool) bool { return c.Pools[pool] == have }
+	if len(inline) > 0 && !slices.EqualFunc(inline, c.Have.NodePools, declares) {
 		return []path{{"node_pool"}}
 	}
 	var ignores []path
@@ -75,7 +75,8 @@ func separateIgnores(c *spec.Cluster, pool *spec.Pool, have *container.NodePool)
 		ignores = append(ignores, path{"cluster"})
 	}
 	// The provider would move the pool from its cluster's project to its own.
-	if pool.Args.Get("project") == nil && (c.Args.Get("project") != nil || c.Provider != pool.Provider || cluster != c.ID.Cluster) {
+	mayDifferFromProvider := c.Args.Get("project") != nil || c.Provider != pool.Provider || cluster != c.ID.Cluster
+	if pool.Args.Get("project") == nil && mayDifferFromProvider {
 		ignores = append(ignores, path{"project"})
 	}
 	return ignores
@@ -123,15 +124,17 @@ func madeOf(body *model.Value, addresses map[string]bool) []path {
 	var paths []path
 	for _, name := range body.Keys() {
 		v := body.Get(name)
-		switch {
-		case !slices.ContainsFunc(v.AllRefs(), func(ref model.Ref) bool { return addresses[ref.Address] }):
-		case v.Items == nil || name != "node_config" && name != "node_pool":
+		if !slices.ContainsFunc(v.AllRefs(), func(ref model.Ref) bool { return addresses[ref.Address] }) {
+			continue
+		}
+		indexable := name == "node_config" || name == "node_pool"
+		if v.Items == nil || !indexable {
 			paths = append(paths, path{name})
-		default:
-			for i, item := range v.Items {
-				for _, inner := range madeOf(item, addresses) {
-					paths = append(paths, append(path{name, strconv.Itoa(i)}, inner...))
-				}
+			continue
+		}
+		for i, item := range v.Items {
+			for _, inner := range madeOf(item, addresses) {
+				paths = append(paths, append(path{name, strconv.Itoa(i)}, inner...))
 			}
 		}
 	}

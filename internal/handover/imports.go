@@ -37,16 +37,19 @@ type Receipt struct {
 // ReadReceipt returns the receipt of the export that was last begun in dir. If
 // there was none, its Stack is "".
 func ReadReceipt(dir string) (Receipt, error) {
-	file, err := claim(dir, importsName)
+	file, err := openOwn(dir, importsName)
 	receipt := Receipt{file: file}
 	for line := range strings.Lines(string(file.before)) {
-		if note, ok := strings.CutPrefix(line, receiptPrefix); ok {
-			switch err := json.Unmarshal([]byte(note), &receipt); {
-			case receipt.Format > receiptFormat:
-				return receipt, fmt.Errorf("%s was written by a newer slipway; upgrade slipway", file.Path)
-			case err != nil:
-				return receipt, fmt.Errorf("%s: the line that starts with %q is damaged: %w", file.Path, receiptPrefix, err)
-			}
+		note, found := strings.CutPrefix(line, receiptPrefix)
+		if !found {
+			continue
+		}
+		err := json.Unmarshal([]byte(note), &receipt)
+		if receipt.Format > receiptFormat {
+			return receipt, fmt.Errorf("%s was written by a newer slipway; upgrade slipway", file.Path)
+		}
+		if err != nil {
+			return receipt, fmt.Errorf("%s: the line that starts with %q is damaged: %w", file.Path, receiptPrefix, err)
 		}
 	}
 	return receipt, err

@@ -36,7 +36,7 @@ type overrides map[string]map[blockName][]string
 func (o overrides) add(instance *model.Instance, ignores []path) {
 	own := instance.Lifecycle.IgnoreChanges
 	ignores = slices.DeleteFunc(ignores, func(ignore path) bool {
-		return slices.ContainsFunc(own, func(p path) bool { return len(p) <= len(ignore) && slices.Equal(p, ignore[:len(p)]) })
+		return slices.ContainsFunc(own, func(outer path) bool { return covers(outer, ignore) })
 	})
 	if len(ignores) == 0 || instance.Lifecycle.IgnoreAll {
 		return
@@ -50,6 +50,11 @@ func (o overrides) add(instance *model.Instance, ignores []path) {
 			o[dir][block] = append(o[dir][block], entry)
 		}
 	}
+}
+
+// covers reports whether ignoring outer ignores inner too.
+func covers(outer, inner path) bool {
+	return len(outer) <= len(inner) && slices.Equal(outer, inner[:len(outer)])
 }
 
 func parseAddress(address string) hcl.Traversal {
@@ -112,7 +117,7 @@ func overrideFile(dir string, blocks map[blockName][]string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	file, err := claim(dir, name)
+	file, err := openOwn(dir, name)
 	if err != nil {
 		return File{}, err
 	}
@@ -124,27 +129,31 @@ func overrideFile(dir string, blocks map[blockName][]string) (File, error) {
 	if diags.HasErrors() {
 		return File{}, diags
 	}
-	body := parsed.Body()
-	for _, name := range slices.SortedFunc(maps.Keys(blocks), func(a, b blockName) int {
-		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name))
-	}) {
-		block := body.FirstMatchingBlock("resource", []string{name.kind, name.name})
-		if block == nil {
-			body.AppendNewline()
-			block = body.AppendNewBlock("resource", []string{name.kind, name.name})
-		}
-		lifecycle := block.Body().FirstMatchingBlock("lifecycle", nil)
-		if lifecycle == nil {
-			lifecycle = block.Body().AppendNewBlock("lifecycle", nil)
-		}
-		var entries []hclwrite.Tokens
-		for _, entry := range blocks[name] {
-			entries = append(entries, hclwrite.TokensForTraversal(parseAddress(entry)))
-		}
-		lifecycle.Body().SetAttributeRaw("ignore_changes", hclwrite.TokensForTuple(entries))
+	byName := func(a, b blockName) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name)) }
+	for _, name := range slices.SortedFunc(maps.Keys(blocks), byName) {
+		setIgnoreChanges(parsed.Body(), name, blocks[name])
 	}
 	file.Content, file.Purpose = parsed.Bytes(), "ignore_changes for what an import cannot read back"
 	return file, nil
+}
+
+// setIgnoreChanges sets the list in a resource block of an override file, adding the block if need be.
+func setIgnoreChanges(file *hclwrite.Body, name blockName, entries []string) {
+	labels := []string{name.kind, name.name}
+	block := file.FirstMatchingBlock("resource", labels)
+	if block == nil {
+		file.AppendNewline()
+		block = file.AppendNewBlock("resource", labels)
+	}
+	lifecycle := block.Body().FirstMatchingBlock("lifecycle", nil)
+	if lifecycle == nil {
+		lifecycle = block.Body().AppendNewBlock("lifecycle", nil)
+	}
+	var list []hclwrite.Tokens
+	for _, entry := range entries {
+		list = append(list, hclwrite.TokensForTraversal(parseAddress(entry)))
+	}
+	lifecycle.Body().SetAttributeRaw("ignore_changes", hclwrite.TokensForTuple(list))
 }
 
 // lastOverride returns a name for our override file that sorts after all the
@@ -158,7 +167,8 @@ func lastOverride(dir string) (string, error) {
 		if !strings.HasSuffix(stem, "_override") || entry.Name() < name {
 			continue
 		}
-		if name = entry.Name(); !isOurs(filepath.Join(dir, name)) {
+		name = entry.Name()
+		if !isSignedFile(filepath.Join(dir, name)) {
 			name = stem + "_slipway_override.tf"
 		}
 	}

@@ -12,6 +12,14 @@ import (
 	"slipway/internal/load"
 )
 
+type seededState struct {
+	Version          int               `json:"version"`
+	TerraformVersion string            `json:"terraform_version"`
+	Serial           int               `json:"serial"`
+	Lineage          string            `json:"lineage"`
+	Resources        []*seededResource `json:"resources"`
+}
+
 type seededResource struct {
 	Module    string           `json:"module,omitempty"`
 	Mode      string           `json:"mode"`
@@ -32,9 +40,11 @@ func seedState(randoms []load.Random) ([]byte, error) {
 	var resources []*seededResource
 	blocks := map[string]*seededResource{}
 	for _, r := range randoms {
-		instance, steps := seededInstance{Attributes: ctyjson.SimpleJSONValue{Value: r.State(r.Value)}}, parseAddress(r.Address)
+		instance := seededInstance{Attributes: ctyjson.SimpleJSONValue{Value: r.State(r.Value)}}
+		steps := parseAddress(r.Address)
 		if index, ok := steps[len(steps)-1].(hcl.TraverseIndex); ok {
-			instance.Key, steps = &ctyjson.SimpleJSONValue{Value: index.Key}, steps[:len(steps)-1]
+			instance.Key = &ctyjson.SimpleJSONValue{Value: index.Key}
+			steps = steps[:len(steps)-1]
 		}
 		address, name := string(hclwrite.TokensForTraversal(steps).Bytes()), blockAt(r.Address).name
 		if blocks[address] == nil {
@@ -47,7 +57,6 @@ func seedState(randoms []load.Random) ([]byte, error) {
 		}
 		blocks[address].Instances = append(blocks[address].Instances, instance)
 	}
-	return json.MarshalIndent(map[string]any{
-		"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": strings.ToLower(rand.Text()), "resources": resources,
-	}, "", "  ")
+	first := seededState{Version: 4, TerraformVersion: "1.5.0", Serial: 1, Lineage: strings.ToLower(rand.Text()), Resources: resources}
+	return json.MarshalIndent(first, "", "  ")
 }

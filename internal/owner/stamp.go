@@ -49,8 +49,7 @@ func Stamp(labels map[string]string, claim Claim) (map[string]string, error) {
 		stamped[stackLabel] = claim.Owner.Stack
 		setOrDelete(stamped, repositoryLabel, claim.Owner.Repository)
 	}
-	protected := map[Protection]string{DeletionProtection: deletionProtectionValue, PreventDestroy: preventDestroyValue}
-	setOrDelete(stamped, protectedLabel, protected[claim.Protection])
+	writeProtection(stamped, claim.Protection)
 	for address, value := range claim.Randoms {
 		writeRandom(stamped, address, value)
 	}
@@ -83,6 +82,11 @@ func setOrDelete(labels map[string]string, key, value string) {
 		return
 	}
 	labels[key] = value
+}
+
+func writeProtection(labels map[string]string, protection Protection) {
+	values := map[Protection]string{DeletionProtection: deletionProtectionValue, PreventDestroy: preventDestroyValue}
+	setOrDelete(labels, protectedLabel, values[protection])
 }
 
 func writePools(labels map[string]string, pools []Pool) {

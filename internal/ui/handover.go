@@ -21,15 +21,22 @@ func Adoption(w io.Writer, style Style, a *handover.Adoption) {
 	}
 	for _, c := range a.Clusters {
 		fmt.Fprintf(w, "  %s %s as %s\n", style.Yellow("~"), Subject(c.Want.ID), style.Bold(text.Line(c.Want.Address)))
-		if c.Owner.Stack != "" && c.Owner.RelationTo(a.Owner, c.Want.Address) != owner.Ours {
-			fmt.Fprintln(w, "    "+style.Red(text.Line(fmt.Sprintf("# taken from stack %q, where it is %s", c.Owner.Stack, c.Owner.Address))))
+		if c.Record.Stack != "" && !c.Want.External && c.Record.RelationTo(a.Owner, c.Want.Address) != owner.Ours {
+			fmt.Fprintln(w, "    "+style.Red(text.Line(fmt.Sprintf("# taken from stack %q, where it is %s", c.Record.Stack, c.Record.Address))))
+		}
+		for _, pool := range c.AdoptedPools {
+			fmt.Fprintf(w, "    with its pool %s as %s\n", text.Line(pool.Name), text.Line(pool.AdoptedAt))
 		}
 	}
 	if len(a.Randoms) > 0 {
 		fmt.Fprintf(w, "\nThe labels keep these values from Terraform's state: %s.\n", text.Line(strings.Join(a.Randoms, ", ")))
 	}
+	adoptionDifferences(w, style, a.Differences)
+}
 
-	if a.Differences.Empty() {
+// adoptionDifferences shows what the first apply after an adoption would do.
+func adoptionDifferences(w io.Writer, style Style, differences *plan.Plan) {
+	if differences.Empty() {
 		fmt.Fprintf(w, "\n%s The clusters match the configuration.\n", style.Green("No differences."))
 	} else {
 		fmt.Fprintln(w, "\nThe clusters differ from the configuration. Adopting leaves that for the next apply:")
@@ -40,7 +47,7 @@ func Adoption(w io.Writer, style Style, a *handover.Adoption) {
 		}
 		return step
 	}
-	for _, c := range a.Differences.Clusters {
+	for _, c := range differences.Clusters {
 		if c.Action != plan.Keep {
 			planHeading(w, style, replace(c.Decision), "")
 		}
@@ -50,7 +57,7 @@ func Adoption(w io.Writer, style Style, a *handover.Adoption) {
 			}
 		}
 	}
-	undeclared(w, style, a.Differences)
+	undeclared(w, style, differences)
 }
 
 // Adopted says how to finish an adoption in dir. next is the command to end with.
@@ -61,9 +68,9 @@ func Adopted(w io.Writer, style Style, a *handover.Adoption, dir, next string) {
 	if len(a.Held) > 0 {
 		where := "Terraform's state still holds them."
 		switch {
-		case a.Unseen:
+		case a.StateUnseen:
 			where = "Terraform's state may still hold them: `terraform state list` says."
-		case a.Foreign:
+		case a.StateElsewhere:
 			where, dir = "In the folder that the state is from, remove their blocks.", "."
 		}
 		fmt.Fprintf(w, "\n%s\n", style.Wrap(where+" Release them, which deletes nothing (with OpenTofu, type tofu):", ""))
@@ -94,8 +101,11 @@ func Export(w io.Writer, style Style, e *handover.Export) {
 		}
 		fmt.Fprintf(w, "  %s %s  %s\n", sign, text.Line(file.Path), style.Dim("# "+text.Line(file.Purpose)))
 	}
+	if len(e.Files) > 0 && len(e.Clusters) > 0 {
+		fmt.Fprintln(w)
+	}
 	if len(e.Clusters) > 0 {
-		fmt.Fprintf(w, "%sslipway will remove the labels of stack %q from these clusters, and change nothing else:\n\n", strings.Repeat("\n", min(1, len(e.Files))), e.Owner.Stack)
+		fmt.Fprintf(w, "slipway will remove the labels of stack %q from these clusters, and change nothing else:\n\n", e.Owner.Stack)
 	}
 	for _, c := range e.Clusters {
 		fmt.Fprintf(w, "  %s %s\n", style.Yellow("~"), Subject(c.Want.ID))
