@@ -13,6 +13,6 @@ import (
 func main() {
 	memory.Pace()
 	os.Exit(cli.Run(context.Background(), cli.Process{
-		Args: os.Args[1:], Environ: os.Environ(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Interrupts: cli.Signals,
+		Args: cli.Arguments(os.Args), Environ: os.Environ(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Interrupts: cli.Signals,
 	}))
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"slipway/internal/check"
 	"slipway/internal/track"
@@ -19,18 +17,7 @@ import (
 	"slipway/internal/wrapper/cmdline"
 )
 
-// terraformCommand returns the command that drives tool, terraform or tofu.
-func (a *app) terraformCommand(tool, product string) *cobra.Command {
-	var (
-		options = wrapper.Options{Tool: tool, Home: a.stateHome}
-		cloud   cloudFlags
-		skip    []string
-		wait    string
-	)
-	cmd := &cobra.Command{
-		Use:   tool + " [flags] [-chdir=DIR] SUBCOMMAND [ARGS]",
-		Short: "Run your own " + product + ", with checks before, progress during and repairs after",
-		Long: fmt.Sprintf(`Run your own %[1]s with the same arguments, output and exit codes.
+const terraformHelp = `Run your own %[1]s with the same arguments, output and exit codes.
 
 Around a plan, apply or destroy that touches GKE, slipway runs its checks, shows
 GKE's progress, verifies the result, and repairs what an interrupted or failed
@@ -38,76 +25,87 @@ create left behind. Every other command passes straight through.
 
 slipway's flags go before the subcommand. It adds one subcommand, repair, which
 offers each repair in turn, and takes -auto-approve, -target and the variables.
-For %[1]s's own help, use -help.`, product),
-		Example: fmt.Sprintf(`  alias %[1]s='slipway %[1]s'
+For %[1]s's own help, use -help.
+
+Run through a link named %[2]s, slipway is this command. Its flags then come from
+the environment: SLIPWAY_ADOPT=1 for --adopt, SLIPWAY_SKIP=CAUSE for --skip, and so on.`
+
+const terraformExamples = `  alias %[1]s='slipway %[1]s'
   slipway %[1]s apply
-  slipway %[1]s --adopt apply     also repair what the journal cannot prove is yours
-  slipway %[1]s repair`, tool),
+  slipway %[1]s --adopt apply     also import what the journal cannot prove is yours
+  slipway %[1]s repair`
+
+// wrapperFlags are slipway's own flags under `slipway terraform`.
+type wrapperFlags struct {
+	options wrapper.Options
+	cloud   cloudFlags
+	skip    []string
+	wait    string
+}
+
+// terraformCommand returns the command that drives tool, terraform or tofu.
+func (a *app) terraformCommand(tool, product string) *cobra.Command {
+	own := &wrapperFlags{options: wrapper.Options{Tool: tool, Home: a.stateHome}}
+	cmd := &cobra.Command{
+		Use:                   tool + " [flags] [-chdir=DIR] SUBCOMMAND [ARGS]",
+		Short:                 "Run your own " + product + ", with checks before, progress during and repairs after",
+		Long:                  fmt.Sprintf(terraformHelp, product, tool),
+		Example:               fmt.Sprintf(terraformExamples, tool),
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
+		RunE:                  func(cmd *cobra.Command, args []string) error { return a.runTerraform(cmd, own, args) },
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&options.Adopt, "adopt", false, "repair clusters and pools that the journal cannot prove this state created")
-	flags.StringVar(&options.Journal, "journal", "", "keep the journal in this directory or gs://BUCKET/PREFIX (or set SLIPWAY_JOURNAL)")
-	flags.StringSliceVar(&skip, "skip", nil, "do not check for this cause")
-	flags.DurationVar(&options.Timeout, "timeout", 0, "limit each of slipway's own waits, and exit with 3 when it passes")
-	flags.StringVar(&wait, "wait", "", "how far to verify: vms, nodes or workloads (default: nodes, if the endpoint answers)")
-	cloud.register(cmd)
-
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		options.Own, options.Args = splitOwnFlags(flags, args)
-		if err := flags.Parse(options.Own); err != nil {
-			return flagError(cmd, err)
-		}
-		line := cmdline.Parse(options.Args, a.getenv)
-		if help, _ := flags.GetBool("help"); help || line.Help && line.Subcommand == cmdline.Repair {
-			return cmd.Help()
-		}
-		options.Own = slices.DeleteFunc(options.Own, func(word string) bool { return strings.HasPrefix(word, "--adopt") })
-		options.Journal = cmp.Or(options.Journal, a.getenv("SLIPWAY_JOURNAL"))
-		if options.Wait = track.Wait(wait); !slices.Contains([]track.Wait{"", track.WaitVMs, track.WaitNodes, track.WaitWorkloads}, options.Wait) {
-			return fmt.Errorf("--wait is %q, and must be vms, nodes or workloads", wait)
-		}
-		if options.Skip, err = check.ParseSkip(skip); err != nil {
-			return err
-		}
-		if options.Connector, err = a.connector(cloud); err != nil {
-			return err
-		}
-		options.Environ, options.In, options.Out, options.Err = a.Environ, a.In, a.Out, a.Err
-		code, err := wrapper.Run(cmd.Context(), options)
-		if err == nil && code != 0 {
-			return exit(code)
-		}
-		return err
-	}
+	flags.BoolVar(&own.options.Adopt, "adopt", false, "import and untaint what the journal cannot prove this state created")
+	flags.StringVar(&own.options.Journal, "journal", "", "keep the journal in this directory or gs://BUCKET/PREFIX")
+	flags.StringSliceVar(&own.skip, "skip", nil, "do not check for this cause")
+	flags.DurationVar(&own.options.Timeout, "timeout", 0, "limit each of slipway's own waits, and exit with 3 when it passes")
+	flags.StringVar(&own.wait, "wait", "", "how far to verify: vms, nodes or workloads (default: nodes, if the endpoint answers)")
+	own.cloud.register(cmd)
 	return cmd
 }
 
-// splitOwnFlags takes slipway's flags from among the words before the subcommand,
-// and from those after repair, which is slipway's too.
-func splitOwnFlags(flags *pflag.FlagSet, args []string) (own, rest []string) {
-	for i := 0; i < len(args); i++ {
-		word := args[i]
-		ours := word == cmdline.Repair || slices.Contains(rest, cmdline.Repair)
-		if !strings.HasPrefix(word, "-") && !ours {
-			return own, append(rest, args[i:]...)
-		}
-		name, _, assigned := strings.Cut(strings.TrimLeft(word, "-"), "=")
-		flag := flags.Lookup(name)
-		switch {
-		case name == "help" && (word != "--help" || i+1 < len(args)), name == "version", name == "chdir", name == "no-color":
-			rest = append(rest, word)
-		case !strings.HasPrefix(word, "-"), flag == nil && (ours || !strings.HasPrefix(word, "--")):
-			rest = append(rest, word)
-		case flag != nil && flag.NoOptDefVal == "" && !assigned && i+1 < len(args):
-			i++
-			own = append(own, "--"+name+"="+args[i])
-		default:
-			own = append(own, "--"+strings.TrimLeft(word, "-"))
-		}
+func (a *app) runTerraform(cmd *cobra.Command, own *wrapperFlags, args []string) error {
+	typed, terraformArgs := splitOwnFlags(cmd.Flags(), args)
+	if err := cmd.Flags().Parse(typed); err != nil {
+		return flagError(cmd, err)
 	}
-	return own, rest
+	if err := a.setFlagsFromEnviron(cmd); err != nil {
+		return err
+	}
+	line := cmdline.Parse(terraformArgs, a.getenv)
+	wantsHelp, _ := cmd.Flags().GetBool("help")
+	if wantsHelp || (line.Help && line.Subcommand == cmdline.Repair) {
+		return cmd.Help()
+	}
+
+	options, err := a.wrapperOptions(own)
+	if err != nil {
+		return err
+	}
+	options.Args, options.Linked = terraformArgs, len(args) > 0 && args[0] == endOfOwnFlags
+	options.Own = slices.DeleteFunc(typed, func(word string) bool { return strings.HasPrefix(word, "--adopt") })
+	code, err := wrapper.Run(cmd.Context(), options)
+	if err == nil && code != 0 {
+		return exit(code)
+	}
+	return err
+}
+
+func (a *app) wrapperOptions(own *wrapperFlags) (wrapper.Options, error) {
+	options := own.options
+	options.Environ, options.In, options.Out, options.Err = a.Environ, a.In, a.Out, a.Err
+	options.Wait = track.Wait(own.wait)
+	if !slices.Contains([]track.Wait{"", track.WaitVMs, track.WaitNodes, track.WaitWorkloads}, options.Wait) {
+		return options, fmt.Errorf("--wait is %q, and must be vms, nodes or workloads", own.wait)
+	}
+	var err error
+	options.Skip, err = check.ParseSkip(own.skip)
+	if err != nil {
+		return options, err
+	}
+	options.Connector, err = a.connector(own.cloud)
+	return options, err
 }
 
 // stateHome returns the directory for what slipway must keep between runs.
@@ -119,12 +117,12 @@ func (a *app) stateHome() (string, error) {
 	if runtime.GOOS == "windows" {
 		base = a.getenv("LOCALAPPDATA")
 	}
-	if !filepath.IsAbs(base) {
-		home := a.getenv("HOME")
-		if info, err := os.Stat(home); err != nil || !info.IsDir() {
-			return "", errors.New("there is no home directory for the journal and state backups: set SLIPWAY_STATE_DIR")
-		}
-		base = filepath.Join(home, ".local", "state")
+	if filepath.IsAbs(base) {
+		return filepath.Join(base, "slipway"), nil
 	}
-	return filepath.Join(base, "slipway"), nil
+	home := a.getenv("HOME")
+	if info, err := os.Stat(home); err != nil || !info.IsDir() {
+		return "", errors.New("there is no home directory for the journal and state backups: set SLIPWAY_STATE_DIR")
+	}
+	return filepath.Join(home, ".local", "state", "slipway"), nil
 }

@@ -66,7 +66,7 @@ func stateOf(resources ...string) string {
 // is next.json if there is one.
 func newMendingStage(t *testing.T, plan string) *stage {
 	s := newStage(t, gkeFolder, plan)
-	s.script(filepath.Join(s.bin, "tofu"), strings.Replace(standIn, `case "$1" in`, `
+	s.script(filepath.Join(s.bin, "tofu.sh"), strings.Replace(standIn, `case "$1" in`, `
 case "$1 $2" in "state push") for file; do :; done; cp "$file" state.json ;; untaint*) sed 's/"tainted"/""/' state.json > new; mv new state.json ;; esac
 case "$1 $2" in "state push" | untaint* | import*) [ -f next.json ] && mv next.json plan.json ;; esac
 case "$1" in`, 1))
@@ -163,7 +163,7 @@ func TestRepairDeletesNothingButWhatItRebuilds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, cluster := interrupted(t)
 			s.write("next.json", planOf(append(others, cluster.planned("delete create"))...))
-			if result := s.run("repair", "-auto-approve"); s.called("apply") != (others == nil) {
+			if result := s.run("repair", "-auto-approve", "-replace=google_container_cluster.main"); s.called("apply") != (others == nil) {
 				t.Errorf("calls %q\n%v", s.read("calls"), result)
 			}
 		})
@@ -174,7 +174,7 @@ func TestWhatRecoversWhileTheUserThinksIsNotRebuilt(t *testing.T) {
 	for _, subcommand := range []string{"apply", "repair"} {
 		t.Run(subcommand, func(t *testing.T) {
 			s, _ := interrupted(t)
-			cmd := s.Command(s.dir, "sh", "-c", `exec "$0" "$@" > shown`, testenv.Binary(t), "tofu", "--adopt", subcommand)
+			cmd := s.Command(s.dir, "sh", "-c", `exec "$0" "$@" > shown`, testenv.Binary(t), "tofu", subcommand, "-replace=google_container_cluster.main")
 			answers, err := cmd.StdinPipe()
 			if err != nil {
 				t.Fatal(err)
@@ -275,7 +275,7 @@ func TestAFalseFailureIsMendedInTheSameRunHoweverLittleGKESays(t *testing.T) {
 	}
 }
 
-func TestACreateThatWeSawFailIsRebuiltWithoutItsRecord(t *testing.T) {
+func TestACreateThatWeSawFailIsKeptWithoutItsRecord(t *testing.T) {
 	cluster := aCluster(`,"deletion_protection":true`)
 	s := newMendingStage(t, planOf(cluster.planned("create")))
 	s.Cloud.Inject(sim.Refuse(403).On("operations.list"))
@@ -288,7 +288,7 @@ func TestACreateThatWeSawFailIsRebuiltWithoutItsRecord(t *testing.T) {
 		t.Fatal(first)
 	}
 	s.write("plan.json", planOf(cluster.planned("delete create")))
-	if result := s.run("plan"); !strings.Contains(result.Stderr, "Delete it and build it again") || strings.Contains(result.Stderr, "--adopt") {
+	if result := s.run("plan"); !strings.Contains(result.Stderr, "could not be read whole") || !strings.Contains(result.Stderr, "apply -replace=") {
 		t.Error(result)
 	}
 }

@@ -26,6 +26,7 @@ import (
 const standIn = `#!/bin/sh
 echo "$*" >> calls
 case "$1" in
+version) echo '{"terraform_version":"1.11.5"}'; eval "$ON_OTHER" ;;
 plan) for word; do case "$word" in -out=*) echo plan > "${word#-out=}"; echo "${word#-out=}" > planfile ;; esac; done; eval "$ON_PLAN" ;;
 show) cat plan.json ;;
 state) cat state.json 2> /dev/null; exit 0 ;;
@@ -42,6 +43,15 @@ const (
 		"change":{"actions":["create"],"before":null,"after":{"name":"main","location":"us-central1-a","project":"demo-project","initial_node_count":1}}}]}`
 )
 
+// TestMain lets the test binary stand for a real one. Under the name tofu it runs
+// the script beside it, which slipway therefore does not take for a wrapping script.
+func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) == "tofu" {
+		panic(syscall.Exec("/bin/sh", append([]string{"sh", os.Args[0] + ".sh"}, os.Args[1:]...), os.Environ()))
+	}
+	m.Run()
+}
+
 type stage struct {
 	*testenv.Env
 	t        *testing.T
@@ -51,8 +61,15 @@ type stage struct {
 func newStage(t *testing.T, config, plan string) *stage {
 	t.Parallel()
 	s := &stage{Env: testenv.Start(t, sim.Options{}), t: t, dir: testenv.Dir(t, map[string]string{"main.tf": config, "plan.json": plan}), bin: t.TempDir()}
-	s.script(filepath.Join(s.bin, "tofu"), standIn)
-	s.Set("PATH="+s.bin+":/usr/bin:/bin", "TMPDIR="+t.TempDir())
+	s.script(filepath.Join(s.bin, "tofu.sh"), standIn)
+	self, err := os.Executable()
+	if err == nil {
+		err = os.Symlink(self, filepath.Join(s.bin, "tofu"))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Set("PATH="+s.bin+":/usr/bin:/bin", "TMPDIR="+t.TempDir(), "ON_PLAN=exit 2")
 	return s
 }
 
@@ -148,6 +165,44 @@ func TestWhatLeadsBackToSlipwayIsNotTheBinary(t *testing.T) {
 	}
 }
 
+func TestThroughALinkEveryArgumentIsTerraformsAndTheFlagsAreInTheEnvironment(t *testing.T) {
+	s := newStage(t, gkeFolder, newCluster)
+	before, link := t.TempDir(), t.TempDir()
+	if err := os.Symlink(testenv.Binary(t), filepath.Join(link, "tofu")); err != nil {
+		t.Fatal(err)
+	}
+	// This is how a script ahead of the link starts it, and so must not be run again.
+	s.script(filepath.Join(before, "tofu"), "#!/bin/sh\necho script >> calls\nexec "+link+"/tofu \"$@\"\n")
+	s.Set("PATH=" + before + ":" + link + ":" + s.bin + ":/usr/bin:/bin")
+	shell := func(line string) testenv.Result { return s.Spawn(s.Command(s.dir, "sh", "-c", line)).Wait() }
+	for _, line := range []string{"--help", "--version", "--adopt output", "state list"} {
+		s.write("calls", "")
+		if result := shell("tofu " + line); result.Code != 0 || s.read("calls") != "script\n"+line {
+			t.Errorf("calls %q\n%v", s.read("calls"), result)
+		}
+	}
+
+	s.seed()
+	if result := shell("tofu apply -auto-approve"); result.Code != 1 || s.called("import") || !strings.Contains(result.Stderr, "SLIPWAY_ADOPT=1") {
+		t.Error(result)
+	}
+	if result := shell("SLIPWAY_ADOPT=0 SLIPWAY_WAIT=never tofu apply"); !strings.Contains(result.Stderr, "must be vms") {
+		t.Error(result)
+	}
+	if result := shell("SLIPWAY_ADOPT=1 tofu apply -auto-approve"); !s.called("import") {
+		t.Error(result)
+	}
+}
+
+func TestAnOlderReleaseGetsNoVariablesWithItsPlan(t *testing.T) {
+	s := newStage(t, gkeFolder, otherChange)
+	s.script(filepath.Join(s.bin, "tofu.sh"), strings.Replace(standIn, "1.11.5", "1.7.3", 1))
+	result := s.run("apply", "-auto-approve", "-var", "a=1")
+	if result.Code != 0 || s.subcommands() != "plan version show apply" || strings.Count(s.read("calls"), "a=1") != 1 {
+		t.Errorf("calls %q\n%v", s.read("calls"), result)
+	}
+}
+
 func TestARemoteBackendIsPassedThroughWithANote(t *testing.T) {
 	s := newStage(t, gkeFolder, "")
 	testenv.Write(t, filepath.Join(s.dir, ".terraform", "terraform.tfstate"), `{"backend":{"type":"cloud"}}`)
@@ -161,13 +216,13 @@ func TestARemoteBackendIsPassedThroughWithANote(t *testing.T) {
 
 func TestThePlanThatWasApprovedIsAppliedAndRemoved(t *testing.T) {
 	s := newStage(t, gkeFolder, otherChange)
-	s.Set(`ON_APPLY=for plan; do :; done; ls -ld "$plan" "${plan%/*}" | cut -c1-10 | sort > modes; echo "$plan $TF_CLI_ARGS_apply" > applied`, "TF_CLI_ARGS_apply=-var=a=1")
+	s.Set(`ON_APPLY=for plan; do :; done; ls -lL "$plan" | cut -c1-10 > modes; echo "$plan $TF_CLI_ARGS_apply" > applied`, "TF_CLI_ARGS_apply=-parallelism=1")
 	cmd := s.tofu("apply")
 	cmd.Stdin = strings.NewReader("yes\n")
-	if result := s.Spawn(cmd).Wait(); result.Code != 0 || s.subcommands() != "plan show apply" || s.read("applied") != s.read("planfile") {
+	if result := s.Spawn(cmd).Wait(); result.Code != 0 || s.subcommands() != "plan show apply" || s.read("applied") != s.read("planfile")+" -parallelism=1" {
 		t.Fatalf("calls %q\n%v", s.read("calls"), result)
 	}
-	if _, err := os.Stat(filepath.Dir(s.read("planfile"))); err == nil || s.read("modes") != "-rw-------\ndrwx------" {
+	if _, err := os.Stat(s.read("planfile")); err == nil || s.read("modes") != "-rw-------" {
 		t.Errorf("the plan had modes %q; afterwards: %v", s.read("modes"), err)
 	}
 	if requests := s.Cloud.Requests(); len(requests) > 0 {
@@ -188,15 +243,18 @@ func TestTheIntentIsOnDiskBeforeTheApply(t *testing.T) {
 		t.Errorf("afterwards it holds %s", after)
 	}
 
-	testenv.Write(t, journals[0], `{"version":2}`)
-	if result := s.run("apply", "-auto-approve"); result.Code != 1 || !strings.Contains(result.Stderr, "upgrade slipway") {
-		t.Error(result)
+	testenv.Write(t, journals[0], `{"version":3}`)
+	result = s.run("apply", "-auto-approve")
+	if !strings.Contains(result.Stderr, "upgrade slipway") || s.read("noted") != `{"version":3}` {
+		t.Errorf("a later release's journal became %s\n%v", s.read("noted"), result)
 	}
 }
 
-func TestNothingIsCreatedWithoutAJournal(t *testing.T) {
+func TestAJournalThatCannotBeWrittenCostsOneNote(t *testing.T) {
 	s := newStage(t, gkeFolder, newCluster)
-	if result := s.run("--journal=main.tf/journal", "apply", "-auto-approve"); result.Code != 1 || s.subcommands() != "plan show" || !strings.Contains(result.Stderr, "the journal cannot be written") {
+	s.Cloud.Inject(sim.Refuse(403))
+	result := s.run("--journal=main.tf/journal", "apply", "-auto-approve")
+	if result.Code != 0 || !s.called("apply") || strings.Count(result.Stderr, "Without its journal") != 1 {
 		t.Errorf("calls %q\n%v", s.read("calls"), result)
 	}
 }
@@ -218,12 +276,16 @@ func TestTerraformsSuccessIsNotTakenOnTrust(t *testing.T) {
 
 func TestAPlanThatCannotBeShownStillSucceeds(t *testing.T) {
 	s := newStage(t, gkeFolder, "not JSON")
-	s.Set("ON_PLAN=exit 2")
-	if result := s.run("plan"); result.Code != 0 || !strings.Contains(result.Stderr, "The plan was not checked") {
-		t.Error(result)
+	if result := s.run("apply"); result.Code != 1 || s.called("apply") {
+		t.Errorf("an unread plan was applied unasked: %v", result)
 	}
-	if result := s.run("apply", "-auto-approve"); result.Code != 1 || strings.Contains(s.subcommands(), "apply") {
-		t.Errorf("an unread plan was applied: %v", result)
+	for _, line := range []string{"plan", "apply -auto-approve", "apply main.tf"} {
+		if result := s.run(strings.Fields(line)...); result.Code != 0 || strings.Count(result.Stderr, "without checks or repairs") != 1 {
+			t.Error(result)
+		}
+	}
+	if s.subcommands() != "plan show plan show plan show apply show apply" {
+		t.Errorf("calls %q", s.read("calls"))
 	}
 }
 

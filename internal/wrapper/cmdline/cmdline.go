@@ -5,146 +5,51 @@ package cmdline
 import (
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/mattn/go-shellwords"
 )
 
 // The subcommands that slipway takes part in.
 const (
-	Plan    = "plan"
-	Apply   = "apply"
-	Destroy = "destroy"
-	Taint   = "taint"
+	Plan        = "plan"
+	Apply       = "apply"
+	Destroy     = "destroy"
+	Taint       = "taint"
+	StateRemove = "state rm"
 	// Repair is slipway's own.
 	Repair = "repair"
 )
 
-// Line is a command line, with what TF_CLI_ARGS adds to it.
+// Line is a command line, with what TF_CLI_ARGS adds to it. It is never changed:
+// the methods that derive another line return a copy.
 type Line struct {
 	// Args are the words as typed, without slipway's own flags.
 	Args []string
 	// Dir is the value of -chdir.
 	Dir        string
 	Subcommand string
-	// Operand is the saved plan of an apply, or the address of a taint.
-	Operand string
+	// Operands are the saved plan of an apply, or the addresses of a taint or a state rm.
+	Operands []string
 	// Help is true when Terraform would print help or its version.
 	Help bool
 	// Refused says why Terraform would reject the line. Such a line is handed
 	// over as typed, so that the message is Terraform's own.
 	Refused string
+	// Derived is true if the line asks for something that the user did not type.
+	Derived bool
 
 	flags []flag
 }
 
-// Parse reads args, which hold none of slipway's own flags.
-func Parse(args []string, getenv func(string) string) *Line {
-	l := &Line{Args: args}
-	at := slices.IndexFunc(args, func(word string) bool { return word != "" && word[0] != '-' })
-	if at < 0 {
-		l.Help = true
-		return l
-	}
-	l.Subcommand = args[at]
-	for _, word := range args[:at] {
-		if dir, ok := strings.CutPrefix(word, "-chdir="); ok && dir != "" {
-			l.Dir = dir
-		} else if isHelp(word) {
-			l.Help = true
-		} else if word != "" {
-			l.Refused = word + " cannot come before the subcommand"
-		}
-	}
-	if !slices.Contains([]string{Plan, Apply, Destroy, Taint, Repair}, l.Subcommand) {
-		return l
-	}
-
-	// Terraform inserts each variable's words right after the subcommand, the
-	// general one first, so the specific one ends up ahead of it.
-	var words []string
-	for _, name := range []string{"TF_CLI_ARGS_" + l.Subcommand, "TF_CLI_ARGS"} {
-		extra, err := shellwords.Parse(getenv(name))
-		if err != nil {
-			l.Refused = name + ": " + err.Error()
-		}
-		words = append(words, extra...)
-	}
-	words = append(words, args[at+1:]...)
-	l.Help = l.Help || slices.ContainsFunc(words, isHelp)
-	l.read(words)
-	if l.Refused == "" {
-		l.Refused = l.conflict()
-	}
-	return l
+// flag is one option.
+type flag struct {
+	name, value string
+	// words are the one or two words that it was written as.
+	words []string
+	// fromEnvironment is true if TF_CLI_ARGS or one of its kind gave it.
+	fromEnvironment bool
 }
 
-func isHelp(word string) bool {
-	return slices.Contains([]string{"-h", "-help", "--help", "-v", "-version", "--version"}, word)
-}
-
-// read follows Go's flag package, but for the flags that Terraform picks out
-// from anywhere in the line.
-func (l *Line) read(words []string) {
-	var operands []string
-	ended := false
-	for i := 0; i < len(words); i++ {
-		word := words[i]
-		name, value, assigned := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(word, "-"), "-"), "=")
-		rule := ruleFor(name)
-		switch {
-		case word == "--" && !ended:
-			ended = true
-			continue
-		case len(word) < 2 || word[0] != '-' || ended && !rule.anywhere:
-			operands, ended = append(operands, word), true
-			continue
-		}
-		f := flag{name: name, value: value, words: []string{word}}
-		switch {
-		case assigned:
-		case !rule.takesValue:
-			f.value = "true"
-		case i+1 == len(words):
-			l.Refused = word + " needs a value"
-		default:
-			i++
-			f.value, f.words = words[i], []string{word, words[i]}
-		}
-		if _, err := strconv.ParseBool(f.value); err != nil && rule.known && !rule.takesValue {
-			l.Refused = word + " is neither true nor false"
-		}
-		l.flags = append(l.flags, f)
-	}
-	switch {
-	case len(operands) == 1 && (l.Subcommand == Apply || l.Subcommand == Taint):
-		l.Operand = operands[0]
-	case len(operands) > 0:
-		l.Refused = "unexpected argument " + operands[len(operands)-1]
-	}
-}
-
-// conflict finds the mistakes that splitting a command in two would hide.
-func (l *Line) conflict() string {
-	if l.Subcommand == Taint {
-		return ""
-	}
-	for _, f := range l.flags {
-		rule := ruleFor(f.name)
-		switch {
-		case l.Subcommand == Plan && rule.to&toPlan == 0, l.Subcommand != Plan && rule.planOnly:
-			return "-" + f.name + " is not an option of " + l.Subcommand
-		case l.Subcommand == Repair && (!rule.known || f.name == "destroy" || f.name == "refresh-only"):
-			return "-" + f.name + " is not an option of repair"
-		}
-	}
-	switch {
-	case l.Subcommand == Destroy && (l.Bool("destroy", false) || l.RefreshOnly()):
-		return "destroy takes no other mode"
-	case l.Subcommand != Plan && l.JSON() && !l.AutoApprove() && l.Operand == "":
-		return "-json needs -auto-approve"
-	}
-	return ""
+func newFlag(name, value string) flag {
+	return flag{name: name, value: value, words: []string{"-" + name + "=" + value}}
 }
 
 // Values returns every value given to a flag, in order.
@@ -160,18 +65,28 @@ func (l *Line) Values(name string) []string {
 
 // Value returns the last value given to a flag, or "".
 func (l *Line) Value(name string) string {
-	if values := l.Values(name); len(values) > 0 {
-		return values[len(values)-1]
+	values := l.Values(name)
+	if len(values) == 0 {
+		return ""
 	}
-	return ""
+	return values[len(values)-1]
 }
 
-// Bool returns a boolean flag's value, or unset.
+// Bool returns a boolean flag's value, or unset if the line does not give it.
 func (l *Line) Bool(name string, unset bool) bool {
-	if value, err := strconv.ParseBool(l.Value(name)); err == nil {
-		return value
+	value, err := strconv.ParseBool(l.Value(name))
+	if err != nil {
+		return unset
 	}
-	return unset
+	return value
+}
+
+// SavedPlan returns the plan file that an apply names, or "".
+func (l *Line) SavedPlan() string {
+	if l.Subcommand != Apply || len(l.Operands) == 0 {
+		return ""
+	}
+	return l.Operands[0]
 }
 
 // JSON reports whether stdout is to be machine-readable.
@@ -180,6 +95,9 @@ func (l *Line) JSON() bool { return l.Bool("json", false) }
 // AutoApprove reports whether the user has approved in advance.
 func (l *Line) AutoApprove() bool { return l.Bool("auto-approve", false) }
 
+// Unattended reports whether Terraform would apply without asking.
+func (l *Line) Unattended() bool { return l.AutoApprove() || l.SavedPlan() != "" }
+
 // Destroys reports whether the plan is made in destroy mode.
 func (l *Line) Destroys() bool { return l.Subcommand == Destroy || l.Bool("destroy", false) }
 
@@ -187,6 +105,43 @@ func (l *Line) Destroys() bool { return l.Subcommand == Destroy || l.Bool("destr
 func (l *Line) RefreshOnly() bool { return l.Bool("refresh-only", false) }
 
 // Narrowed reports whether the plan covers only part of the configuration.
-func (l *Line) Narrowed() bool {
-	return slices.ContainsFunc(l.flags, func(f flag) bool { return ruleFor(f.name).narrows })
+func (l *Line) Narrowed() bool { return len(l.TargetFlags()) > 0 }
+
+// Variable is a -var or a -var-file flag.
+type Variable struct {
+	// Assignment is NAME=VALUE. It is "" for a -var-file.
+	Assignment string
+	File       string
+}
+
+// Variables returns the -var and -var-file flags, in order.
+func (l *Line) Variables() []Variable {
+	var variables []Variable
+	for _, f := range l.flags {
+		switch f.name {
+		case "var":
+			variables = append(variables, Variable{Assignment: f.value})
+		case "var-file":
+			variables = append(variables, Variable{File: f.value})
+		}
+	}
+	return variables
+}
+
+// InputFiles returns the files that flags tell Terraform to read.
+func (l *Line) InputFiles() []string {
+	var paths []string
+	for _, f := range l.flags {
+		if ruleFor(f.name).readsFile {
+			paths = append(paths, f.value)
+		}
+	}
+	return paths
+}
+
+// EnvironmentNames reports whether a flag from the environment names an input file.
+func (l *Line) EnvironmentNames(path string) bool {
+	return slices.ContainsFunc(l.flags, func(f flag) bool {
+		return f.fromEnvironment && ruleFor(f.name).readsFile && f.value == path
+	})
 }

@@ -43,23 +43,32 @@ func TestEachFlagGoesToTheCommandThatTakesIt(t *testing.T) {
 
 func TestWhatALineAsksFor(t *testing.T) {
 	for line, holds := range map[string]func(*Line) bool{
-		"-chdir=infra apply tfplan":               func(l *Line) bool { return l.Dir == "infra" && l.Operand == "tfplan" },
-		"apply tfplan -no-color":                  func(l *Line) bool { return l.Operand == "tfplan" && l.Bool("no-color", false) },
+		"-chdir=infra apply tfplan":               func(l *Line) bool { return l.Dir == "infra" && l.SavedPlan() == "tfplan" },
+		"apply tfplan -no-color":                  func(l *Line) bool { return l.SavedPlan() == "tfplan" && l.Bool("no-color", false) },
 		"apply -json tfplan":                      func(l *Line) bool { return l.JSON() && l.Refused == "" },
-		"apply -- -plan":                          func(l *Line) bool { return l.Operand == "-plan" },
+		"apply -- -plan":                          func(l *Line) bool { return l.SavedPlan() == "-plan" },
 		"apply -auto-approve -auto-approve=false": func(l *Line) bool { return !l.AutoApprove() },
 		"apply -destroy":                          (*Line).Destroys,
 		"apply -refresh-only":                     (*Line).RefreshOnly,
 		"plan -exclude=a.b":                       (*Line).Narrowed,
 		"plan -out p -detailed-exitcode":          func(l *Line) bool { return l.Value("out") == "p" && l.Refused == "" },
-		"taint -allow-missing a.b":                func(l *Line) bool { return l.Operand == "a.b" && l.Refused == "" },
+		"taint -allow-missing a.b":                func(l *Line) bool { return l.Operands[0] == "a.b" && l.Refused == "" },
 		"":                                        func(l *Line) bool { return l.Help },
 		"-version":                                func(l *Line) bool { return l.Help },
 		"-help apply":                             func(l *Line) bool { return l.Help },
 		"apply -help":                             func(l *Line) bool { return l.Help },
-		"state rm apply":                          func(l *Line) bool { return l.Subcommand == "state" },
-		"apply -lock=false -lock-timeout=1s":      func(l *Line) bool { return slices.Equal(l.LockFlags(), []string{"-lock-timeout=1s"}) },
-		"apply -var=secret=1 -var-file=f":         func(l *Line) bool { return slices.Equal(l.ScopeFlags(), []string{"-var-file=f"}) },
+		"state mv apply b":                        func(l *Line) bool { return l.Subcommand == "state" },
+		"state rm -dry-run a.b c.d":               func(l *Line) bool { return l.Subcommand == StateRemove && len(l.Operands) == 2 && l.Refused == "" },
+		"apply -lock=false -lock-timeout=1s":      func(l *Line) bool { return slices.Equal(l.Flags("lock-timeout"), []string{"-lock-timeout=1s"}) },
+		"apply -var=secret=1 -var-file=f": func(l *Line) bool {
+			return slices.Equal(l.Variables(), []Variable{{Assignment: "secret=1"}, {File: "f"}})
+		},
+		"-chdir=d apply -var-file f -var a=f": func(l *Line) bool {
+			return strings.Join(l.Reading("f", "g").Args, " ") == "-chdir=d apply -var-file=g -var a=f" && l.Value("var-file") == "f"
+		},
+		"plan -out=p -detailed-exitcode -generate-config-out=g -json": func(l *Line) bool {
+			return strings.Join(l.RehearsalFlags(), " ") == "-json -input=false"
+		},
 		"destroy -json -auto-approve -target=a.b": func(l *Line) bool {
 			return strings.Join(l.ProbeFlags(), " ") == "-target=a.b -refresh=false -input=false -no-color"
 		},
@@ -92,11 +101,29 @@ func TestWhatTerraformRejectsIsLeftForItToReject(t *testing.T) {
 	}
 }
 
+func TestWhatASplitWouldChangeIsNotSplit(t *testing.T) {
+	for _, c := range []struct {
+		line, environ string
+		want          bool
+	}{
+		{"apply -var a=1 -replace=a.b", "TF_CLI_ARGS=-no-color -parallelism=2", true},
+		{"apply", "TF_CLI_ARGS_plan=-var a=1", true},
+		{"apply", "TF_CLI_ARGS_apply=-var a=1", false},
+		{"apply -target=a.b", "", false},
+		{"apply -json-into=log", "", false},
+		{"apply -from-next-year", "", false},
+	} {
+		if got := parse(c.line, c.environ).Splittable(); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add("-chdir=a\x00apply\x00-var\x00a=1\x00plan", "-no-color 'x")
 	f.Fuzz(func(t *testing.T, line, extra string) {
 		l := Parse(strings.Split(line, "\x00"), func(string) string { return extra })
-		if l.Refused != "" || l.Subcommand == Taint {
+		if l.Refused != "" || l.Subcommand == Taint || l.Subcommand == StateRemove {
 			return
 		}
 		for _, word := range l.AllFlags() {

@@ -37,14 +37,14 @@ type object struct {
 	bucket, name string
 }
 
-// patience bounds one read or update of a journal in a bucket.
-const patience = time.Minute
+// readTime bounds one read of a journal in a bucket.
+const readTime = time.Minute
 
 func (o *object) read(ctx context.Context) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, readTime)
 	defer cancel()
 	content, _, err := o.fetch(ctx)
-	return content, plain(err)
+	return content, withoutDetails(err)
 }
 
 // fetch returns content at least as new as the generation, which is 0 for an
@@ -53,7 +53,8 @@ func (o *object) fetch(ctx context.Context) ([]byte, int64, error) {
 	about, err := o.objects.Get(o.bucket, o.name).Context(ctx).Do()
 	if gcp.Code(err) == http.StatusNotFound {
 		return nil, 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, 0, err
 	}
 	reply, err := o.objects.Get(o.bucket, o.name).Context(ctx).Download()
@@ -66,8 +67,6 @@ func (o *object) fetch(ctx context.Context) ([]byte, int64, error) {
 }
 
 func (o *object) update(ctx context.Context, change func([]byte) ([]byte, error)) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	backoff := gax.Backoff{Initial: 50 * time.Millisecond, Max: 2 * time.Second}
 	for {
 		content, generation, err := o.fetch(ctx)
@@ -75,19 +74,22 @@ func (o *object) update(ctx context.Context, change func([]byte) ([]byte, error)
 			content, err = change(content)
 		}
 		if err != nil {
-			return plain(err)
+			return withoutDetails(err)
 		}
 		_, err = o.objects.Insert(o.bucket, &storage.Object{Name: o.name}).IfGenerationMatch(generation).
 			Media(bytes.NewReader(content), googleapi.ContentType("application/json"), googleapi.ChunkSize(0)).Context(ctx).Do()
-		again := gcp.Code(err) == http.StatusPreconditionFailed || err != nil && gcp.IsTransient(err)
-		if !again || gax.Sleep(ctx, backoff.Pause()) != nil {
-			return plain(err)
+		if err == nil {
+			return nil
+		}
+		worthRetrying := gcp.Code(err) == http.StatusPreconditionFailed || gcp.IsTransient(err)
+		if !worthRetrying || gax.Sleep(ctx, backoff.Pause()) != nil {
+			return withoutDetails(err)
 		}
 	}
 }
 
-// plain reduces an error from Google to its message.
-func plain(err error) error {
+// withoutDetails reduces an error from Google to its message.
+func withoutDetails(err error) error {
 	if gcp.Code(err) != 0 {
 		return errors.New(gcp.Message(err))
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -32,22 +33,36 @@ var (
 	noted = time.Date(2026, 5, 1, 12, 0, 0, 250e6, time.UTC)
 )
 
-func TestVersion1IsPinned(t *testing.T) {
+func all(Entry) bool { return true }
+
+func load(t *testing.T, j *Journal) []Entry {
+	t.Helper()
+	if err := j.Load(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return j.Entries(all)
+}
+
+func TestVersion1OpensWholeAndVersion2IsPinned(t *testing.T) {
 	want := []Entry{
 		{Address: cluster, ID: id, Stage: Closed, Noted: noted},
-		{Address: pool, ID: id, Prefix: "a-", Stage: Creating, Noted: noted, Absent: true, Replaces: true, Failed: true},
+		{
+			Address: pool, ID: id, Prefix: "a-", Stage: Creating, Noted: noted, Absent: true, Replaces: true, Failed: true,
+			From: noted, Until: noted.Add(time.Hour), Begun: true,
+		},
 		{Address: "module.m." + cluster, Stage: Named, Noted: noted, Plan: "0a1b"},
 	}
-	got, err := InDir("testdata", "version1").Read(t.Context())
-	if diff := cmp.Diff(want, got); diff != "" || err != nil {
-		t.Error(diff, err)
+	for _, name := range []string{"version1", "version2"} {
+		if diff := cmp.Diff(want, load(t, InDir("testdata", name))); diff != "" {
+			t.Error(name, diff)
+		}
 	}
 	j := InDir(filepath.Join(t.TempDir(), "new"), "k")
-	if _, err := j.Update(t.Context(), func([]Entry) []Entry { return want }); err != nil {
+	if err := j.Write(t.Context(), Edit{Add: want}); err != nil {
 		t.Fatal(err)
 	}
 	written, _ := os.ReadFile(j.Place)
-	golden, _ := os.ReadFile("testdata/version1.json")
+	golden, _ := os.ReadFile("testdata/version2.json")
 	if diff := cmp.Diff(string(golden), string(written)); diff != "" {
 		t.Error(diff)
 	}
@@ -61,7 +76,7 @@ func TestVersion1IsPinned(t *testing.T) {
 
 func TestAJournalThatCannotBeReadIsNeverOverwritten(t *testing.T) {
 	for content, want := range map[string]string{
-		`{"version":2,"entries":{"new":"shape"}}`: "upgrade slipway",
+		`{"version":3,"entries":{"new":"shape"}}`: "upgrade slipway",
 		`{"version":1,"entries":[`:                "damaged",
 		`{"entries":[]}`:                          "damaged",
 		`{"version":1,"entries":[{"stage":"x"}]}`: "damaged",
@@ -70,10 +85,12 @@ func TestAJournalThatCannotBeReadIsNeverOverwritten(t *testing.T) {
 		if err := os.WriteFile(j.Place, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		_, err := j.Update(t.Context(), func([]Entry) []Entry { return nil })
-		_, newer := errors.AsType[*NewerError](err)
-		if after, _ := os.ReadFile(j.Place); err == nil || !strings.Contains(err.Error(), want) || newer != (want != "damaged") || string(after) != content {
+		err := j.Write(t.Context(), Edit{Add: []Entry{{Address: cluster, Stage: Creating}}})
+		if after, _ := os.ReadFile(j.Place); err == nil || !strings.Contains(err.Error(), want) || string(after) != content {
 			t.Errorf("%s: got %v, and the file holds %s", content, err, after)
+		}
+		if !j.HasOpen() {
+			t.Errorf("%s: the entry does not hold for this run", content)
 		}
 	}
 }
@@ -105,16 +122,14 @@ func TestConcurrentRunsLoseNoEntry(t *testing.T) {
 		var group sync.WaitGroup
 		for i := range runs {
 			group.Go(func() {
-				if _, err := open().Update(ctx, func(old []Entry) []Entry {
-					return append(old, Entry{Address: fmt.Sprint(i), Stage: Creating})
-				}); err != nil {
+				if err := open().Write(ctx, Edit{Add: []Entry{{Address: fmt.Sprint(i), Stage: Creating}}}); err != nil {
 					t.Errorf("%s: %v", name, err)
 				}
 			})
 		}
 		group.Wait()
-		if entries, err := open().Read(t.Context()); len(entries) != runs {
-			t.Errorf("%s: %d entries, %v", name, len(entries), err)
+		if entries := load(t, open()); len(entries) != runs {
+			t.Errorf("%s: %d entries", name, len(entries))
 		}
 	}
 }
@@ -145,20 +160,63 @@ func TestConcerns(t *testing.T) {
 
 func TestProves(t *testing.T) {
 	second := noted.Truncate(time.Second)
+	begun := Entry{Stage: Creating, Noted: noted, From: noted, Until: noted.Add(10 * time.Minute), Begun: true, Absent: true}
+	with := func(change func(*Entry)) Entry { e := begun; change(&e); return e }
+	waited := with(func(e *Entry) { e.From = noted.Add(5 * time.Minute) })
+	notSeenAbsent := with(func(e *Entry) { e.Absent = false })
 	for _, c := range []struct {
-		name    string
-		absent  bool
-		created time.Time
-		want    bool
+		name          string
+		entry         Entry
+		created, seen time.Time
+		want          bool
 	}{
-		{"created in the same second", false, second, true},
-		{"created just before", false, second.Add(-time.Second), false},
-		{"seen absent, by a clock that is a little fast", true, second.Add(-2 * time.Minute), true},
-		{"seen absent, but plainly older", true, second.Add(-10 * time.Minute), false},
-		{"created two days later", true, second.Add(48 * time.Hour), false},
+		{"created in the same second", notSeenAbsent, second, noted, true},
+		{"created just before", notSeenAbsent, second.Add(-time.Second), noted, false},
+		{"seen absent, by a clock that is a little fast", begun, second.Add(-2 * time.Minute), noted, true},
+		{"which is no help before the create has begun", with(func(e *Entry) { e.Begun = false }), second.Add(-2 * time.Minute), noted, false},
+		{"seen absent, but plainly older", begun, second.Add(-10 * time.Minute), noted, false},
+		{"created after the run", begun, second.Add(11 * time.Minute), noted, false},
+		{"created while the run was waiting to begin", waited, second.Add(time.Minute), noted, false},
+		{"undated, and there by the run's end", begun, time.Time{}, noted.Add(time.Minute), true},
+		{"undated, and first seen hours later", begun, time.Time{}, noted.Add(3 * time.Hour), false},
+		{"undated, and never seen absent", notSeenAbsent, time.Time{}, noted, false},
+		{"an import proves no create", with(func(e *Entry) { e.Stage = Importing }), second, noted, false},
+		{"nor does a closed entry", with(func(e *Entry) { e.Stage = Closed }), second, noted, false},
 	} {
-		if got := (Entry{Stage: Creating, Noted: noted, Absent: c.absent}).Proves(c.created); got != c.want {
+		if got := c.entry.Proves(c.created, c.seen); got != c.want {
 			t.Errorf("%s: got %v", c.name, got)
 		}
 	}
+}
+
+func TestAnEntrySpansOnlyTheTimeInWhichItsCreateCanHaveBeenSent(t *testing.T) {
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		// proves asks the stored journal, as the run after a kill would.
+		proves := func(sinceBegan time.Duration) bool {
+			synctest.Wait()
+			entries := load(t, InDir(dir, "k"))
+			return len(entries) > 0 && entries[0].Address == cluster && entries[0].Proves(began.Add(sinceBegan), time.Now())
+		}
+		attempt, err := InDir(dir, "k").Begin(t.Context(), []Entry{{Address: cluster, Absent: true}, {Address: pool}}, true)
+		if err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(time.Hour)
+		if proves(30*time.Minute) || proves(62*time.Minute) || !proves(time.Hour+time.Second) {
+			t.Error("while it waits, an entry must cover no more than the next heartbeat")
+		}
+		attempt.Creating(cluster)
+		time.Sleep(time.Hour)
+		if proves(30*time.Minute) || !proves(time.Hour) || !proves(2*time.Hour) || proves(3*time.Hour) {
+			t.Error("once begun, an entry must cover the time from then until the run was last alive")
+		}
+		if err := attempt.End(t.Context(), func(string) bool { return false }); err != nil {
+			t.Fatal(err)
+		}
+		if entries := load(t, InDir(dir, "k")); len(entries) != 1 || !proves(time.Hour) {
+			t.Errorf("only the create that began may keep its entry: %v", entries)
+		}
+	})
 }

@@ -29,13 +29,30 @@ func TestOnlyTheLatestBackupsAreKept(t *testing.T) {
 	}
 }
 
+func TestOnLinuxNothingReachesTheDisk(t *testing.T) {
+	parent := t.TempDir()
+	s := NewScratch(parent)
+	path, err := s.File("tfplan", []byte("secret"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	ownerOnly(t, path)
+	content, _ := os.ReadFile(path)
+	onDisk, _ := os.ReadDir(parent)
+	if string(content) != "secret" || (len(onDisk) == 0) != (runtime.GOOS == "linux") {
+		t.Errorf("the file holds %q, and the directory %v", content, onDisk)
+	}
+	s.Remove()
+	if content, _ := os.ReadFile(path); string(content) == "secret" {
+		t.Error("the file outlives the run")
+	}
+}
+
 func TestAKilledRunsPlanIsSweptAndALiveOnesIsNot(t *testing.T) {
 	parent := t.TempDir()
 	start := func() (*Scratch, string) {
-		s, err := NewScratch(parent)
-		if err != nil {
-			t.Fatal(err)
-		}
+		s := NewScratch(parent)
+		s.InMemory = false
 		plan, _ := s.File("tfplan", []byte("secret"))
 		return s, plan
 	}
@@ -44,7 +61,7 @@ func TestAKilledRunsPlanIsSweptAndALiveOnesIsNot(t *testing.T) {
 	killed.lock.Close()
 	next, _ := start()
 
-	ownerOnly(t, live.Path)
+	ownerOnly(t, live.dir)
 	ownerOnly(t, livePlan)
 	if _, err := os.Stat(killedPlan); err == nil {
 		t.Error("the killed run's plan is still there")

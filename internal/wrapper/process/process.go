@@ -5,51 +5,16 @@ package process
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
-	"regexp"
 	"sync"
 	"syscall"
 )
 
 // ErrInterrupted is why a Supervisor's context ends.
 var ErrInterrupted = errors.New("interrupted")
-
-// Find returns the program called name on path, a list such as $PATH. It passes
-// over whatever would only lead back to slipway: a link to it, or a script that
-// stands in for an alias.
-func Find(name, path string) (string, error) {
-	executable, _ := os.Executable()
-	self, _ := os.Stat(executable)
-	for _, dir := range filepath.SplitList(path) {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		found, err := exec.LookPath(filepath.Join(dir, name))
-		if err != nil {
-			continue
-		}
-		if info, err := os.Stat(found); err == nil && !os.SameFile(self, info) && !callsSlipway(found, info.Size(), name) {
-			return found, nil
-		}
-	}
-	return "", fmt.Errorf("there is no %s on PATH", name)
-}
-
-// largestScript is far below the size of any real Terraform.
-const largestScript = 64 << 10
-
-func callsSlipway(path string, size int64, name string) bool {
-	if size > largestScript {
-		return false
-	}
-	script, _ := os.ReadFile(path)
-	return regexp.MustCompile(`(?im)^[^#\n]*slipway(\.exe)?\}?["']?[ \t]+` + regexp.QuoteMeta(name) + `\b`).Match(script)
-}
 
 // Attend runs the program at path to its end, and returns its exit code.
 func Attend(ctx context.Context, path string, args, environ []string, in io.Reader, out, errOut io.Writer) (int, error) {
@@ -87,27 +52,44 @@ func Supervise(ctx context.Context) (*Supervisor, context.Context) {
 
 func (s *Supervisor) relay() {
 	defer close(s.done)
-	var shared os.Signal
-	echoes := 0
+	var toGroup os.Signal
+	// repeats counts the signals that were queued when one was found to have gone
+	// to the whole group. A sender that signals us and then our group means one signal.
+	repeats := 0
 	for sig := range s.signals {
-		// A sender that signals us and then our group has meant one signal.
-		if echoes--; echoes >= 0 && sig == shared {
+		repeats--
+		if repeats >= 0 && sig == toGroup {
 			continue
 		}
-		s.mu.Lock()
-		s.stopped = true
-		s.cancel(ErrInterrupted)
-		// Terraform takes a second interrupt as an order to quit without saving
-		// its state, so a signal that it has already had must not be repeated.
-		switch {
-		case s.child == nil:
-		case s.witness.saw(sig):
-			shared, echoes = sig, len(s.signals)
-		default:
-			_ = s.child.Signal(sig) // It may just have ended.
+		if s.deliver(sig) {
+			toGroup, repeats = sig, len(s.signals)
 		}
-		s.mu.Unlock()
 	}
+}
+
+// deliver stops the run, and passes sig on to the child unless the whole group
+// has had it. Terraform takes a second interrupt as an order to quit without
+// saving its state.
+func (s *Supervisor) deliver(sig os.Signal) (groupHadIt bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stopped = true
+	s.cancel(ErrInterrupted)
+	if s.child == nil {
+		return false
+	}
+	if s.witness.saw(sig) {
+		return true
+	}
+	_ = s.child.Signal(sig) // It may just have ended.
+	return false
+}
+
+// Resume lets commands start although a signal has come. Another signal stops them again.
+func (s *Supervisor) Resume() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stopped = false
 }
 
 // Close gives the signals back.
@@ -130,7 +112,7 @@ func (s *Supervisor) Run(cmd *exec.Cmd) (int, error) {
 	s.mu.Lock()
 	s.child = nil
 	s.mu.Unlock()
-	if exit := new(exec.ExitError); err != nil && !errors.As(err, &exit) && !errors.Is(err, exec.ErrWaitDelay) {
+	if cmd.ProcessState == nil {
 		return 1, err
 	}
 	return exitCode(cmd.ProcessState), nil

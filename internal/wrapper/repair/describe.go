@@ -2,9 +2,11 @@ package repair
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"slipway/internal/owner"
 	"slipway/internal/wrapper/journal"
 )
 
@@ -12,13 +14,7 @@ import (
 func Describe(s Subject, kind Kind, moment Moment) string {
 	switch kind {
 	case Import:
-		switch {
-		case s.Health == Busy:
-			return "Wait for it, then import it: GKE is still building it, and the state does not have it."
-		case moment == BeforeDestroy:
-			return "Import it, so that it is destroyed too: GKE has it, and the state does not."
-		}
-		return "Import it, and not create it again: GKE has it, and the state does not."
+		return describeImport(s, moment)
 	case Complete:
 		var paths []string
 		for _, setting := range s.Unrecorded {
@@ -26,89 +22,118 @@ func Describe(s Subject, kind Kind, moment Moment) string {
 		}
 		return "Finish its import: record " + strings.Join(paths, ", ") + ", which GKE does not keep."
 	case Untaint:
-		sentence := "Untaint it, and keep it: its create tainted it, but it is healthy."
-		if s.Health == Busy {
-			sentence = "Wait for it, and untaint it if it turns out healthy: its create tainted it, but GKE has not finished."
-		}
-		if s.Provisioned {
-			sentence += " Its provisioners have not run, and will not."
-		}
-		return sentence
+		return describeUntaint(s)
 	case ClearOperation:
 		ended := "failed"
-		if s.Stored == Expired {
+		if s.StoredOperation == Expired {
 			ended = "GKE has forgotten"
 		}
 		return fmt.Sprintf("Clear the stored operation %s, which %s: every plan tries to resume it.", s.State.Operation, ended)
 	case Rebuild:
-		sentence := "Delete it and build it again: its create failed, and it never ran."
-		if moment == BeforeDestroy {
-			sentence = "Let it be destroyed: its create failed, and it never ran."
-		}
-		if s.ID.Pool == "" && (s.State == nil || s.State.Protected) {
-			sentence += " This overrides deletion_protection."
-		}
-		return sentence
+		return describeRebuild(s, moment)
 	case RemoveDefaultPool:
 		return "Delete its default-pool, as remove_default_node_pool asks: its create stopped before doing so."
 	}
 	return string(kind)
 }
 
+func describeImport(s Subject, moment Moment) string {
+	switch {
+	case s.Health == Busy:
+		return "Wait for it, then import it: GKE is still building it, and the state does not have it."
+	case moment == BeforeDestroy:
+		return "Import it, so that it is destroyed too: GKE has it, and the state does not."
+	}
+	return "Import it, and not create it again: GKE has it, and the state does not."
+}
+
+func describeUntaint(s Subject) string {
+	sentence := "Untaint it, and keep it: its create tainted it, but it is healthy."
+	if s.Health == Busy {
+		sentence = "Wait for it, and untaint it if it turns out healthy: its create tainted it, but GKE has not finished."
+	}
+	if s.Provisioned {
+		sentence += " Its provisioners have not run, and will not."
+	}
+	return sentence
+}
+
+func describeRebuild(s Subject, moment Moment) string {
+	action, reason := "Delete it and build it again", "its create failed, and it never ran"
+	if moment == BeforeDestroy {
+		action = "Let it be destroyed"
+	}
+	if s.Named {
+		reason = "it is broken, and you have named it"
+	}
+	sentence := action + ": " + reason + "."
+	if max(s.Protection.InFile, s.Protection.LastApplied) == owner.DeletionProtection {
+		sentence += " This overrides deletion_protection."
+	}
+	return sentence
+}
+
 // Evidence returns the facts that a verdict on s rests on. They hold GKE's
 // words, uncleaned.
 func Evidence(s Subject) []string {
-	var facts []string
-	add := func(format string, args ...any) { facts = append(facts, fmt.Sprintf(format, args...)) }
-	stamp := func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
-
-	status := ""
-	if s.Status != "" {
-		status = ", " + s.Status
-	}
-	switch {
-	case s.Health == Unknown:
-		add("GKE could not be read: %s", s.Status)
-	case s.Health == Absent:
-		add("GKE: %s does not exist", s.ID.Path())
-	case s.Created.IsZero():
-		add("GKE: %s%s", s.ID.Path(), status)
-	default:
-		add("GKE: %s%s, created %s", s.ID.Path(), status, stamp(s.Created))
-	}
+	facts := []string{describeObserved(s)}
 	if s.Complaint != "" {
-		add("its create ended with: %s", s.Complaint)
+		facts = append(facts, "its create ended with: "+s.Complaint)
 	}
-	if s.State != nil && s.State.CreateTimeout > 0 && s.Took > s.State.CreateTimeout {
-		add("its create took %s, and timeouts.create is %s", s.Took.Round(time.Second), s.State.CreateTimeout)
+	if s.outlastedTimeout() {
+		facts = append(facts, fmt.Sprintf("its create took %s, and timeouts.create is %s", s.Took.Round(time.Second), s.State.CreateTimeout))
 	}
 	if s.Owner != "" {
-		add("its labels say that it belongs to the slipway stack %q", s.Owner)
+		facts = append(facts, fmt.Sprintf("its labels say that it belongs to the slipway stack %q", s.Owner))
 	}
-	for _, d := range s.Differences {
-		forces := ""
-		if d.Replaces {
-			forces = ", which forces replacement"
+	for _, difference := range s.Differences {
+		fact := fmt.Sprintf("%s is %s, and the plan has %s", difference.Argument, difference.From, difference.To)
+		if difference.Replaces {
+			fact += ", which forces replacement"
 		}
-		add("%s is %s, and the plan has %s%s", d.Argument, d.From, d.To, forces)
+		facts = append(facts, fact)
 	}
-
-	var latest *journal.Entry
-	for _, e := range s.Entries {
-		if e.Open() && (e.Proves(s.Created) || !s.Proven()) && (latest == nil || !isImport(e)) {
-			latest = &e
-		}
-	}
-	switch {
-	case !s.Exists():
-	case latest == nil:
-		add("journal: no record that this state was creating it")
-	case isImport(*latest):
-		add("journal: an earlier run began to import it")
-	case s.Proven():
-		add("journal: this state set out to create it at %s", stamp(latest.Noted))
-	default:
-		add("journal: the create noted at %s cannot be shown to have made it", stamp(latest.Noted))
+	if s.Exists() {
+		facts = append(facts, "journal: "+describeEntries(s))
 	}
 	return facts
 }
+
+func describeObserved(s Subject) string {
+	switch s.Health {
+	case Unknown:
+		return "GKE could not be read: " + s.Status
+	case Absent:
+		return "GKE: " + s.ID.Path() + " does not exist"
+	}
+	fact := "GKE: " + s.ID.Path()
+	if s.Status != "" {
+		fact += ", " + s.Status
+	}
+	if !s.Created.IsZero() {
+		fact += ", created " + stamp(s.Created)
+	}
+	return fact
+}
+
+func describeEntries(s Subject) string {
+	if at := slices.IndexFunc(s.Entries, s.ProvenBy); at >= 0 {
+		fact := "this state set out to create it at " + stamp(s.Entries[at].Noted)
+		if s.Entries[at].Failed {
+			fact += ", and saw that fail"
+		}
+		return fact
+	}
+	at := slices.IndexFunc(s.Entries, journal.Entry.IsIntent)
+	switch {
+	case at >= 0 && s.Entries[at].Held && s.State == nil:
+		return "the state held it once, so it may have been removed on purpose"
+	case at >= 0:
+		return "the create noted at " + stamp(s.Entries[at].Noted) + " cannot be shown to have made it"
+	case s.Imported():
+		return "an earlier run began to import it"
+	}
+	return "no record that this state was creating it"
+}
+
+func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }

@@ -11,11 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 
-	"slipway/internal/spec"
 	"slipway/internal/tf/state"
 )
 
@@ -29,6 +26,7 @@ type Dir struct {
 	// StateFile is where the local backend keeps this workspace's state.
 	StateFile string
 
+	// data is the directory .terraform, and config holds the backend's arguments.
 	data   string
 	config map[string]any
 	getenv func(string) string
@@ -62,6 +60,7 @@ func Open(path, stateFlag string, getenv func(string) string) (*Dir, error) {
 
 	switch {
 	case d.Backend != "local":
+		return d, nil
 	case stateFlag != "":
 		d.StateFile = d.Resolve(stateFlag)
 	case d.Workspace == state.DefaultWorkspace:
@@ -75,10 +74,10 @@ func Open(path, stateFlag string, getenv func(string) string) (*Dir, error) {
 // readJSON leaves into alone if the file is absent or empty.
 func readJSON(path string, into any) error {
 	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err == nil {
+	if err == nil && len(content) > 0 {
 		err = json.Unmarshal(content, into)
 	}
 	if err != nil {
@@ -120,7 +119,8 @@ func (d *Dir) Settings(name string) []string {
 // RunsElsewhere reports whether the backend runs plans on machines of its own,
 // where slipway can neither read them nor come between plan and apply.
 func (d *Dir) RunsElsewhere() bool {
-	return (d.Backend == "remote" || d.Backend == "cloud") && d.getenv("TF_FORCE_LOCAL_BACKEND") == ""
+	hosted := d.Backend == "remote" || d.Backend == "cloud"
+	return hosted && d.getenv("TF_FORCE_LOCAL_BACKEND") == ""
 }
 
 // Identity returns words that tell this state from every other. They leave out
@@ -136,10 +136,11 @@ func (d *Dir) Identity() []string {
 		{"schema_name", "PG_SCHEMA_NAME"}, {"secret_suffix"}, {"storage_account_name"},
 		{"table_name"}, {"workspace_key_prefix"},
 	} {
-		if _, has := d.config[place[0]]; has {
-			if value := strings.Trim(d.Setting(place[0], place[1:]...), "/"); value != "" {
-				identity = append(identity, place[0]+"="+value)
-			}
+		name, variables := place[0], place[1:]
+		_, backendHasIt := d.config[name]
+		value := strings.Trim(d.Setting(name, variables...), "/")
+		if backendHasIt && value != "" {
+			identity = append(identity, name+"="+value)
 		}
 	}
 	if workspaces, ok := d.config["workspaces"].(map[string]any); ok {
@@ -148,44 +149,12 @@ func (d *Dir) Identity() []string {
 	return identity
 }
 
-// MentionsGKE reports whether a cluster or pool may be declared in the root
-// module or an installed one, or be held in a local state. It errs towards yes.
-func (d *Dir) MentionsGKE() bool {
-	var manifest struct{ Modules []struct{ Dir string } }
-	if readJSON(filepath.Join(d.data, "modules", "modules.json"), &manifest) != nil {
+// IsStream reports whether path names something that only one process can read,
+// such as a FIFO or one of slipway's own descriptors.
+func (d *Dir) IsStream(path string) bool {
+	if path == "/dev/stdin" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/") {
 		return true
 	}
-	dirs := []string{d.Path}
-	for _, module := range manifest.Modules {
-		dirs = append(dirs, d.Resolve(module.Dir))
-	}
-	slices.Sort(dirs)
-	if slices.ContainsFunc(slices.Compact(dirs), func(dir string) bool { return anySource(dir, mentionsGKE) }) {
-		return true
-	}
-	current, _ := os.ReadFile(d.StateFile)
-	return mentionsGKE(current)
-}
-
-// NeedsVariablesTwice reports whether the apply of a saved plan may need the
-// variables again: ephemeral ones, or the key to an encrypted plan. Only the
-// releases that have those features accept them there.
-func (d *Dir) NeedsVariablesTwice() bool {
-	return anySource(d.Path, regexp.MustCompile(`\bephemeral"?\s*[=:]\s*"?true|\bkey_provider\b`).Match)
-}
-
-// anySource reports whether a configuration file in dir has matching content.
-func anySource(dir string, match func([]byte) bool) bool {
-	entries, _ := os.ReadDir(dir)
-	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		if extension := filepath.Ext(strings.TrimSuffix(entry.Name(), ".json")); extension != ".tf" && extension != ".tofu" {
-			return false
-		}
-		content, _ := os.ReadFile(filepath.Join(dir, entry.Name())) // Terraform reports what cannot be read.
-		return match(content)
-	})
-}
-
-func mentionsGKE(content []byte) bool {
-	return bytes.Contains(content, []byte(spec.ClusterType)) || bytes.Contains(content, []byte(spec.PoolType))
+	info, err := os.Stat(d.Resolve(path))
+	return err == nil && info.Mode()&fs.ModeNamedPipe != 0
 }

@@ -1,13 +1,11 @@
 package workdir
 
 import (
-	"archive/zip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 )
 
 func folder(t *testing.T, files map[string]string, environ map[string]string) *Dir {
@@ -85,38 +83,20 @@ func TestRunsElsewhere(t *testing.T) {
 	}
 }
 
-func planFile(t testing.TB, message string) PlanFile {
-	path := filepath.Join(t.TempDir(), "plan")
-	file, _ := os.Create(path)
-	archive := zip.NewWriter(file)
-	err := archive.AddFS(fstest.MapFS{"tfplan": {Data: []byte(message)}, "tfstate": {Data: []byte("{}")}})
-	if err != nil || archive.Close() != nil || file.Close() != nil {
-		t.Fatal(err)
-	}
-	return ReadPlanFile(path)
-}
-
-func TestReadPlanFile(t *testing.T) {
-	// A version, destroy mode, and a field cut short.
-	if got := planFile(t, "\x08\x03\x88\x01\x01\x1a\x7f"); got.MentionsGKE || !got.Destroys {
-		t.Errorf("got %+v", got)
-	}
+func TestEncryption(t *testing.T) {
+	const state = "terraform {\n  encryption {\n    key_provider \"pbkdf2\" \"k\" {}\n    state {}\n"
 	for name, c := range map[string]struct {
-		message string
-		idle    bool
+		dir                  *Dir
+		encrypted, stateOnly bool
 	}{
-		"a no-op":              {"\x08\x03\x1a\x02\x4a\x00", true},
-		"a create":             {"\x08\x03\x1a\x04\x4a\x02\x08\x01", false},
-		"a changed output":     {"\x08\x03\x22\x04\x12\x02\x08\x03", false},
-		"a change in new form": {"\x08\x03\x1a\x00", false},
-		"a newer format":       {"\x08\x04", false},
+		"none":                 {folder(t, backend("gcs", `{"encryption_key":null}`), nil), false, false},
+		"the state":            {folder(t, map[string]string{"main.tf": state + "  }\n}\nplan {}"}, nil), true, true},
+		"and the plan":         {folder(t, map[string]string{"main.tf": state + "    plan {}\n  }\n}"}, nil), true, false},
+		"from the environment": {folder(t, nil, map[string]string{"TF_ENCRYPTION": `{"state":{},"plan":{}}`}), true, false},
+		"the backend's key":    {folder(t, backend("gcs", `{"encryption_key":null}`), map[string]string{"GOOGLE_ENCRYPTION_KEY": "k"}), true, true},
 	} {
-		if got := planFile(t, c.message); got.Idle != c.idle {
-			t.Errorf("%s: got %+v", name, got)
+		if c.dir.Encrypted() != c.encrypted || c.dir.EncryptsStateOnly() != c.stateOnly {
+			t.Errorf("%s: encrypted %v, the state only %v", name, c.dir.Encrypted(), c.dir.EncryptsStateOnly())
 		}
-	}
-	encrypted := folder(t, map[string]string{"plan": `{"encrypted_data":""}`}, nil)
-	if got := ReadPlanFile(encrypted.Resolve("plan")); !got.MentionsGKE || got.Idle {
-		t.Errorf("an encrypted plan gave %+v", got)
 	}
 }

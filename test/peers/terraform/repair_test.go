@@ -16,6 +16,7 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/owner"
 	"slipway/internal/sim"
 	"slipway/internal/testenv"
 	"slipway/internal/wrapper/fakegcs"
@@ -41,7 +42,8 @@ func TestCase4InterruptedWithoutSlipwayIsCuredByRepair(t *testing.T) {
 		s.run(1, apply, "Error waiting for resuming GKE cluster: "+failedCreate)
 
 		s.bare = false
-		s.untouched(func() { s.run(1, apply, "--adopt apply", "slipway "+tool+" repair", sim.ServiceAgentRole) })
+		s.untouched(func() { s.run(1, "repair -no-color", "error asking for approval") })
+		s.untouched(func() { s.run(1, apply+" -replace=google_container_cluster.main", sim.ServiceAgentRole) })
 		grant(sim.Bindings.Grant)
 		s.input = "yes\n"
 		s.run(0, "repair -no-color", "Clear the stored operation", "Nothing proves that this state created it")
@@ -168,7 +170,9 @@ func TestAnImportNeverLeadsToAnUnseenReplacement(t *testing.T) {
 
 		s.input = "yes\nno\n"
 		s.run(1, "--adopt apply -no-color", "a change to description forces replacement", "Apply cancelled.")
-		s.untouched(func() { s.run(1, apply, "was imported, and this plan would replace it because of description") })
+		s.untouched(func() {
+			s.run(1, apply, "was imported, and this plan would replace it because a change to description")
+		})
 		s.wantDeleted()
 
 		s.run(0, apply+" -replace=google_container_cluster.theirs")
@@ -252,7 +256,7 @@ func TestDestroyTakesWhatWasLostAndWhatFailed(t *testing.T) {
 		s.Cloud.Finish()
 
 		s.Set("TF_WORKSPACE=prod")
-		s.run(1, "destroy -auto-approve -no-color", "--adopt destroy")
+		s.run(0, "destroy -auto-approve -no-color")
 		s.wantDeleted()
 
 		s.Set("TF_WORKSPACE=dev")
@@ -300,8 +304,8 @@ func TestADefaultPoolFromBeforeSlipwayNeedsTheUsersWord(t *testing.T) {
 	s.run(0, apply, "No changes")
 
 	s.bare = false
-	s.untouched(func() { s.run(1, apply, "Delete its default-pool", "--adopt apply") })
-	s.run(0, "repair -auto-approve")
+	s.untouched(func() { s.run(0, "--adopt "+apply, "No changes") })
+	s.run(0, "repair -auto-approve", "Delete its default-pool")
 	s.converged()
 }
 
@@ -313,7 +317,7 @@ func TestPreventDestroyIsNeverOverriddenAndHidesNoRepair(t *testing.T) {
 	s.runBare(1, apply)
 	s.run(1, "--adopt "+apply, "Untaint it", "prevent_destroy")
 	instances := s.instances()
-	if instances["google_container_cluster.healthy"].Tainted || !instances["google_container_cluster.failed"].Protected {
+	if instances["google_container_cluster.healthy"].Tainted || instances["google_container_cluster.failed"].Protection != owner.DeletionProtection {
 		t.Error("the healthy one is still tainted, or the failed one has lost its protection")
 	}
 	s.wantDeleted()

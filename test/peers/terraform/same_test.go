@@ -5,7 +5,6 @@ package terraform
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,7 +13,6 @@ import (
 
 	"slipway/internal/sim"
 	"slipway/internal/testenv"
-	"slipway/internal/wrapper/workdir"
 )
 
 // Naming the type is enough to make slipway plan first and apply that plan.
@@ -95,25 +93,6 @@ func TestOutputAndExitCodesAreTerraformsOwn(t *testing.T) {
 			}
 			if diff := cmp.Diff(steady(results[0].Stdout), steady(results[1].Stdout)); diff != "" || results[0].Code != results[1].Code {
 				t.Errorf("%s: exit %d bare, %d with slipway\n%s\n%s", step.line, results[0].Code, results[1].Code, diff, results[1].Stderr)
-			}
-		}
-	})
-}
-
-func TestWhatIsReadFromPlanFilesIsWhereItIsExpected(t *testing.T) {
-	forTools(t, func(t *testing.T, tool string) {
-		s := &stage{Env: testenv.Offline(t), t: t, tool: tool, bare: true, dir: testenv.Dir(t, map[string]string{"main.tf": `resource "terraform_data" "a" {}`})}
-		s.run(0, apply)
-		for flags, want := range map[string]workdir.PlanFile{
-			"":                          {Idle: true},
-			"-replace=terraform_data.a": {},
-			"-destroy":                  {Destroys: true},
-		} {
-			s.run(0, "plan -out=saved "+flags)
-			got := workdir.ReadPlanFile(filepath.Join(s.dir, "saved"))
-			got.State, want.Workspace = nil, "default"
-			if !cmp.Equal(want, got) {
-				t.Errorf("plan %s: got %+v", flags, got)
 			}
 		}
 	})

@@ -21,7 +21,8 @@ import (
 
 	"slipway/internal/sim"
 	"slipway/internal/testenv"
-	"slipway/internal/wrapper/stateedit"
+	"slipway/internal/tf/state"
+	"slipway/internal/wrapper/repair"
 )
 
 var tools = []string{"tofu", "terraform"}
@@ -227,22 +228,22 @@ func (s *stage) rawState() string {
 }
 
 // instances returns the clusters and pools in the state.
-func (s *stage) instances() map[string]*stateedit.Instance {
+func (s *stage) instances() map[string]*repair.Stored {
 	s.t.Helper()
-	parsed, err := stateedit.Parse([]byte(s.Must(s.dir, s.tool, "state", "pull").Stdout))
+	parsed, err := state.Parse([]byte(s.Must(s.dir, s.tool, "state", "pull").Stdout))
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	return parsed.Instances
+	return repair.StoredIn(parsed)
 }
 
 // untouched runs do, which must write neither to GKE nor to the state.
 func (s *stage) untouched(do func()) {
 	s.t.Helper()
-	state, writes := s.rawState(), len(s.Cloud.Writes())
+	before, writes := s.rawState(), len(s.Cloud.Writes())
 	do()
-	if s.rawState() != state || len(s.Cloud.Writes()) != writes {
-		s.t.Errorf("something was written: %d requests, state changed: %v", len(s.Cloud.Writes())-writes, s.rawState() != state)
+	if s.rawState() != before || len(s.Cloud.Writes()) != writes {
+		s.t.Errorf("something was written: %d requests, state changed: %v", len(s.Cloud.Writes())-writes, s.rawState() != before)
 	}
 }
 

@@ -1,0 +1,98 @@
+package process
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Program is a Terraform or OpenTofu that was found on the PATH.
+type Program struct {
+	Path string
+	// Script is true if it is a script that runs the real binary.
+	Script bool
+}
+
+// Find returns the first program called name on path, a list such as $PATH. It
+// passes over whatever would only lead back to slipway: a link, a copy, or a
+// script that stands in for an alias.
+func Find(name, path string) (Program, error) {
+	for _, dir := range filepath.SplitList(path) {
+		found, err := exec.LookPath(filepath.Join(dir, name))
+		if err != nil || !filepath.IsAbs(found) || isSelf(found) {
+			continue
+		}
+		script := readScript(found)
+		if !callsSlipway(script, name) {
+			return Program{Path: found, Script: script != nil}, nil
+		}
+	}
+	return Program{}, fmt.Errorf("there is no %s on PATH", name)
+}
+
+// PastLink reorders path so that it starts after the first link to slipway that
+// is called name. A script ahead of the link may be what started it.
+func PastLink(name, path string) string {
+	dirs := filepath.SplitList(path)
+	link := slices.IndexFunc(dirs, func(dir string) bool {
+		found, err := exec.LookPath(filepath.Join(dir, name))
+		return err == nil && isSelf(found)
+	})
+	return strings.Join(slices.Concat(dirs[link+1:], dirs[:link+1]), string(filepath.ListSeparator))
+}
+
+// isSelf reports whether the program at path is this one, or a copy of it.
+func isSelf(path string) bool {
+	executable, err := os.Executable()
+	if err != nil {
+		return false
+	}
+	self, selfErr := os.Stat(executable)
+	other, otherErr := os.Stat(path)
+	return selfErr == nil && otherErr == nil && self.Size() == other.Size()
+}
+
+// scriptPrefix is how much of a script is searched for a call of slipway.
+const scriptPrefix = 64 << 10
+
+// readScript returns the start of the program at path, or nil unless it is a script.
+func readScript(path string) []byte {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, scriptPrefix))
+	isBatchFile := slices.Contains([]string{".bat", ".cmd"}, strings.ToLower(filepath.Ext(path)))
+	if !isBatchFile && !bytes.HasPrefix(start, []byte("#!")) {
+		return nil
+	}
+	return start
+}
+
+func callsSlipway(script []byte, name string) bool {
+	if script == nil {
+		return false
+	}
+	return regexp.MustCompile(`(?im)^[^#\n]*slipway(\.exe)?\}?["']?[ \t]+` + regexp.QuoteMeta(name) + `\b`).Match(script)
+}
+
+// Unwrapped returns the binary behind the script of the setup-terraform and
+// setup-opentofu actions, which rename it to NAME-bin and do nothing for it but
+// record its output. For any other program it returns the program itself.
+func (p Program) Unwrapped() Program {
+	if !p.Script {
+		return p
+	}
+	binary, err := exec.LookPath(strings.TrimSuffix(p.Path, filepath.Ext(p.Path)) + "-bin")
+	if err != nil {
+		return p
+	}
+	return Program{Path: binary, Script: readScript(binary) != nil}
+}
