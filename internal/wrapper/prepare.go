@@ -165,7 +165,8 @@ func (r *request) handOver(ctx context.Context) (int, error) {
 func (r *request) prepare(ctx context.Context) (j *job, supervised context.Context, finish func()) {
 	supervisor, ctx := process.Supervise(ctx)
 	scratch := private.NewScratch(os.TempDir())
-	progress := ui.NewProgress(r.Err, ui.ProgressOptions{Style: r.console.Style, Clock: r.Connector.Clock, Plain: true, Prefix: console.Prefix})
+	view := ui.ProgressOptions{Style: r.console.Style, Clock: r.Connector.Clock, Plain: true, Prefix: console.Prefix}
+	progress := ui.NewProgress(r.Err, view)
 
 	j = &job{options: r.Options, dir: r.dir, console: r.console}
 	j.tool = &tool.Tool{

@@ -28,7 +28,8 @@ func (j *job) isPlainApply(line *cmdline.Line) bool {
 func (j *job) applyIfUnchanged(line *cmdline.Line) (done bool, err error) {
 	// Output is held until the end, which a person at a terminal would notice.
 	watched := ui.StyleFor(j.options.Out, nil).Terminal
-	if watched || line.JSON() || !j.isPlainApply(line) || !j.tool.Splits(line) || j.tool.Program.Script {
+	mayBeTried := !line.JSON() && !j.tool.Program.Script && line.Splittable()
+	if watched || !mayBeTried || !j.isPlainApply(line) {
 		return false, nil
 	}
 	if !j.uneditedSince(j.lastApplied(), line) || j.mayBeStuck(line) {

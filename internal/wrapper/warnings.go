@@ -74,5 +74,6 @@ func replacesWhatMayRun(s *survey.Subject) bool {
 }
 
 func mayBeLostUnseen(s *survey.Subject) bool {
-	return s.State == nil && s.Health == repair.Unknown && s.Status != "" && s.Lags() && s.Findable()
+	unreadable := s.Findable() && s.Health == repair.Unknown && s.Status != ""
+	return s.State == nil && s.Lags() && unreadable
 }

@@ -8,7 +8,7 @@ import (
 
 func ownerOnly(t *testing.T, path string) {
 	t.Helper()
-	if info, err := os.Stat(path); err != nil || runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
+	if info, err := os.Stat(path); err != nil || (runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0) {
 		t.Errorf("%s is not private: %v", path, err)
 	}
 }

@@ -255,6 +255,19 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func dangers(s Subject, moment Moment, v Verdict) map[string]bool {
+	neverRan := s.Evidence.CreateError != "" && s.Evidence.HistoryComplete && s.Evidence.Age < 24*time.Hour
+	leadsToDelete := v.Has(Rebuild) || (v.Has(Import) && moment == BeforeDestroy)
+	return map[string]bool{
+		"rebuilds what is not broken":         v.Has(Rebuild) && (s.Health != Broken || moment == AfterApply),
+		"rebuilds what may have run":          v.Has(Rebuild) && !s.Named && !neverRan,
+		"deletes without proof or a name":     leadsToDelete && !s.Named && !s.Proven(),
+		"takes over without the user's word":  (v.Has(Import) || v.Has(Untaint)) && !v.Unproven && !s.Proven(),
+		"removes a pool that was added later": v.Has(RemoveDefaultPool) && s.DefaultPool.Origin != health.CameWithCluster,
+		"repairs without looking":             s.Health == Unknown && len(v.Repairs) > 0,
+	}
+}
+
 func TestNoMixOfFactsEndangersWhatRuns(t *testing.T) {
 	words := []string{
 		"tainted", "never-read", "protected", "named", "removes-default", "stored-failed", "stored-expired", "noted", "noted-later",
@@ -265,16 +278,7 @@ func TestNoMixOfFactsEndangersWhatRuns(t *testing.T) {
 		mix := strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 0, 8).Draw(t, "facts"), " ")
 		s, moment := given(mix + rapid.SampledFrom([]string{"", " missing"}).Draw(t, "state"))
 		v := Decide(s, moment)
-		neverRan := s.Evidence.CreateError != "" && s.Evidence.HistoryComplete && s.Evidence.Age < 24*time.Hour
-		leadsToDelete := v.Has(Rebuild) || (v.Has(Import) && moment == BeforeDestroy)
-		for danger, happens := range map[string]bool{
-			"rebuilds what is not broken":         v.Has(Rebuild) && (s.Health != Broken || moment == AfterApply),
-			"rebuilds what may have run":          v.Has(Rebuild) && !s.Named && !neverRan,
-			"deletes without proof or a name":     leadsToDelete && !s.Named && !s.Proven(),
-			"takes over without the user's word":  (v.Has(Import) || v.Has(Untaint)) && !v.Unproven && !s.Proven(),
-			"removes a pool that was added later": v.Has(RemoveDefaultPool) && s.DefaultPool.Origin != health.CameWithCluster,
-			"repairs without looking":             s.Health == Unknown && len(v.Repairs) > 0,
-		} {
+		for danger, happens := range dangers(s, moment, v) {
 			if happens {
 				t.Error(danger)
 			}

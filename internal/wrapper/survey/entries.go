@@ -79,8 +79,11 @@ func (found *Survey) Updates(attempt time.Time) journal.Edit {
 
 // isSettled reports whether no later run could do more for the subject.
 func (s *Subject) isSettled() bool {
-	keepsDefaultPool := s.Verdict.Finding == repair.KeptDefaultPool && s.Evidence.HistoryComplete
-	return s.Verdict.Finding == repair.Sound || (keepsDefaultPool && s.Health == repair.Healthy && s.Lags() && !s.State.Faulty())
+	if s.Verdict.Finding != repair.KeptDefaultPool {
+		return s.Verdict.Finding == repair.Sound
+	}
+	// A later look at the operations could show no more of where that pool came from.
+	return s.Evidence.HistoryComplete && s.Health == repair.Healthy && s.Lags() && !s.State.Faulty()
 }
 
 // CreatedBy reports whether the apply whose entries bear that time made what GKE has.

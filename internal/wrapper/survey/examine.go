@@ -253,7 +253,9 @@ func (found *Survey) dropNeedlessImports() {
 	held, going := found.storedIDs(), map[spec.ID]bool{}
 	for _, s := range found.Subjects.Where(func(s *Subject) bool { return !s.IsPool }) {
 		saved := s.Verdict.Has(repair.Untaint) || s.Verdict.Has(repair.Complete)
-		going[s.ID] = going[s.ID] || s.Verdict.Has(repair.Rebuild) || (s.Deletes() && !saved) || found.Destroying()
+		if found.Destroying() || s.Verdict.Has(repair.Rebuild) || (s.Deletes() && !saved) {
+			going[s.ID] = true
+		}
 	}
 	for _, s := range found.Subjects.Where(func(s *Subject) bool { return s.State == nil }) {
 		if held[s.ID] || (s.IsPool && going[s.ID.WithPool("")]) {

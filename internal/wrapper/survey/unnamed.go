@@ -141,7 +141,8 @@ func (v *Surveyor) findStrays(ctx context.Context, found *Survey) {
 	}
 	unnamed := found.Subjects.Where(func(s *Subject) bool {
 		searchable := s.ID.Project != "" && (!s.IsPool || s.ID.Cluster != "")
-		return s.State == nil && s.Action == model.Create && s.Lags() && !s.Findable() && searchable
+		mayBeLost := s.State == nil && s.Action == model.Create && s.Lags()
+		return mayBeLost && !s.Findable() && searchable
 	})
 	forEach(ctx, unnamed, func(ctx context.Context, s *Subject) {
 		s.Strays = nil
