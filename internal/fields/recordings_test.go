@@ -49,41 +49,10 @@ func TestRealRepliesAreNoChange(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		var asked struct {
-			Cluster  *container.Cluster
-			NodePool *container.NodePool
-		}
+		var asked createRequest
 		for exchange := range strings.SplitSeq(string(content), "\n---\n") {
-			_, body, _ := strings.Cut(exchange, "\n{")
-			decoder := json.NewDecoder(strings.NewReader("{" + body))
-			var changes []spec.Change
-			switch {
-			case strings.HasPrefix(strings.TrimSpace(exchange), "POST https://container"):
-				asked.Cluster, asked.NodePool = nil, nil
-				_ = decoder.Decode(&asked) // Other posts leave both nil.
-			case !strings.Contains(body, `"status": "RUNNING"`) || strings.Contains(body, `"operationType"`):
-			case asked.Cluster != nil && strings.Contains(body, `"currentMasterVersion"`):
-				have := &container.Cluster{}
-				if err := decoder.Decode(have); err != nil {
-					t.Fatal(err)
-				}
-				written := clusterTable().attributes(reflect.ValueOf(asked.Cluster))
-				want, _ := Cluster(&model.Instance{Body: &model.Value{Cty: asWritten(clusterTable(), written)}}, Lenient)
-				changes = DiffCluster(want, have, nil)
-				if len(have.NodePools) > 0 {
-					changes = append(changes, DiffPool(want.Pools[0], have.NodePools[0], nil, nil)...)
-				}
-				asked.Cluster = nil
-				compared++
-			case asked.NodePool != nil && !strings.Contains(body, `"nodePools"`) && strings.Contains(body, `"instanceGroupUrls"`):
-				have := &container.NodePool{}
-				if err := decoder.Decode(have); err != nil {
-					t.Fatal(err)
-				}
-				written := asWritten(poolTable(), poolTable().attributes(reflect.ValueOf(asked.NodePool)))
-				want, _ := Pool(&model.Instance{Body: &model.Value{Cty: written}}, Lenient)
-				changes = DiffPool(want, have, nil, nil)
-				asked.NodePool = nil
+			changes, isResult := asked.compare(t, exchange)
+			if isResult {
 				compared++
 			}
 			if len(changes) > 0 {
@@ -95,4 +64,46 @@ func TestRealRepliesAreNoChange(t *testing.T) {
 		t.Errorf("only %d creates were compared, in %d recordings", compared, len(logs))
 	}
 	t.Logf("%d creates compared", compared)
+}
+
+// createRequest is the last create in a recording whose result has not been seen.
+type createRequest struct {
+	Cluster  *container.Cluster
+	NodePool *container.NodePool
+}
+
+// compare takes in one request or reply. If that shows the result of the
+// create, it returns how the two differ.
+func (asked *createRequest) compare(t *testing.T, exchange string) (changes []spec.Change, isResult bool) {
+	_, body, _ := strings.Cut(exchange, "\n{")
+	decoder := json.NewDecoder(strings.NewReader("{" + body))
+	switch {
+	case strings.HasPrefix(strings.TrimSpace(exchange), "POST https://container"):
+		*asked = createRequest{}
+		_ = decoder.Decode(asked) // Other posts leave both nil.
+	case !strings.Contains(body, `"status": "RUNNING"`) || strings.Contains(body, `"operationType"`):
+	case asked.Cluster != nil && strings.Contains(body, `"currentMasterVersion"`):
+		have := &container.Cluster{}
+		if err := decoder.Decode(have); err != nil {
+			t.Fatal(err)
+		}
+		written := clusterTable().attributes(reflect.ValueOf(asked.Cluster))
+		want, _ := Cluster(&model.Instance{Body: &model.Value{Cty: asWritten(clusterTable(), written)}}, Lenient)
+		changes = DiffCluster(want, have, nil)
+		if len(have.NodePools) > 0 {
+			changes = append(changes, DiffPool(want.Pools[0], have.NodePools[0], nil, nil)...)
+		}
+		asked.Cluster = nil
+		return changes, true
+	case asked.NodePool != nil && !strings.Contains(body, `"nodePools"`) && strings.Contains(body, `"instanceGroupUrls"`):
+		have := &container.NodePool{}
+		if err := decoder.Decode(have); err != nil {
+			t.Fatal(err)
+		}
+		written := asWritten(poolTable(), poolTable().attributes(reflect.ValueOf(asked.NodePool)))
+		want, _ := Pool(&model.Instance{Body: &model.Value{Cty: written}}, Lenient)
+		asked.NodePool = nil
+		return DiffPool(want, have, nil, nil), true
+	}
+	return nil, false
 }

@@ -111,7 +111,8 @@ func collectChanges(changed map[string]bool, prefix string, before, now *model.V
 		for _, item := range v.List() {
 			collectChanges(changed, prefix+name+".", old, item)
 		}
-		if old == nil || v.Args == nil && v.Items == nil && !v.Cty.RawEquals(old.Cty) {
+		isLeaf := v.Args == nil && v.Items == nil
+		if old == nil || (isLeaf && !v.Cty.RawEquals(old.Cty)) {
 			changed[prefix+name] = true
 		}
 	}
@@ -182,11 +183,7 @@ func TestAnyFieldOfAReplyMayBeAbsent(t *testing.T) {
 				have := thin(t, random, oldClusters[i].Final)
 				fields.ClusterCalls(c, have, everything)
 				fields.DiffCluster(c, have, everything)
-				for _, name := range fields.ClusterAttributeNames() {
-					if _, ok := fields.ClusterAttribute(c, have, name); !ok {
-						t.Errorf("no attribute %s", name)
-					}
-				}
+				hasAttributes(t, fields.ClusterAttributeNames(), func(name string) (cty.Value, bool) { return fields.ClusterAttribute(c, have, name) })
 			}
 		}
 		for i, p := range pools {
@@ -195,12 +192,17 @@ func TestAnyFieldOfAReplyMayBeAbsent(t *testing.T) {
 				have := thin(t, random, oldPools[i].Final)
 				fields.PoolCalls(p, have, new(int64), everything)
 				fields.DiffPool(p, have, new(int64), everything)
-				for _, name := range fields.PoolAttributeNames() {
-					if _, ok := fields.PoolAttribute(testID, p, have, name); !ok {
-						t.Errorf("no attribute %s", name)
-					}
-				}
+				hasAttributes(t, fields.PoolAttributeNames(), func(name string) (cty.Value, bool) { return fields.PoolAttribute(testID, p, have, name) })
 			}
+		}
+	}
+}
+
+func hasAttributes(t *testing.T, names []string, get func(name string) (cty.Value, bool)) {
+	t.Helper()
+	for _, name := range names {
+		if _, ok := get(name); !ok {
+			t.Errorf("no attribute %s", name)
 		}
 	}
 }

@@ -16,57 +16,49 @@ import (
 
 var sizes = []int{1, 100, 1000}
 
-// slow gives every request from now on the latency, in wall time.
-func (s *site) slow() *site {
+func forEachSize(b *testing.B, run func(b *testing.B, n int)) {
+	for _, n := range sizes {
+		b.Run(fmt.Sprint(n), func(b *testing.B) { run(b, n) })
+	}
+}
+
+// realTime gives every request from now on the latency, in wall time. slipway
+// then waits as it would on Google, and stays inside the API's quota.
+func (s *site) realTime() *site {
 	s.Cloud.Inject(sim.Delay(time.Duration(float64(latency) * s.speed)))
+	s.Unset("SLIPWAY_SIM_SPEED")
 	return s
 }
 
-// BenchmarkCommands takes a fleet through every command. Operations end at
+// BenchmarkCommands takes a fleet through the other commands. Operations end at
 // once, so the figures are the clients' own cost and the requests' latency.
 func BenchmarkCommands(b *testing.B) {
-	for _, n := range sizes {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			ours := newSite(b, instant, fleet(n, time.Second)).slow()
-			// slipway waits as it would on Google, inside the API's quota.
-			ours.Unset("SLIPWAY_SIM_SPEED")
-			theirs := sync.OnceValue(func() *site { return builtByTofu(b, n).slow() })
-			alone := func(name string, measure func(*testing.B, string, ...string) cost, args string) {
-				b.Run(name, func(b *testing.B) { report(b, "slipway", measure(b, "slipway", strings.Fields(args)...)) })
-			}
-			both := func(name, args string) {
-				b.Run(name, func(b *testing.B) {
-					compare(b, ours.median(b, "slipway", strings.Fields(args)...), theirs().median(b, "tofu", strings.Fields(args)...))
-				})
-			}
-
-			alone("check-offline", ours.median, "check --offline")
-			alone("check", ours.median, "check")
-			alone("plan-new", ours.median, "plan")
-			created := ours.once(b, "slipway", "apply", "--auto-approve", "--wait", "vms")
-			b.Run("apply-new", func(b *testing.B) { report(b, "slipway", created) })
-			alone("plan-alone", ours.median, "plan -detailed-exitcode")
-			both("plan-unchanged", "plan -detailed-exitcode")
-			alone("apply-unchanged", ours.median, "apply --wait vms")
-			alone("status", ours.median, "status")
-			both("output", "output -json")
-			alone("kubeconfig", ours.median, "kubeconfig")
-			alone("explain-cluster", ours.median, "explain --cluster "+clusterName(0))
-			if n <= 100 {
-				b.Run("tofu-plan-wrapped", func(b *testing.B) { wrapped(b, theirs(), "plan") })
-				b.Run("tofu-pass-through", func(b *testing.B) { wrapped(b, theirs(), "workspace", "show") })
-			}
-			b.Run("export-adopt-destroy", func(b *testing.B) {
-				for _, command := range []string{"export", "adopt", "destroy"} {
-					if command == "adopt" {
-						// The folder as it was, without the files for Terraform.
-						ours.dir = testenv.Dir(b, map[string]string{"main.tf": fleet(n, time.Second)})
-					}
-					report(b, command, ours.once(b, "slipway", command, "--auto-approve"))
-				}
-			})
-		})
-	}
+	forEachSize(b, func(b *testing.B, n int) {
+		ours := newSite(b, instant, fleet(n, providerPoll)).realTime()
+		repeated := func(name, args string) {
+			b.Run(name, func(b *testing.B) { report(b, "slipway", ours.median(b, "slipway", strings.Fields(args)...)) })
+		}
+		repeated("check-offline", "check --offline")
+		repeated("check", "check")
+		repeated("plan-new", "plan")
+		created := ours.once(b, "slipway", "apply", "--auto-approve", "--wait", "vms")
+		b.Run("apply-new", func(b *testing.B) { report(b, "slipway", created) })
+		repeated("status", "status")
+		repeated("output", "output -json")
+		repeated("kubeconfig", "kubeconfig")
+		repeated("explain-cluster", "explain --cluster "+clusterName(0))
+		repeated("leftovers", "leftovers")
+		b.Run("destroy", func(b *testing.B) { report(b, "slipway", ours.once(b, "slipway", "destroy", "--auto-approve")) })
+		if !*peer {
+			return
+		}
+		theirs := sync.OnceValue(func() *site { return builtByTofu(b, fleet, n) })
+		b.Run("tofu-output", func(b *testing.B) { report(b, "tofu", theirs().median(b, "tofu", "output", "-json")) })
+		if n <= 100 {
+			b.Run("tofu-plan-wrapped", func(b *testing.B) { wrapped(b, theirs(), "plan") })
+			b.Run("tofu-pass-through", func(b *testing.B) { wrapped(b, theirs(), "workspace", "show") })
+		}
+	})
 }
 
 // wrapped reports what `slipway tofu` adds to a command.
@@ -78,7 +70,7 @@ func wrapped(b *testing.B, s *site, args ...string) {
 
 // BenchmarkSmall times the commands whose work does not grow with a fleet.
 func BenchmarkSmall(b *testing.B) {
-	s := newSite(b, instant, "").slow()
+	s := newSite(b, instant, "").realTime()
 	testenv.Write(b, filepath.Join(s.dir, "error.txt"), "Error: googleapi: Error 403: Insufficient regional quota to satisfy request: resource \"CPUS\": request requires '9.0' and is short '1.0'.\n")
 	const controller = " kcc --location us-east4"
 	created := s.once(b, "slipway", strings.Fields("controller create"+controller+" --full-management")...)

@@ -20,6 +20,9 @@ const tofuFleetSpeed = 20
 func BenchmarkCreate(b *testing.B) {
 	for _, n := range []int{1, 100} {
 		b.Run(fmt.Sprintf("%d/slipway", n), func(b *testing.B) { create(b, "slipway", n, *speed) })
+		if !*peer {
+			continue
+		}
 		b.Run(fmt.Sprintf("%d/tofu", n), func(b *testing.B) {
 			if n > 1 {
 				create(b, "tofu", n, max(*speed, tofuFleetSpeed))

@@ -6,6 +6,7 @@ package bench
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,6 +20,11 @@ import (
 )
 
 const latency = 50 * time.Millisecond
+
+var (
+	peer   = flag.Bool("peer", true, "measure OpenTofu too, which takes far longer")
+	binary = flag.String("binary", "", "the absolute `path` of a slipway to measure, such as a release, in place of a plain build")
+)
 
 // site is a simulator with a folder that is built on it.
 type site struct {
@@ -48,6 +54,9 @@ type cost struct {
 func (s *site) once(b *testing.B, program string, args ...string) cost {
 	b.Helper()
 	cmd, figures := s.Command(s.dir, program, args...), s.peak+".out"
+	if program == "slipway" && *binary != "" {
+		cmd.Path = *binary
+	}
 	cmd.Path, cmd.Args = s.peak, append([]string{s.peak, figures, cmd.Path}, cmd.Args[1:]...)
 	s.Cloud.ClearRequests()
 	if result := s.Spawn(cmd).Wait(); result.Code != 0 {
@@ -83,7 +92,6 @@ func report(b *testing.B, who string, c cost) {
 }
 
 func compare(b *testing.B, ours, theirs cost) {
-	report(b, "slipway", ours)
 	report(b, "tofu", theirs)
 	b.ReportMetric(theirs.wall.Seconds()/ours.wall.Seconds(), "x-faster")
 	b.ReportMetric(theirs.memory/ours.memory, "x-leaner")

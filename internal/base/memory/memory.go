@@ -9,8 +9,19 @@ import (
 )
 
 // Live returns the bytes that were in use at the last garbage collection.
-func Live() int64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+func Live() int64 { return read("/gc/heap/live:bytes") }
+
+// Exceeds reports whether more than limit bytes are in use. Once the heap, with
+// its garbage, is a quarter larger than that, it collects garbage to find out.
+func Exceeds(limit int64) bool {
+	if read("/memory/classes/heap/objects:bytes") > limit+limit/4 {
+		runtime.GC()
+	}
+	return Live() > limit
+}
+
+func read(metric string) int64 {
+	sample := []metrics.Sample{{Name: metric}}
 	metrics.Read(sample)
 	return int64(sample[0].Value.Uint64())
 }

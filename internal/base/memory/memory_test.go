@@ -13,11 +13,13 @@ func TestALargerHeapHasLessGarbage(t *testing.T) {
 	}
 }
 
-func TestLiveCountsWhatIsHeld(t *testing.T) {
-	held := make([]byte, 32<<20)
-	runtime.GC()
-	if live := Live(); live < int64(len(held)) {
-		t.Errorf("got %d bytes", live)
+func TestExceedsCountsWhatIsHeldButNoGarbage(t *testing.T) {
+	held := make([]byte, 64<<20)
+	if !Exceeds(32 << 20) {
+		t.Error("what is held was not counted")
 	}
 	runtime.KeepAlive(held)
+	if Exceeds(32 << 20) {
+		t.Error("garbage was counted")
+	}
 }

@@ -77,7 +77,7 @@ func (ev *evaluation) spend(steps int, at hcl.Range) {
 	const workBetweenLooks = 50_000
 	if work := ev.steps + ev.computed; work > ev.workAtLastLook+workBetweenLooks {
 		ev.workAtLastLook = work
-		if memory.Live()-ev.root.heapBefore > maxHeap {
+		if !ev.halted() && memory.Exceeds(ev.root.heapBefore+maxHeap) {
 			ev.stop(limitError(at, "The files and their values may take %d MB of memory.", maxHeap>>20))
 		}
 	}

@@ -134,15 +134,40 @@ output "o" { value = c_a.a }
 			}
 		}
 		for _, options := range []eval.Options{{}, lenient} {
-			o := read(t, dir, options, nil)
-			if problems := strings.Join(o.problems(), "\n"); strings.Contains(problems, "runtime error") {
-				t.Error(problems)
+			read(t, dir, options, nil).wantWhole()
+		}
+	})
+}
+
+// wantWhole checks what holds for any input.
+func (o outcome) wantWhole() {
+	if problems := strings.Join(o.problems(), "\n"); strings.Contains(problems, "runtime error") {
+		o.t.Error(problems)
+	}
+	for _, instance := range o.Instances {
+		if instance.Provider == nil || instance.Body == nil {
+			o.t.Errorf("%s is incomplete", instance.Address)
+		}
+	}
+}
+
+// FuzzValues reads any text as each kind of file that is not configuration.
+func FuzzValues(f *testing.F) {
+	f.Add("v = { k = { a = 1, b = [\"x\"] } }\r\ns = <<-EOT\n  a\n  EOT\n")
+	f.Add(`{"v": {"k": {"a": "2"}}, "s": "${x}"}`)
+	f.Add("provider \"registry.terraform.io/hashicorp/google\" {\n version = \"7.0.0\"\n}")
+	const main = "variable \"v\" { type = map(object({ a = number, b = optional(set(string)) })) }\nvariable \"s\" { sensitive = true }\n" +
+		`resource "google_a" "a" { v = [var.v, var.s] }`
+	dirs := map[string]string{}
+	for _, name := range []string{"terraform.tfvars", "terraform.tfvars.json", ".terraform.lock.hcl"} {
+		dirs[name] = files{"main.tf": main}.write(f)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		for name, dir := range dirs {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+				t.Fatal(err)
 			}
-			for _, instance := range o.Instances {
-				if instance.Provider == nil || instance.Body == nil {
-					t.Errorf("%s is incomplete", instance.Address)
-				}
-			}
+			read(t, dir, eval.Options{}, nil).wantWhole()
 		}
 	})
 }

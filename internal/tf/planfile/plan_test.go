@@ -252,9 +252,17 @@ func FuzzRead(f *testing.F) {
 		`"configuration":{"provider_config":{"p":{"name":"p","expressions":{"x":{"references":["var.v"]},"b":[{"c":{"constant_value":1}}]}}},"root_module":{"module_calls":{"m":{"expressions":{"v":{"references":["module.m.o"]}},` +
 		`"module":{"outputs":{"o":{"expression":{"references":["var.v"]}}},"resources":[{"address":"a.b","provider_config_key":"m:p","expressions":{"s":[{"y":{"references":["var.v","each.value"]}}]}}]}}}}}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		plan, err := planfile.Read(bytes.NewReader(data), keep)
+		plan, err := planfile.ReadWhole(bytes.NewReader(data), keep)
 		if err != nil {
 			return
+		}
+		plan.Blocks()
+		plan.GivenVariables()
+		for _, change := range plan.Changes {
+			change.After().At("s.0.x")
+			change.ForcedByUnknowns()
+			change.ChangesOnly("s")
+			change.SetsOnlyValuesOf(plan.Changes[0])
 		}
 		for _, instance := range plan.Instances {
 			if instance.Body == nil || instance.Provider == nil || instance.Planned == nil {

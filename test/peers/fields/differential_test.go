@@ -43,13 +43,8 @@ func TestSlipwayBuildsWhatTheProviderBuilds(t *testing.T) {
 		}
 
 		want, got := snapshot(t, theirs.Cloud), snapshot(t, ours.Cloud)
-		for _, path := range differences(want, got) {
-			i := slices.IndexFunc(intended, func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(path) })
-			if i < 0 {
-				t.Errorf("%s: %s is %s with the provider and %s with slipway", step, path, want[path], got[path])
-				continue
-			}
-			occurred[intended[i]] = true
+		for _, path := range unintended(differences(want, got), occurred) {
+			t.Errorf("%s: %s is %s with the provider and %s with slipway", step, path, want[path], got[path])
 		}
 		t.Logf("%s: %d settings; %d writes by the provider, %d by slipway", step, len(want), len(theirs.Cloud.Writes()), len(ours.Cloud.Writes()))
 		theirs.Cloud.ClearRequests()
@@ -64,4 +59,16 @@ func TestSlipwayBuildsWhatTheProviderBuilds(t *testing.T) {
 			t.Errorf("no difference matches %s", pattern)
 		}
 	}
+}
+
+// unintended returns the paths that match no intended difference. It notes in
+// occurred the patterns that the others match.
+func unintended(paths []string, occurred map[string]bool) []string {
+	return slices.DeleteFunc(paths, func(path string) bool {
+		i := slices.IndexFunc(intended, func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(path) })
+		if i >= 0 {
+			occurred[intended[i]] = true
+		}
+		return i >= 0
+	})
 }

@@ -97,35 +97,35 @@ func (p palette) draw(random *rand.Rand, family uint64, prefix string, share flo
 	return body.String()
 }
 
+// drawValid draws until it has a folder that builds on a fresh cloud.
+func drawValid(t *testing.T, clusters, pools palette, random *rand.Rand, family uint64) (env *testenv.Env, dir, file string) {
+	for attempt := range uint64(400) {
+		family := family + attempt/40<<32
+		file = fmt.Sprintf("resource \"google_container_cluster\" \"c\" {\nname = \"c\"\nlocation = local.zone\n"+
+			"initial_node_count = 1\nremove_default_node_pool = true\n%s}\n"+
+			"resource \"google_container_node_pool\" \"p\" {\nname = \"p\"\ncluster = google_container_cluster.c.id\n%s}\n",
+			clusters.draw(random, family, "", 0.25), pools.draw(random, family, "", 0.4))
+		dir = testenv.Dir(t, map[string]string{"provider.tf": fixture(t, "provider.tf"), "main.tf": file})
+		if _, diags := load.Load(t.Context(), load.Options{Dir: dir}); diags.HasErrors() {
+			continue
+		}
+		env = newCloud(t)
+		result := apply(env, dir)
+		if result.Code == 0 {
+			return env, dir, file
+		}
+		if !slices.ContainsFunc(env.Cloud.Writes(), refusedByGKE) && len(env.Cloud.Writes()) > 0 {
+			t.Fatalf("GKE took every request, yet %s\n%s", result, file)
+		}
+	}
+	t.Fatal("no valid configuration was found")
+	return nil, "", ""
+}
+
 func TestAnyValidChangeConvergesOrIsRefusedBeforeAWrite(t *testing.T) {
 	t.Parallel()
 	clusters := newPalette(t, "google_container_cluster", fields.ClusterArguments())
 	pools := newPalette(t, "google_container_node_pool", fields.PoolArguments())
-
-	// valid draws until it has a folder that builds on a fresh cloud.
-	valid := func(t *testing.T, random *rand.Rand, family uint64) (env *testenv.Env, dir, file string) {
-		for attempt := range uint64(400) {
-			family := family + attempt/40<<32
-			file = fmt.Sprintf("resource \"google_container_cluster\" \"c\" {\nname = \"c\"\nlocation = local.zone\n"+
-				"initial_node_count = 1\nremove_default_node_pool = true\n%s}\n"+
-				"resource \"google_container_node_pool\" \"p\" {\nname = \"p\"\ncluster = google_container_cluster.c.id\n%s}\n",
-				clusters.draw(random, family, "", 0.25), pools.draw(random, family, "", 0.4))
-			dir = testenv.Dir(t, map[string]string{"provider.tf": fixture(t, "provider.tf"), "main.tf": file})
-			if _, diags := load.Load(t.Context(), load.Options{Dir: dir}); diags.HasErrors() {
-				continue
-			}
-			env = newCloud(t)
-			result := apply(env, dir)
-			if result.Code == 0 {
-				return env, dir, file
-			}
-			if !slices.ContainsFunc(env.Cloud.Writes(), refusedByGKE) && len(env.Cloud.Writes()) > 0 {
-				t.Fatalf("GKE took every request, yet %s\n%s", result, file)
-			}
-		}
-		t.Fatal("no valid configuration was found")
-		return nil, "", ""
-	}
 
 	var converged, refused atomic.Int64
 	t.Cleanup(func() {
@@ -138,8 +138,8 @@ func TestAnyValidChangeConvergesOrIsRefusedBeforeAWrite(t *testing.T) {
 		t.Run(fmt.Sprint("seed-", n), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(n, 0))
-			env, _, from := valid(t, random, n)
-			_, dir, to := valid(t, random, n)
+			env, _, from := drawValid(t, clusters, pools, random, n)
+			_, dir, to := drawValid(t, clusters, pools, random, n)
 			env.Cloud.ClearRequests()
 
 			result := apply(env, dir)

@@ -56,9 +56,6 @@ func TestEveryArgumentIsSupportedOrRefusedByName(t *testing.T) {
 	}
 	resources := schemas.Schemas["registry.opentofu.org/hashicorp/google"].ResourceSchemas
 
-	// The provider takes several of these blocks but reads only the first, and
-	// the API has one upgrade_options.
-	single := []string{"ray_operator_config", "node_drain_config", "upgrade_options"}
 	settable, supported := 0, 0
 	for resource, table := range map[string][]fields.Argument{
 		"google_container_cluster":   fields.ClusterArguments(),
@@ -73,30 +70,13 @@ func TestEveryArgumentIsSupportedOrRefusedByName(t *testing.T) {
 			}
 		}
 		for _, path := range slices.Sorted(maps.Keys(theirs)) {
-			want := theirs[path]
-			parent, name := "", path
-			if i := strings.LastIndex(path, "."); i >= 0 {
-				parent, name = path[:i], path[i+1:]
-			}
-			got, known := ours[path]
-			counts := !want.output && !strings.HasPrefix(want.kind, "block")
-			if counts {
-				settable++
-			}
-			switch {
-			case got.Refused != "" || ours[parent].Refused != "":
+			isSupported := checkArgument(t, resource, path, theirs[path], ours)
+			if want := theirs[path]; want.output || strings.HasPrefix(want.kind, "block") {
 				continue
-			case !known:
-				t.Errorf("%s: %s is neither supported nor refused", resource, path)
-			case got.Type != want.kind && !slices.Contains(single, name):
-				t.Errorf("%s: %s is a %s, not a %s", resource, path, want.kind, got.Type)
-			case got.Required && !want.required || want.output && !got.Output:
-				t.Errorf("%s: %s is %+v, but the table has %+v", resource, path, want, got)
 			}
-			if counts && known && !got.Output {
+			settable++
+			if isSupported {
 				supported++
-			} else if counts {
-				t.Logf("%s: %s can only be read", resource, path)
 			}
 		}
 	}
@@ -104,4 +84,27 @@ func TestEveryArgumentIsSupportedOrRefusedByName(t *testing.T) {
 	if 100*supported < 97*settable {
 		t.Error("fewer than 97% are supported")
 	}
+}
+
+// checkArgument holds the table to one argument of the provider, and reports whether it can be set.
+func checkArgument(t *testing.T, resource, path string, want providerArgument, ours map[string]fields.Argument) bool {
+	// The provider takes several of these blocks but reads only the first, and
+	// the API has one upgrade_options.
+	single := []string{"ray_operator_config", "node_drain_config", "upgrade_options"}
+	parent, name := "", path
+	if i := strings.LastIndex(path, "."); i >= 0 {
+		parent, name = path[:i], path[i+1:]
+	}
+	got, known := ours[path]
+	switch {
+	case got.Refused != "" || ours[parent].Refused != "":
+		return false
+	case !known:
+		t.Errorf("%s: %s is neither supported nor refused", resource, path)
+	case got.Type != want.kind && !slices.Contains(single, name):
+		t.Errorf("%s: %s is a %s, not a %s", resource, path, want.kind, got.Type)
+	case got.Required && !want.required, want.output && !got.Output:
+		t.Errorf("%s: %s is %+v, but the table has %+v", resource, path, want, got)
+	}
+	return known && !got.Output
 }
