@@ -120,6 +120,7 @@ func newJobs(ctx context.Context, p *plan.Plan, options Options) map[*plan.Clust
 		j := &job{
 			plan: p, cluster: c, account: newAccount(c, options.Emit), options: options,
 			live: newLiveState(c.Seen.Cluster), watcher: watchers[c.Seen.Access],
+			labelling: newTurn(),
 		}
 		if j.watcher == nil {
 			var client *gcp.Client

@@ -30,9 +30,20 @@ type job struct {
 	baseline     *track.Baseline
 	takeBaseline sync.Once
 	// labelling is held while labels are written.
-	labelling sync.Mutex
+	labelling turn
 	live      *liveState
 	*account
+}
+
+// A turn is a lock that may be held across requests. Unlike a sync.Mutex, it
+// lets a fake clock move on while others wait for it.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+func (t turn) take() (release func()) {
+	t <- struct{}{}
+	return func() { <-t }
 }
 
 // take runs one step, and accounts for how it ended.

@@ -33,8 +33,7 @@ func (j *job) writeLabels(ctx context.Context, step *plan.Step) error {
 		return j.plan.LabelsFor(step, fresh, progress)
 	}
 	// Writes that overlap would fail each other's fingerprints.
-	j.labelling.Lock()
-	defer j.labelling.Unlock()
+	defer j.labelling.take()()
 	return j.show(j.cluster.ID, event.Updating, func() error {
 		j.emit.Stage(j.cluster.ID, "labels")
 		ctx, cancel := within(ctx, j.client, timeoutsOf(step).Update)

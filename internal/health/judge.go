@@ -5,7 +5,6 @@ package health
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"sync"
 	"time"
 
@@ -36,9 +35,6 @@ type Health struct {
 	// Status is "" if GKE gave none.
 	Status  string
 	Message string
-	// Blank is true for a cluster with no endpoint, certificate, node or running
-	// pool, which any cluster that has run would have.
-	Blank bool
 }
 
 func newHealth(status, message string, conditions []*container.StatusCondition) Health {
@@ -53,10 +49,7 @@ func OfCluster(cluster *container.Cluster) Health {
 	if cluster == nil {
 		return Health{}
 	}
-	h := newHealth(cluster.Status, cluster.StatusMessage, cluster.Conditions)
-	h.Blank = cluster.Endpoint == "" && cluster.CurrentNodeCount == 0 && (cluster.MasterAuth == nil || cluster.MasterAuth.ClusterCaCertificate == "") &&
-		!slices.ContainsFunc(cluster.NodePools, func(pool *container.NodePool) bool { return pool != nil && pool.Status == Running })
-	return h
+	return newHealth(cluster.Status, cluster.StatusMessage, cluster.Conditions)
 }
 
 // OfPool returns the health of a pool, which may be nil.

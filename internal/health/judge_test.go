@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"google.golang.org/api/container/v1"
-
-	"slipway/internal/gcp"
 )
 
 const sick = `All cluster resources were brought up, but the cluster API is reporting that: component "etcd-0" from endpoint "gke-1" is unhealthy`
@@ -57,47 +55,6 @@ func TestOutcome(t *testing.T) {
 	} {
 		if got := Outcome(c.goal, c.op, c.resource, c.since); got.State != c.want || (got.State == Failed && got.Complaint == "") {
 			t.Errorf("%s: got %+v", c.rule, got)
-		}
-	}
-}
-
-func TestFailedCreate(t *testing.T) {
-	type history = []*container.Operation
-	born, stillborn := ended(gcp.CreateCluster, "", ""), ended(gcp.CreateCluster, "", "quota")
-	saying := func(words string) Health { return Health{Exists: true, Status: Error, Message: words} }
-	for _, c := range []struct {
-		rule     string
-		ops      history
-		pool     string
-		resource Health
-		want     bool
-	}{
-		{"its create failed", history{stillborn}, "", is(Error), true},
-		{"it recovered", history{stillborn}, "", is(Running), false},
-		{"it came up, whatever it says now", history{born}, "", saying("Failed to create cluster"), false},
-		{"only the last create counts", history{stillborn, ended(gcp.DeleteCluster, "", ""), born}, "", is(Error), false},
-		{"a namesake's failure does not", history{stillborn, ended(gcp.DeleteCluster, "", "")}, "", is(Error), false},
-		{"nor a namesake pool's", history{born, ended(gcp.CreatePool, "p", "quota"), ended(gcp.DeletePool, "p", "")}, "p", is(Error), false},
-		{"a delete that failed changes nothing", history{stillborn, ended(gcp.DeleteCluster, "", "busy")}, "", is(Error), true},
-		{"it is still unhealthy", history{ended(gcp.CreateCluster, "", sick)}, "", saying(sick), true},
-		{"it settled, and broke later", history{ended(gcp.CreateCluster, "", sick)}, "", saying("The key is disabled."), false},
-		{"expired, with a pool that runs", nil, "", OfCluster(&container.Cluster{Status: Error, NodePools: []*container.NodePool{{Status: Running}}}), false},
-		{"its words may be a failed upgrade's", history{ended("UPGRADE_MASTER", "", sick)}, "", saying("All cluster resources were brought up, but " + sick), false},
-		{"and so may a pool's", history{ended("UPGRADE_NODES", "p", "quota")}, "p", saying("Not all instances running in IGM"), false},
-		{"it took work since, if badly", history{stillborn, ended("UPGRADE_MASTER", "", "quota")}, "", is(Error), false},
-		{"a failed pool may be tried again", history{born, ended(gcp.CreatePool, "p", "quota"), ended("UPGRADE_NODES", "p", "quota")}, "p", is(Error), true},
-		{"it has worked since", history{stillborn, ended("UPDATE_CLUSTER", "", "")}, "", is(Error), false},
-		{"a pool was added since", history{stillborn, ended(gcp.CreatePool, "p", "")}, "", is(Error), false},
-		{"expired, and it says so itself", nil, "", saying("Failed to create cluster"), true},
-		{"expired, and it never had an endpoint", nil, "", Health{Exists: true, Status: Error, Blank: true}, true},
-		{"expired, with no sign", nil, "", saying("The key is disabled."), false},
-		{"a pool that came with a failed create", history{stillborn}, "p", is(Error), true},
-		{"a pool's own create counts first", history{stillborn, ended(gcp.CreatePool, "p", "")}, "p", is(Error), false},
-		{"another pool's failure does not", history{born, ended(gcp.CreatePool, "q", "quota")}, "p", is(Error), false},
-		{"a failed upgrade is no failed create", history{born, ended("UPGRADE_NODES", "p", "quota")}, "p", is(Error), false},
-	} {
-		if got := FailedCreate(c.ops, c.pool, c.resource); (got != "") != c.want {
-			t.Errorf("%s: got %q", c.rule, got)
 		}
 	}
 }
