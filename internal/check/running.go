@@ -117,6 +117,7 @@ func changeOf(cluster *impact.Cluster) hazard.Change {
 		// Where the pods would go does not arise.
 		return change
 	}
+	change.Uncordoned = cluster.Uncordoned
 	change.RestartsControlPlane = cluster.Entries[0].RestartsControlPlane
 	if cluster.Changed("network_policy") {
 		policy := cluster.Plan.Want.Final.NetworkPolicy

@@ -26,6 +26,9 @@ func describeEffect(entry *impact.Entry) string {
 	case impact.NodesRecreated:
 		return describeRecreation(entry)
 	case impact.PoolReplaced:
+		if entry.EndsRoll {
+			return "this pool is left from an earlier roll, and " + allNodes(entry.Nodes(), "goes", "go")
+		}
 		return "the pool is replaced" + consent(entry) + ", and " + allNodes(entry.Nodes(), "goes", "go")
 	case impact.PoolDeleted:
 		return "the pool is deleted, and " + allNodes(entry.Nodes(), "goes", "go")
@@ -149,7 +152,7 @@ func describeDetails(entry *impact.Entry) []string {
 		add(pool.Unavailable > 0, fmt.Sprintf("a zone is up to %s short meanwhile", text.Count(int(pool.Unavailable), "node")))
 	}
 	before, after := entry.Running(), entry.Remaining()
-	keepsNodes := entry.Effect == impact.NodesRecreated || entry.Effect == impact.PoolReplaced
+	keepsNodes := entry.Effect == impact.NodesRecreated || (entry.Effect == impact.PoolReplaced && !entry.EndsRoll)
 	add(keepsNodes && !before.Unknown && !after.Unknown && before != after, "it ends with "+text.Count(int(after.N), "node"))
 	return details
 }

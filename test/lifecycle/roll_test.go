@@ -158,7 +158,7 @@ func TestBlockedDrainDeletesNothingAndCanBeTakenBack(t *testing.T) {
 			s.expect(2, "plan --detailed-exitcode --replace "+webAddress)
 
 			s.edit(cluster("main") + c.declare(scaling, block("node_config", "spot = false")))
-			s.expect(0, c.back+"--skip no-room-for-pods")
+			s.expect(0, c.back)
 			equal(t, "pools", s.pools("main"), old)
 			equal(t, "autoscaling", s.Cloud.Pool("main", old).Autoscaling.Enabled, true)
 			s.undisturbed()
@@ -176,7 +176,7 @@ func TestBridgeWithoutVMsLeavesTheOldPoolServing(t *testing.T) {
 	equal(t, "pods that were moved", len(s.Cloud.Kubernetes("main").State.Fewest), 0)
 
 	s.LoseDisk()
-	s.expect(0, replaceWeb+"--skip no-room-for-pods")
+	s.expect(0, replaceWeb)
 	s.undisturbed()
 	s.settled()
 }

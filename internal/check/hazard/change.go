@@ -14,6 +14,8 @@ type Change struct {
 	Cluster *container.Cluster
 	// Pools lists the pools that change, go or are added. The others stay as they are.
 	Pools []*PoolChange
+	// Uncordoned names the pools whose cordoned nodes take pods again.
+	Uncordoned []string
 	// DeletesCluster is true if the cluster is deleted or replaced.
 	DeletesCluster       bool
 	RestartsControlPlane bool

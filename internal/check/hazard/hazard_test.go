@@ -128,6 +128,12 @@ var situations = map[string]struct {
 		w.Nodes[2].Cordoned, w.Nodes[3].Cordoned = true, true
 		w.drain()
 	}, "no-room-for-pods!", ""},
+	"unless their drain is taken back": {stage: func(w *world) {
+		w.run("app", 100, "old0")
+		w.Nodes[2].Cordoned, w.Nodes[3].Cordoned = true, true
+		w.drain()
+		w.Uncordoned = []string{"other"}
+	}},
 	"nodes that are not ready yet do": {stage: func(w *world) {
 		w.run("app", 100, "old0")
 		for _, node := range w.Nodes {

@@ -253,7 +253,7 @@ func (l *layout) keepNode(present *workload.Node, change *PoolChange) {
 	if change.repelsPods() {
 		l.relabelled = append(l.relabelled, present)
 	}
-	if present.Cordoned {
+	if present.Cordoned && !slices.Contains(l.Uncordoned, present.Pool()) {
 		return
 	}
 	node := relabel(present, change)

@@ -26,6 +26,8 @@ type Cluster struct {
 	Changes []spec.Change
 	// Deleted is true if a cluster that has run is deleted or replaced.
 	Deleted bool
+	// Uncordoned names the pools whose unfinished drain is taken back.
+	Uncordoned []string
 
 	// whole is the plan that Plan is part of.
 	whole *plan.Plan
@@ -49,7 +51,7 @@ func assess(p *plan.Plan, planned *plan.Cluster) *Cluster {
 		c.addUpdate()
 	}
 	for _, steps := range ofPools {
-		c.addPoolEntry(steps, len(own.of(plan.CreateCluster)) > 0)
+		c.addPoolEntries(steps, len(own.of(plan.CreateCluster)) > 0)
 	}
 	if len(deletions) > 0 {
 		c.addLostPools()

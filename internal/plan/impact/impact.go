@@ -46,6 +46,8 @@ type Entry struct {
 	WithCluster bool
 	// Unconsented is true for a replacement that the user has not agreed to yet.
 	Unconsented bool
+	// EndsRoll is true if all that goes is what an earlier run's roll left.
+	EndsRoll bool
 }
 
 // Argument is an argument that changes, and where it is written.

@@ -13,41 +13,58 @@ import (
 
 // This file reads the steps of one pool.
 
-// addPoolEntry adds the entry for the steps that serve one declared or deleted
-// pool, unless they only wait and look.
-func (c *Cluster) addPoolEntry(all steps, inNewCluster bool) {
-	planned := all[0].Pool
-	var create *plan.Step
-	var deletes steps
-	for _, step := range all {
-		switch {
-		case step.Kind == plan.CreatePool && step.Purpose != plan.Bridging:
-			create = step
-		case step.Kind == plan.DeletePool && (step.Purpose != plan.Bridging || step.LivePool != nil):
-			// A bridge counts only if an earlier run has built it.
-			deletes = append(deletes, step)
-		}
-	}
-	updates := all.of(plan.UpdatePool)
-	if create == nil && len(deletes)+len(updates) == 0 {
-		return
-	}
-
-	entry := c.newPoolEntry(planned)
+// addPoolEntries adds what the steps of one declared or deleted pool come to.
+// Steps that only wait and look add nothing.
+func (c *Cluster) addPoolEntries(all steps, inNewCluster bool) {
+	planned, first := all[0].Pool, len(c.Entries)
+	create, deletes := createIn(all), deletesIn(all)
 	switch {
 	case inNewCluster && create != nil:
-		c.readPoolOfNewCluster(entry, create)
+		c.readPoolOfNewCluster(c.newPoolEntry(planned), create)
 	case len(deletes) > 0:
-		c.readDeletes(entry, all, deletes, create)
+		c.readDeletes(c.newPoolEntry(planned), all, deletes, create)
 	case create != nil:
+		entry := c.newPoolEntry(planned)
 		entry.Effect, entry.Pools = NodesAdded, []*Pool{c.built(&Pool{}, create)}
 		c.record(entry.Pools...)
-	default:
-		c.readUpdates(entry, planned, updates)
 	}
-	if planned.Want != nil {
-		entry.nameAsWritten(planned.Want.Kind)
+	// A pool can be updated while what an earlier roll left of it is deleted.
+	if updates := all.of(plan.UpdatePool); len(updates) > 0 {
+		c.readUpdates(c.newPoolEntry(planned), planned, updates)
 	}
+	for _, step := range all.of(plan.Uncordon) {
+		c.Uncordoned = append(c.Uncordoned, step.ID.Pool)
+	}
+	for _, entry := range c.Entries[first:] {
+		if planned.Want != nil {
+			entry.nameAsWritten(planned.Want.Kind)
+		}
+	}
+}
+
+func isBridging(step *plan.Step) bool { return step.Purpose == plan.Bridging }
+
+// createIn returns the step that creates the pool itself, or nil.
+func createIn(all steps) *plan.Step {
+	creates := slices.DeleteFunc(all.of(plan.CreatePool), isBridging)
+	if len(creates) == 0 {
+		return nil
+	}
+	return creates[0]
+}
+
+// deletesIn returns the steps that delete running nodes. A bridge counts only
+// if an earlier run built it and it can be used, and it comes last.
+func deletesIn(all steps) steps {
+	deletes := all.of(plan.DeletePool)
+	own := slices.DeleteFunc(slices.Clone(deletes), isBridging)
+	if slices.ContainsFunc(all.of(plan.CreatePool), isBridging) {
+		return own
+	}
+	if i := slices.IndexFunc(deletes, isBridging); i >= 0 && deletes[i].LivePool != nil {
+		return append(own, deletes[i])
+	}
+	return own
 }
 
 func (c *Cluster) newPoolEntry(pool *plan.Pool) *Entry {
@@ -103,10 +120,10 @@ func (c *Cluster) readDeletes(entry *Entry, all, deletes steps, create *plan.Ste
 	planned, first := all[0].Pool, deletes[0]
 	entry.Effect = PoolReplaced
 	entry.Because = arguments(entry.Source, first.Changes, forcesReplacement)
-	if first.Purpose != plan.Bridging {
-		entry.ID = first.ID
-	}
+	entry.ID = first.ID
 	switch first.Purpose {
+	case plan.Bridging, plan.Succeeding:
+		entry.EndsRoll = create == nil
 	case plan.Pruning, plan.Destroying:
 		entry.Effect = PoolDeleted
 	case plan.RemovingDefault:
@@ -119,7 +136,9 @@ func (c *Cluster) readDeletes(entry *Entry, all, deletes steps, create *plan.Ste
 	}
 	if create != nil {
 		replaced := c.built(entry.Pools[0], create)
-		replaced.Bridge = bridgeIn(all)
+		if !isBridging(first) {
+			replaced.Bridge = bridgeIn(all)
+		}
 	}
 	c.record(entry.Pools...)
 }
@@ -154,12 +173,13 @@ func (c *Cluster) deleted(deletion *plan.Step, all steps, stored *spec.Pool) *Po
 
 // bridgeIn returns the bridge that some steps build or find, or nil.
 func bridgeIn(all steps) *container.NodePool {
+	var found *container.NodePool
 	for _, step := range all {
-		if bridge := cmp.Or(step.Request, step.LivePool); step.Purpose == plan.Bridging && bridge != nil {
-			return bridge
+		if isBridging(step) {
+			found = cmp.Or(step.Request, found, step.LivePool)
 		}
 	}
-	return nil
+	return found
 }
 
 // regionalZones is how many zones GKE picks for a regional cluster.
