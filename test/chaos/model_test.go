@@ -19,9 +19,17 @@ type cluster struct {
 	name, location string
 	autopilot      bool
 	keepsDefault   bool
+	protected      bool
 	labels         map[string]string
 	pools          []*pool
+	// strangers names the pools that another tool has added.
+	strangers []string
 }
+
+const machineType = "n1-standard-2"
+
+// terraformSuffix is what the provider puts after a name_prefix.
+const terraformSuffix = "20240102030405000000000001"
 
 type pool struct {
 	name      string
@@ -33,11 +41,12 @@ type pool struct {
 	tier      string
 }
 
-func randomModel(d *dice) model {
+func randomModel(d dice) model {
 	var m model
-	for i := range 1 + d.upTo(5)/4 {
-		c := &cluster{name: fmt.Sprintf("c%d", i), location: []string{"us-central1-a", "us-central1"}[d.upTo(2)], labels: map[string]string{"team": "a"}}
-		if c.autopilot = c.location == "us-central1" && d.oneIn(5); !c.autopilot {
+	for i := range 1 + d.upTo(6)/5 {
+		c := &cluster{name: fmt.Sprintf("c%d", i), location: pick(d, "us-central1-a", "us-central1"), labels: map[string]string{"team": "a"}}
+		c.autopilot = c.location == "us-central1" && d.oneIn(5)
+		if !c.autopilot {
 			c.keepsDefault = d.oneIn(3)
 			for j := range d.upTo(4) {
 				c.pools = append(c.pools, randomPool(d, fmt.Sprintf("p%d", j), c))
@@ -48,7 +57,7 @@ func randomModel(d *dice) model {
 	return m
 }
 
-func randomPool(d *dice, name string, c *cluster) *pool {
+func randomPool(d dice, name string, c *cluster) *pool {
 	p := &pool{name: name, generated: d.oneIn(3), size: int64(1 + d.upTo(2)), spot: d.oneIn(4), gpu: c.location == "us-central1-a" && d.oneIn(6), tier: "a"}
 	if d.oneIn(2) {
 		p.most = 4
@@ -56,66 +65,91 @@ func randomPool(d *dice, name string, c *cluster) *pool {
 	return p
 }
 
+func (c *cluster) address() string { return "google_container_cluster." + c.name }
+
 func (p *pool) address(c *cluster) string {
 	return "google_container_node_pool." + c.name + "_" + p.name
 }
 
 func (m model) terraform() string {
-	var file strings.Builder
-	line := func(format string, args ...any) { fmt.Fprintf(&file, format+"\n", args...) }
+	var lines []string
 	for _, c := range m {
-		line(`resource "google_container_cluster" %q {`, c.name)
-		line("name = %q\nlocation = %q\ndeletion_protection = false\nresource_labels = {", c.name, c.location)
-		for _, key := range slices.Sorted(maps.Keys(c.labels)) {
-			line("%s = %q", key, c.labels[key])
-		}
-		if line("}"); c.autopilot {
-			line("enable_autopilot = true\n}")
-		} else {
-			line("initial_node_count = 1\nremove_default_node_pool = %t\n}", !c.keepsDefault)
-		}
+		lines = append(lines, c.terraform()...)
 		for _, p := range c.pools {
-			line(`resource "google_container_node_pool" "%s_%s" {`, c.name, p.name)
-			line("cluster = google_container_cluster.%s.id\nnode_count = %d", c.name, p.size)
-			if p.generated {
-				line(`name_prefix = "%s-"`, p.name)
-			} else {
-				line("name = %q", p.name)
-			}
-			if p.most > 0 {
-				line("autoscaling {\nmin_node_count = 1\nmax_node_count = %d\n}", p.most)
-			}
-			line("node_config {\nmachine_type = \"n1-standard-2\"\nspot = %t", p.spot)
-			if p.tier != "" {
-				line("labels = { tier = %q }", p.tier)
-			} else {
-				line(`labels = { untiered = "yes" }`)
-			}
-			if p.gpu {
-				line("guest_accelerator {\ntype = \"nvidia-tesla-t4\"\ncount = 1\n}")
-			}
-			line("}\n}")
+			lines = append(lines, p.terraform(c)...)
 		}
 	}
-	return file.String()
+	return strings.Join(lines, "\n") + "\n"
 }
 
-// amiss says how the cloud differs from the model, or "". others names the
-// clusters that are not the story's.
-func (m model) amiss(cloud *sim.Cloud, others ...string) string {
-	names := slices.Clone(others)
-	for _, c := range m {
-		names = append(names, c.name)
-		have := cloud.Cluster(c.name)
-		if have == nil {
-			return c.name + " is missing"
-		}
-		if amiss := c.amiss(cloud, have); amiss != "" {
-			return c.name + ": " + amiss
-		}
+func (c *cluster) terraform() (lines []string) {
+	line := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	line(`resource "google_container_cluster" %q {`, c.name)
+	line("name = %q\nlocation = %q\ndeletion_protection = %t", c.name, c.location, c.protected)
+	line("resource_labels = {")
+	for _, key := range slices.Sorted(maps.Keys(c.labels)) {
+		line("%s = %q", key, c.labels[key])
 	}
-	if all := cloud.Clusters(); len(all) != len(names) {
-		return fmt.Sprintf("there are %d clusters, and should be %v", len(all), names)
+	line("}")
+	if c.autopilot {
+		line("enable_autopilot = true")
+	} else {
+		line("initial_node_count = 1\nremove_default_node_pool = %t", !c.keepsDefault)
+	}
+	return append(lines, "}")
+}
+
+func (p *pool) terraform(c *cluster) (lines []string) {
+	line := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	line(`resource "google_container_node_pool" "%s_%s" {`, c.name, p.name)
+	line("cluster = %s.id\nnode_count = %d", c.address(), p.size)
+	if p.generated {
+		line(`name_prefix = "%s-"`, p.name)
+	} else {
+		line("name = %q", p.name)
+	}
+	if p.most > 0 {
+		line("autoscaling {\nmin_node_count = 1\nmax_node_count = %d\n}", p.most)
+	}
+	line("node_config {\nmachine_type = %q\nspot = %t", machineType, p.spot)
+	if p.tier != "" {
+		line("labels = { tier = %q }", p.tier)
+	} else {
+		line(`labels = { untiered = "yes" }`)
+	}
+	if p.gpu {
+		line("guest_accelerator {\ntype = \"nvidia-tesla-t4\"\ncount = 1\n}")
+	}
+	return append(lines, "}", "}")
+}
+
+// isTemporary reports whether a pool is one that slipway builds only to delete
+// it: a default pool that is to be removed, or a bridge. No story names a pool so.
+func (m model) isTemporary(clusterName, poolName string) bool {
+	if strings.Contains(poolName, "bridge") {
+		return true
+	}
+	return poolName == "default-pool" && slices.ContainsFunc(m, func(c *cluster) bool { return c.name == clusterName && !c.keepsDefault })
+}
+
+// amiss says how the cloud differs from the model, or "".
+func (m model) amiss(cloud *sim.Cloud) string {
+	found := 0
+	for _, have := range cloud.Clusters() {
+		i := slices.IndexFunc(m, func(c *cluster) bool { return c.name == have.Name })
+		switch {
+		case have.Name == bystander && have.Status == "RUNNING" && len(have.ResourceLabels) == 0:
+			continue
+		case i < 0:
+			return have.Name + " is an orphan, or is someone else's and was touched"
+		}
+		if amiss := m[i].amiss(cloud, have); amiss != "" {
+			return have.Name + ": " + amiss
+		}
+		found++
+	}
+	if found != len(m) {
+		return fmt.Sprintf("%d of the %d declared clusters exist", found, len(m))
 	}
 	return ""
 }
@@ -128,10 +162,12 @@ func (c *cluster) amiss(cloud *sim.Cloud, have *container.Cluster) string {
 		return "it is " + have.Status
 	case !maps.Equal(labels, c.labels):
 		return fmt.Sprintf("its labels are %v", labels)
+	case strings.Contains(fmt.Sprint(have.ResourceLabels), "bridge"):
+		return fmt.Sprintf("a roll is still on record in %v", have.ResourceLabels)
 	case c.autopilot:
 		return ""
 	}
-	left := slices.Clone(have.NodePools)
+	left := slices.DeleteFunc(slices.Clone(have.NodePools), func(p *container.NodePool) bool { return slices.Contains(c.strangers, p.Name) })
 	pools := c.pools
 	if c.keepsDefault {
 		pools = append([]*pool{{name: "default-pool", size: 1}}, pools...)
@@ -153,7 +189,16 @@ func (c *cluster) amiss(cloud *sim.Cloud, have *container.Cluster) string {
 }
 
 func (p *pool) is(name string) bool {
-	return name == p.name || p.generated && strings.HasPrefix(name, p.name+"-")
+	if p.generated {
+		return strings.HasPrefix(name, p.name+"-") && !strings.HasSuffix(name, terraformSuffix)
+	}
+	return name == p.name
+}
+
+// liveName returns the name that the pool has in the cloud, where it must exist.
+func (p *pool) liveName(cloud *sim.Cloud, c *cluster) string {
+	pools := cloud.Cluster(c.name).NodePools
+	return pools[slices.IndexFunc(pools, func(have *container.NodePool) bool { return p.is(have.Name) })].Name
 }
 
 func (p *pool) amiss(have *container.NodePool, sizes map[string]int64) string {

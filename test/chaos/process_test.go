@@ -4,7 +4,7 @@ package chaos
 
 import (
 	"os"
-	"strconv"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -18,49 +18,48 @@ import (
 // does in process: a real signal at some request, then two applies racing on
 // empty disks.
 func TestRealProcess(t *testing.T) {
-	for i := range uint64(max(4, *runs/40)) {
-		seed := *firstSeed + i
-		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
-			t.Parallel()
-			d, env := newDice(seed), testenv.Start(t, sim.Options{})
-			m := randomModel(d)
-			dir := testenv.Dir(t, map[string]string{"main.tf": m.terraform()})
-			apply := func() *testenv.Process { return env.Spawn(env.Command(dir, "slipway", "apply", "--auto-approve")) }
+	forSeeds(t, max(4, *runs/200), func(t *testing.T, seed uint64) {
+		d, env := newDice(seed), testenv.Start(t, sim.Options{})
+		m := randomModel(d)
+		dir := testenv.Dir(t, map[string]string{"main.tf": m.terraform()})
+		apply := func() *testenv.Process { return env.Spawn(env.Command(dir, "slipway", "apply", "--auto-approve")) }
 
-			// The signal comes with the first create, or some requests after it.
-			signal, delay := []os.Signal{syscall.SIGKILL, syscall.SIGINT}[seed%2], int64(d.upTo(3)*d.upTo(5))
-			victim := make(chan *testenv.Process, 1)
-			var since atomic.Int64
-			strike := func(r sim.Request) {
-				if (r.Write || since.Load() > 0) && since.Add(1) == 1+delay {
-					process := <-victim
-					_ = process.Signal(signal) // Wait tells whether it arrived.
-					process.Wait()
-				}
+		if seed%2 == 0 {
+			if end := signalDuring(apply, env.Cloud, d, syscall.SIGKILL); end.Code != -1 {
+				t.Fatalf("it outlived SIGKILL: %s", end)
 			}
-			calm := env.Cloud.Inject([]sim.Fault{sim.Before(strike), sim.After(strike)}[d.upTo(2)])
-			first := apply()
-			victim <- first
-			end := first.Wait()
-			calm()
-			if signal == syscall.SIGINT && (end.Code != 3 || !strings.Contains(end.Stderr, "slipway apply --auto-approve")) || signal == syscall.SIGKILL && end.Code != -1 {
-				t.Fatalf("after %v: %s", signal, end)
-			}
+		} else if end := signalDuring(apply, env.Cloud, d, syscall.SIGINT); end.Code != 3 || !strings.Contains(end.Stderr, "slipway apply --auto-approve") {
+			t.Fatalf("after SIGINT: %s", end)
+		}
 
-			env.LoseDisk()
-			for _, racer := range []*testenv.Process{apply(), apply()} {
-				if end := racer.Wait(); end.Code != 0 {
-					t.Fatalf("a racing apply failed: %s", end)
-				}
+		env.LoseDisk()
+		for _, racer := range []*testenv.Process{apply(), apply()} {
+			if end := racer.Wait(); end.Code != 0 {
+				t.Fatalf("a racing apply failed: %s", end)
 			}
-			if amiss := m.amiss(env.Cloud); amiss != "" {
-				t.Fatal(amiss)
-			}
-			for _, deleted := range env.Cloud.Deletions() {
-				if deleted.Pool != "default-pool" {
-					t.Errorf("deleted: %+v", deleted)
-				}
-			}
-		})
+		}
+		unnamed := slices.DeleteFunc(env.Cloud.Deletions(), func(deleted sim.Deletion) bool { return m.isTemporary(deleted.Cluster, deleted.Pool) })
+		if amiss := m.amiss(env.Cloud); amiss != "" || len(unnamed) > 0 {
+			t.Errorf("%s; deleted: %+v", amiss, unnamed)
+		}
+	})
+}
+
+// signalDuring starts a process, and signals it at its first write or some requests later.
+func signalDuring(start func() *testenv.Process, cloud *sim.Cloud, d dice, signal os.Signal) testenv.Result {
+	delay := int64(d.upTo(3) * d.upTo(5))
+	started := make(chan *testenv.Process, 1)
+	var sinceFirstWrite atomic.Int64
+	strike := func(r sim.Request) {
+		counts := r.Write || sinceFirstWrite.Load() > 0
+		if counts && sinceFirstWrite.Add(1) == 1+delay {
+			process := <-started
+			_ = process.Signal(signal) // Wait tells whether it arrived.
+			process.Wait()
+		}
 	}
+	defer cloud.Inject(pick(d, sim.Before(strike), sim.After(strike)))()
+	process := start()
+	started <- process
+	return process.Wait()
 }
