@@ -22,6 +22,9 @@ func Environ(base string, speed float64) []string {
 	}
 	for _, product := range [][2]string{
 		{"CONTAINER", "container/v1"},
+		// Before version 4, the provider uses these for every cluster.
+		{"CONTAINER_BETA", "container/v1beta1"},
+		{"COMPUTE_BETA", "compute/compute/v1"},
 		{"COMPUTE", "compute/compute/v1"},
 		{"RESOURCE_MANAGER", "cloudresourcemanager/v1"},
 		{"RESOURCE_MANAGER_V3", "cloudresourcemanager/v3"},

@@ -134,7 +134,16 @@ func splitPath(path string) []string {
 	if len(segments) > 1 && segments[0] == "www" {
 		segments[0] = segments[1]
 	}
+	// Up to 7.25, Terraform's provider takes the version off an endpoint only if that
+	// is an https one. Its client then adds a version of its own.
+	if len(segments) > 2 && isVersion(segments[1]) && isVersion(segments[2]) {
+		segments = slices.Delete(segments, 1, 2)
+	}
 	return segments
+}
+
+func isVersion(segment string) bool {
+	return len(segment) > 1 && segment[0] == 'v' && segment[1] >= '1' && segment[1] <= '9'
 }
 
 func (c *call) beta() bool { return c.Service == "container" && c.vars["version"] == "v1beta1" }
