@@ -33,6 +33,7 @@ the environment: SLIPWAY_ADOPT=1 for --adopt, SLIPWAY_SKIP=CAUSE for --skip, and
 const terraformExamples = `  alias %[1]s='slipway %[1]s'
   slipway %[1]s apply
   slipway %[1]s --adopt apply     also import what the journal cannot prove is yours
+  slipway %[1]s --roll apply      replace node pools with no outage
   slipway %[1]s repair`
 
 // wrapperFlags are slipway's own flags under `slipway terraform`.
@@ -57,6 +58,7 @@ func (a *app) terraformCommand(tool, product string) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&own.options.Adopt, "adopt", false, "import and untaint what the journal cannot prove this state created")
+	flags.BoolVar(&own.options.Roll, "roll", false, "move the pods off each pool before it is replaced or deleted, using a temporary pool")
 	flags.StringVar(&own.options.Journal, "journal", "", "keep the journal in this directory or gs://BUCKET/PREFIX")
 	flags.StringSliceVar(&own.skip, "skip", nil, "do not check for this cause")
 	flags.DurationVar(&own.options.Timeout, "timeout", 0, "limit each of slipway's own waits, and exit with 3 when it passes")

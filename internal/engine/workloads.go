@@ -2,10 +2,8 @@ package engine
 
 import (
 	"context"
-	"slices"
 
 	"slipway/internal/plan"
-	"slipway/internal/spec"
 	"slipway/internal/track"
 )
 
@@ -14,10 +12,7 @@ import (
 
 // noteWorkloads reads which workloads are ready, if step is the cluster's first that may upset them.
 func (j *job) noteWorkloads(ctx context.Context, step *plan.Step) {
-	upsets := func(change spec.Change) bool {
-		return change.RecreatesNodes || change.Disruption == spec.MayRecreate || change.Argument == "min_master_version"
-	}
-	if j.options.Wait == track.WaitVMs || j.cluster.Action.Builds() || !slices.ContainsFunc(step.Changes, upsets) {
+	if j.options.Wait == track.WaitVMs || !step.MayUpsetWorkloads() {
 		return
 	}
 	j.takeBaseline.Do(func() { j.baseline = j.watcher.TakeBaseline(ctx, j.cluster.ID, j.live.cluster()) })

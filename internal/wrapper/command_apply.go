@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"slipway/internal/plan"
+	"slipway/internal/spec"
 	"slipway/internal/wrapper/cmdline"
 	"slipway/internal/wrapper/consent"
 	"slipway/internal/wrapper/repair"
@@ -21,14 +23,18 @@ type history struct {
 	applied bool
 	// triedPrerequisites is true once a plan has been set aside for what an import refers to.
 	triedPrerequisites bool
+	// rolled holds the steps of --roll that the run has begun.
+	rolled []*plan.Step
+	// baselines holds the workloads that were ready before the run, by cluster.
+	baselines map[spec.ID]*baseline
 }
 
 func newHistory() *history {
-	return &history{repairs: map[string][]repair.Kind{}, built: map[string]*survey.Subject{}}
+	return &history{repairs: map[string][]repair.Kind{}, built: map[string]*survey.Subject{}, baselines: map[spec.ID]*baseline{}}
 }
 
 // changedSomething reports whether the run has written to the state or to GKE.
-func (h *history) changedSomething() bool { return h.applied || len(h.repairs) > 0 }
+func (h *history) changedSomething() bool { return h.applied || len(h.repairs)+len(h.rolled) > 0 }
 
 // applyCommand is apply and destroy.
 func (j *job) applyCommand(ctx context.Context, line *cmdline.Line) error {
@@ -91,9 +97,34 @@ func (j *job) round(ctx context.Context, line *cmdline.Line, past *history) (nex
 		return j.afterRepair(line, past)
 	}
 
-	result, err := j.apply(ctx, found, past)
-	if err != nil {
+	j.noteWorkloads(ctx, inspection.steps, past)
+	if err := j.movePodsAside(ctx, found, inspection.roll, past); err != nil {
 		return nil, err
 	}
-	return j.verify(ctx, result, past)
+	if inspection.roll != nil && inspection.roll.outdatesPlan {
+		j.console.Say("The roll is now on record in the cluster's labels, which that plan changes too. Planning again.")
+		return line, nil
+	}
+	return j.applyAndVerify(ctx, found, inspection, past)
+}
+
+// applyAndVerify has Terraform apply a plan, and sees to all that comes after.
+func (j *job) applyAndVerify(ctx context.Context, found *survey.Survey, inspection inspection, past *history) (*cmdline.Line, error) {
+	var next *cmdline.Line
+	result, err := j.apply(ctx, found, past)
+	j.keepBridgesOnRecord(ctx, inspection.roll)
+	if err == nil {
+		next, err = j.verify(ctx, result, past)
+	}
+	if err != nil {
+		j.reportUnfinishedRoll(found, past)
+		return nil, err
+	}
+	if next != nil {
+		return next, nil
+	}
+	if err := j.removeBridges(ctx, found, inspection.steps, past); err != nil {
+		return nil, err
+	}
+	return nil, j.checkWorkloads(ctx, past)
 }

@@ -22,26 +22,37 @@ type inspection struct {
 	moment  repair.Moment
 	repairs survey.Subjects
 	// steps is what Terraform will do to GKE once the repairs are made. It is nil if that is nothing.
-	steps  *plan.Plan
+	steps *plan.Plan
+	// roll is what slipway does before the apply. It is nil without --roll.
+	roll   *roll
 	report check.Report
 	// warnings are worth knowing, and objections are reasons not to go on.
 	warnings, objections []console.Problem
+	// advice holds the warnings that follow from the impact, and are shown after it.
+	advice []console.Problem
 }
 
 // inspect judges a surveyed plan. It prints nothing.
 func (j *job) inspect(ctx context.Context, found *survey.Survey, past *history) inspection {
 	result := inspection{moment: found.Moment, repairs: found.Repairs()}
+	if j.options.Roll && found.Loaded != nil && !hasWorkToCheck(found) {
+		// The steps name the clusters in which an earlier run may have left a bridge.
+		result.steps = j.stepsOf(ctx, found)
+	}
 	if hasWorkToCheck(found) {
 		anticipateRepairs(found)
 		result.steps = j.stepsOf(ctx, found)
+		result.roll = j.planRoll(ctx, found, result.steps)
 		result.report = j.check(ctx, found, result.steps)
 	}
 	result.warnings = j.warnings(found, past)
+	result.advice = slices.Concat(j.suggestRoll(ctx, found.Line, result.steps), warningsOf(result.roll))
 	result.objections = slices.Concat(
 		j.objectToVerdicts(found),
 		j.objectToUnseenLosses(found, result.steps),
 		j.objectToNewDeletes(found, past),
 		j.objectToFindings(result.report),
+		objectionsOf(result.roll),
 	)
 	return result
 }
@@ -106,6 +117,7 @@ func (j *job) show(result inspection, heading string) {
 
 	// The impact is that of this very plan, so it is shown with each.
 	ui.Impact(j.console.Err, j.console.Style, result.report)
+	j.showWarnings(result.advice)
 
 	unsaid := result.report
 	unsaid.Findings = slices.DeleteFunc(slices.Clone(unsaid.Findings), func(finding check.Finding) bool {

@@ -31,7 +31,7 @@ func (j *job) plan(ctx context.Context, line *cmdline.Line, past *history) (*sur
 	if err != nil {
 		return nil, err
 	}
-	if plan.Idle && !j.journal.HasOpen() {
+	if plan.Idle && !j.journal.HasOpen() && !j.options.Roll {
 		// Reading the plan would start every provider, only to show nothing.
 		return j.surveyor.Before(ctx, line, plan)
 	}
@@ -52,7 +52,7 @@ func (j *job) unread(ctx context.Context, line *cmdline.Line, plan *tool.Plan, p
 		return nil, why
 	}
 	plan.Unread = true
-	return &survey.Survey{Line: line, Plan: plan, Moment: survey.MomentOf(line, plan)}, noteObstacle(j.console, j.options.Tool, line, why)
+	return &survey.Survey{Line: line, Plan: plan, Moment: survey.MomentOf(line, plan)}, noteObstacle(j.console, j.options, line, why)
 }
 
 // afterRefusal looks for a repair that would let Terraform plan.

@@ -134,19 +134,23 @@ func (r *request) obstacle() obstacle {
 
 // stepAside runs the user's command without slipway, after one note.
 func (r *request) stepAside(ctx context.Context, why obstacle) (int, error) {
-	if err := noteObstacle(r.console, r.Tool, r.line, why); err != nil {
+	if err := noteObstacle(r.console, r.Options, r.line, why); err != nil {
 		return 1, err
 	}
 	return r.handOver(ctx)
 }
 
-// noteObstacle says that slipway steps aside. For repair, which is slipway's own, that is an error.
-func noteObstacle(c *console.Console, name string, line *cmdline.Line, why obstacle) error {
+// noteObstacle says that slipway steps aside. That is an error for repair, which
+// is slipway's own, and under --roll, where the bare command would cause an outage.
+func noteObstacle(c *console.Console, options Options, line *cmdline.Line, why obstacle) error {
+	if options.Roll && (line.Subcommand == cmdline.Apply || line.Subcommand == cmdline.Destroy) {
+		return fmt.Errorf("nothing was changed: --roll cannot move pods here, because %s", string(why))
+	}
 	switch line.Subcommand {
 	case cmdline.Repair:
 		return fmt.Errorf("nothing can be repaired, because %s", string(why))
 	case cmdline.Plan, cmdline.Apply, cmdline.Destroy:
-		c.Say("Running %s without checks or repairs, because %s.", tool.Product(name), strings.TrimSuffix(string(why), "."))
+		c.Say("Running %s without checks or repairs, because %s.", tool.Product(options.Tool), strings.TrimSuffix(string(why), "."))
 	}
 	return nil
 }
@@ -171,12 +175,13 @@ func (r *request) prepare(ctx context.Context) (j *job, supervised context.Conte
 	j = &job{options: r.Options, dir: r.dir, console: r.console}
 	j.tool = &tool.Tool{
 		Name: r.Tool, Program: r.program, Dir: r.dir, Line: r.line, Environ: r.Environ,
-		In: r.In, Out: r.Out, Err: r.Err, Supervisor: supervisor, Scratch: scratch,
+		In: r.In, Out: r.Out, Err: r.Err, Supervisor: supervisor, Scratch: scratch, MustSplit: r.Roll,
 	}
 	j.cloud = survey.NewCloud(r.Connector, r.Environ, progress.Emit, r.Timeout)
 	j.journal = j.locateJournal(ctx)
 	j.surveyor = &survey.Surveyor{
 		Tool: j.tool, Journal: j.journal, Cloud: j.cloud, Adopt: r.Adopt, LeaveUnproven: slices.Contains(r.Skip, cause.AlreadyExists),
+		AlwaysLoad: r.Roll,
 	}
 	public := sync.OnceValue(j.publicVariables)
 	j.commands = console.Commands{

@@ -47,7 +47,9 @@ type Options struct {
 
 	// Adopt is the user's word that what the journal cannot prove is theirs.
 	Adopt bool
-	Skip  []cause.ID
+	// Roll moves the pods off each pool before Terraform deletes it.
+	Roll bool
+	Skip []cause.ID
 	// Journal is a directory or a gs:// location, or "" for the default.
 	Journal string
 	// Home returns the directory for journals and state backups.
@@ -117,7 +119,7 @@ func (j *job) run(ctx context.Context) error {
 	if !stepsAside {
 		return err
 	}
-	if err := noteObstacle(j.console, j.options.Tool, j.tool.Line, why); err != nil {
+	if err := noteObstacle(j.console, j.options, j.tool.Line, why); err != nil {
 		return err
 	}
 	return j.tool.AsTyped(nil)

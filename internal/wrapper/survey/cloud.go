@@ -24,7 +24,8 @@ type Cloud struct {
 	// DefaultAccess is how the environment alone says to reach Google.
 	DefaultAccess func() *spec.Access
 
-	emit event.Sink
+	// Emit receives the progress of GKE's work.
+	Emit event.Sink
 	// timeout limits each wait. Zero is no limit.
 	timeout time.Duration
 
@@ -41,7 +42,7 @@ type Cloud struct {
 func NewCloud(connector *gcp.Connector, environ []string, emit event.Sink, timeout time.Duration) *Cloud {
 	return &Cloud{
 		DefaultAccess: sync.OnceValue(func() *spec.Access { return load.EnvAccess(environ) }),
-		emit:          emit, timeout: timeout, connector: connector,
+		Emit:          emit, timeout: timeout, connector: connector,
 		watchers: map[*gcp.Client]*track.Watcher{}, evidence: map[spec.ID][]probe.Item{}, waited: map[spec.ID]bool{},
 	}
 }
@@ -77,9 +78,14 @@ func (c *Cloud) Watcher(ctx context.Context, s *Subject) (*track.Watcher, error)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.watchers[client] == nil {
-		c.watchers[client] = &track.Watcher{Client: client, Emit: c.emit}
+		c.watchers[client] = &track.Watcher{Client: client, Emit: c.Emit}
 	}
 	return c.watchers[client], nil
+}
+
+// WatcherFor returns the watcher that acts with access, which may be nil.
+func (c *Cloud) WatcherFor(ctx context.Context, access *spec.Access) (*track.Watcher, error) {
+	return c.Watcher(ctx, &Subject{Access: access})
 }
 
 // Evidence returns what was gathered while work on id was followed, and whether any was followed.

@@ -26,6 +26,8 @@ type Surveyor struct {
 	Adopt bool
 	// LeaveUnproven is the user's wish that it be left alone instead.
 	LeaveUnproven bool
+	// AlwaysLoad loads even a plan that leaves GKE alone.
+	AlwaysLoad bool
 }
 
 // Survey is what is known of a plan's clusters and pools.
@@ -81,7 +83,7 @@ func (v *Surveyor) Before(ctx context.Context, line *cmdline.Line, plan *tool.Pl
 	suspicious := plan.Origin == tool.Probed || v.Journal.HasOpen() || found.Subjects.Any(holdsOperation)
 	// Only with both --adopt and -target does a destroy take what the journal does not prove.
 	adoptsToDestroy := found.Destroying() && v.Adopt && line.Narrowed()
-	if !suspicious && !adoptsToDestroy && !found.Subjects.Any((*Subject).Changes) {
+	if !suspicious && !adoptsToDestroy && !v.AlwaysLoad && !found.Subjects.Any((*Subject).Changes) {
 		return found, nil
 	}
 	found.Loaded = v.describe(plan, found.Subjects)

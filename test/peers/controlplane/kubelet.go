@@ -36,10 +36,12 @@ type kubelet struct {
 	// ready counts the serving pods of each workload.
 	ready   map[string]int
 	records []*Record
+	// failing holds the workloads whose new pods never become ready.
+	failing map[string]bool
 }
 
 func startKubelet(p *Plane) *kubelet {
-	k := &kubelet{plane: p, pods: map[types.UID]*corev1.Pod{}, ready: map[string]int{}}
+	k := &kubelet{plane: p, pods: map[types.UID]*corev1.Pod{}, ready: map[string]int{}, failing: map[string]bool{}}
 	ctx := p.t.Context()
 	events, err := p.send(ctx, http.MethodGet, "/api/v1/pods?watch=true&resourceVersion=0&timeoutSeconds=86400", nil)
 	must(p.t, err)
@@ -95,14 +97,22 @@ func (k *kubelet) see(pod *corev1.Pod, deleted bool) {
 	case pod.DeletionTimestamp != nil && !wasTerminating:
 		time.AfterFunc(delayOf(pod, StopsAfter), func() { k.kill(pod) })
 	case pod.Spec.NodeName != "" && !wasScheduled:
-		time.AfterFunc(delayOf(pod, StartsAfter), func() { k.start(pod) })
+		becomesReady := !k.failing[workloadOf(pod)] && pod.Annotations[StartsAfter] != "never"
+		time.AfterFunc(delayOf(pod, StartsAfter), func() { k.start(pod, becomesReady) })
 	}
 }
 
+// FailNewPods keeps the pods of a workload that start from now on from becoming ready.
+func (p *Plane) FailNewPods(workload string) {
+	p.kubelet.mu.Lock()
+	defer p.kubelet.mu.Unlock()
+	p.kubelet.failing[workload] = true
+}
+
 // start, kill and the other writes ignore errors, since the pod may be gone by then.
-func (k *kubelet) start(pod *corev1.Pod) {
+func (k *kubelet) start(pod *corev1.Pod, becomesReady bool) {
 	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}
-	if pod.Annotations[StartsAfter] == "never" {
+	if !becomesReady {
 		ready.Status = corev1.ConditionFalse
 	}
 	status := corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{ready}}
