@@ -58,20 +58,19 @@ func (d demand) against(s supply) (shortfall, bool) {
 	if d.total() <= s.free() {
 		return shortfall{}, false
 	}
-	now := d.without(func(c charge) bool { return c.role == fullSize })
+	during := d.without(func(c charge) bool { return c.role == fullSize }).withOneSurge()
 	// slipway starts each step as soon as it may. Terraform's order cannot be foreseen.
 	expected := addingFirst
 	if d[0].cluster.pass.plan.Terraform {
 		expected = removingFirst
 	}
-	unavoidable := now.withOneSurge()
 	for _, attempt := range []struct {
 		likelihood likelihood
 		peak       shortfall
 	}{
-		{certain, unavoidable.without(charge.doubtful).peak(expected, s)},
-		{ifAllIsBuilt, unavoidable.peak(expected, s)},
-		{ifUnlucky, now.peak(addingFirst, s)},
+		{certain, during.without(charge.doubtful).peak(expected, s)},
+		{ifAllIsBuilt, during.peak(expected, s)},
+		{ifUnlucky, during.peak(addingFirst, s)},
 		{whenGrown, d.grown(s)},
 	} {
 		if attempt.peak.needed > 0 && attempt.peak.needed-attempt.peak.returned > s.free() {

@@ -192,7 +192,21 @@ func run(t *testing.T, e *testenv.Env, files string, args ...string) check.Repor
 
 func runIn(t *testing.T, e *testenv.Env, dir string, args ...string) check.Report {
 	t.Helper()
-	result := command(t, e, append([]string{"check", dir, "--format", "json"}, args...)...)
+	return reportOf(t, e, command(t, e, append([]string{"check", dir, "--format", "json"}, args...)...))
+}
+
+// runBinary is run through the built binary.
+func runBinary(t *testing.T, e *testenv.Env, files string, args ...string) check.Report {
+	t.Helper()
+	args = append([]string{"check", "--format", "json"}, args...)
+	if strings.HasPrefix(files, "{") {
+		return reportOf(t, e, e.Run(testenv.Dir(t, map[string]string{"plan.json": files}), "slipway", append(args, "--plan", "plan.json")...))
+	}
+	return reportOf(t, e, e.Run(folder(t, files), "slipway", args...))
+}
+
+func reportOf(t *testing.T, e *testenv.Env, result testenv.Result) check.Report {
+	t.Helper()
 	var report check.Report
 	if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil || report.Findings == nil || report.Unchecked == nil {
 		t.Fatalf("no report: %v\n%s", err, result)
@@ -256,7 +270,7 @@ func (s situation) verify(t *testing.T) {
 }
 
 func situations() []situation {
-	return slices.Concat(quotaSituations(), networkSituations(), accessSituations(), policySituations(), configSituations(), lifecycleSituations())
+	return slices.Concat(quotaSituations(), networkSituations(), accessSituations(), policySituations(), configSituations(), lifecycleSituations(), lateRefusals())
 }
 
 func TestEachRuleFiresAndSparesANearMiss(t *testing.T) {

@@ -107,7 +107,7 @@ func checkExternalCluster(c *cluster) {
 	message := fmt.Sprintf("Project %s has no cluster %q in %s.", c.id.Project, name, c.id.Location)
 	var names []string
 	for _, id := range sortedIDs(listing.Value) {
-		if id.Cluster == name {
+		if id.Cluster == name && id.Location != c.id.Location {
 			c.fail(cause.ClusterNotFound, "location", message+" It has one of that name in "+id.Location+".",
 				"Give the pool its cluster's location:"+c.setText("location", id.Location))
 			return

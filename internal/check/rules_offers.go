@@ -148,7 +148,7 @@ func intendedMachine(typed machine.Type, offered []string) string {
 			return nearestSize(typed.Size().CPUs, sizes)
 		}
 	}
-	if !typed.Family().Known() {
+	if family := typed.Family(); !family.Known() && !family.IsTPU() {
 		return text.Nearest(string(typed), offered)
 	}
 	return ""

@@ -86,6 +86,6 @@ func (p *pool) checkReservationIn(project, zone, name string) {
 			fmt.Sprintf("The pool needs %s in %s, and reservation %s has %d of %d free.",
 				text.Count(int(needed), "VM"), zone, name, reservation.Unused(), held.Count),
 			"Start with fewer nodes, or enlarge it:"+gcloud("compute reservations update", name,
-				"--project="+project, "--zone="+zone, fmt.Sprintf("--vm-count=%d", held.InUseCount+needed)))
+				"--project="+project, "--zone="+zone, fmt.Sprintf("--vm-count=%d", int64(held.InUseCount)+needed)))
 	}
 }

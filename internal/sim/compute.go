@@ -140,7 +140,7 @@ func (c *Cloud) reservations(call *call) (all []*compute.Reservation) {
 	for _, key := range slices.Sorted(maps.Keys(p.Reservations)) {
 		if r, name := p.Reservations[key], lastSegment(key); key == zone+"/"+name {
 			all = append(all, &compute.Reservation{
-				Kind: "compute#reservation", Name: name, Status: "READY", SpecificReservationRequired: true,
+				Kind: "compute#reservation", Name: name, Status: "READY", SpecificReservationRequired: !r.Open,
 				Zone: p.link("/zones/" + zone), SelfLink: p.link("/zones/" + zone + "/reservations/" + name),
 				SpecificReservation: &compute.AllocationSpecificSKUReservation{
 					Count: r.Count, InUseCount: r.InUse,

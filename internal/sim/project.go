@@ -99,6 +99,8 @@ type Reservation struct {
 	MachineType string `json:"machineType"`
 	Count       int64  `json:"count"`
 	InUse       int64  `json:"inUse,omitempty"`
+	// Open is set if any matching VM may use it, and not only one that names it.
+	Open bool `json:"open,omitempty"`
 }
 
 // Network is a VPC network.

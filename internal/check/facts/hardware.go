@@ -59,8 +59,7 @@ type Reservation struct {
 	// SpecificReservationRequired is true if only VMs that name it can use it.
 	SpecificReservationRequired bool
 	SpecificReservation         struct {
-		Count              int64 `json:",string"`
-		InUseCount         int64 `json:",string"`
+		Count, InUseCount  Integer
 		InstanceProperties struct {
 			MachineType string
 			LocalSsds   []struct{ Interface string }
@@ -75,7 +74,7 @@ func (r Reservation) MachineType() string {
 
 // Unused returns how many of the reserved VMs are not running.
 func (r Reservation) Unused() int64 {
-	return r.SpecificReservation.Count - r.SpecificReservation.InUseCount
+	return int64(r.SpecificReservation.Count - r.SpecificReservation.InUseCount)
 }
 
 // Reservation reads a reservation.

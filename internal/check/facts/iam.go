@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
@@ -157,11 +156,13 @@ func DefaultAccount(number string) string { return number + "-compute@developer.
 // TokenLife reads how long the access token has left.
 func (c Cloud) TokenLife() Fact[time.Duration] {
 	type reply struct {
-		ExpiresIn json.Number `json:"expires_in"`
+		ExpiresIn *Integer `json:"expires_in"`
 	}
 	// The token goes in the header, as with every read, and never in the URL.
 	return get(c, request{service: "oauth2", path: "tokeninfo", body: "{}"}, func(info reply) (time.Duration, bool) {
-		seconds, err := info.ExpiresIn.Int64()
-		return time.Duration(seconds) * time.Second, err == nil
+		if info.ExpiresIn == nil {
+			return 0, false
+		}
+		return time.Duration(*info.ExpiresIn) * time.Second, true
 	})
 }

@@ -1,9 +1,9 @@
 package facts
 
 import (
-	"encoding/json"
 	"net/url"
 	"path"
+	"strconv"
 	"strings"
 )
 
@@ -11,7 +11,7 @@ const resourceManager = "cloudresourcemanager"
 
 // Project is a project's own record.
 type Project struct {
-	ProjectNumber  json.Number
+	ProjectNumber  Integer
 	LifecycleState string
 }
 
@@ -26,10 +26,10 @@ func (c Cloud) Number(project string) Fact[string] {
 	switch record := c.Project(project); {
 	case !record.Known:
 		return withoutValue[string](record)
-	case record.Value.ProjectNumber == "":
+	case record.Value.ProjectNumber == 0:
 		return incomplete[string](request{service: resourceManager})
 	default:
-		return known(record.Value.ProjectNumber.String())
+		return known(strconv.FormatInt(int64(record.Value.ProjectNumber), 10))
 	}
 }
 

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -178,4 +179,12 @@ func listAggregated[R, T any](c Cloud, r request, items func(R) []T) Fact[[]T] {
 		}
 		return all, page.NextPageToken
 	})
+}
+
+// Integer is a whole number, which Google's APIs write with or without quotes.
+type Integer int64
+
+// UnmarshalJSON reads either form.
+func (n *Integer) UnmarshalJSON(data []byte) error {
+	return json.Unmarshal(bytes.Trim(data, `"`), (*int64)(n))
 }
