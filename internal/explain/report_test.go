@@ -88,6 +88,8 @@ func TestTheCauseComesFirstInAWholeReport(t *testing.T) {
 func TestConfigurationAndProseHaveNoCause(t *testing.T) {
 	for _, text := range []string{
 		configuration, manifest, guesses, issue("It is slow."), strings.Join(strings.Split(configuration, "\n")[:9], "\n"),
+		"Some fields are immutable, which is hard on those who update clusters.",
+		"- Made a cluster with deletion protection enabled, and saw that destroy gives an error",
 		"How do I raise the CPU quota before it is exceeded?",
 		"We never get quota exceeded errors, and I don't see a stockout either.",
 	} {

@@ -35,13 +35,15 @@ func (j *job) explainFailure(ctx context.Context, failure *tool.Failure) exit {
 		fmt.Fprintf(j.console.Err, "\n%s%s\n%s\n", console.Prefix, j.console.Style.Red(failure.Error()+":"), said)
 		j.console.Diagnostic(failure.Error())
 	}
+	causes := explain.Text(failure.Text)
 	switch {
 	case failure.Locked():
 		j.explainLock(failure)
-	case failure.Says("google", "Plugin did not respond"):
-		if causes := explain.Text(failure.Text); len(causes) > 0 {
-			j.showCauses(causes)
-		}
+	case slices.ContainsFunc(causes, isUnconfiguredProvider):
+		j.showCauses(causes)
+		j.explainUnconfiguredProvider()
+	case len(causes) > 0 && failure.Says("google", "Plugin did not respond"):
+		j.showCauses(causes)
 	}
 	return code
 }

@@ -145,6 +145,7 @@ var wordings = map[cause.ID][]string{
 	},
 	cause.ImmutableField: {
 		`Update call failed: cannot make changes to immutable field(s): [nodeConfig.machineType]`,
+		bad + `Updates for 'labels' are not supported in this node pool.`,
 		bad + `The datapath provider cannot be changed on a running cluster.`,
 	},
 	cause.LabelFingerprintStale: {bad + `Labels could not be set due to fingerprint mismatch`},

@@ -113,7 +113,10 @@ func fallbackRules() []*rule {
 			"googleapi: error 50|responseerror: code=50|googleapi: got http response code 50|(server error)!!1",
 			"failed to delete cluster|failed to update cluster|failed to upgrade cluster & error waiting",
 			"error waiting for … : unknown error",
-			"deploypatch|deploy patch failed|: patch failed",
 		).within(gkeOnly),
+		// Google's troubleshooting pages trace this one to the service agent.
+		vague(cause.GoogleInternal,
+			"deploypatch|deploy patch failed|: patch failed",
+		).within(gkeOnly).orPerhaps(cause.ServiceAgentRoleMissing),
 	}
 }
