@@ -287,6 +287,9 @@ func (g *group) all(ref *reference) (cty.Value, hcl.Diagnostics) {
 func (g *group) evaluateAll() []string {
 	var addresses []string
 	for i := range g.keys {
+		if g.ev.halted() {
+			break
+		}
 		addresses = append(addresses, g.member(i).evaluateAll()...)
 	}
 	return addresses

@@ -152,6 +152,9 @@ func (m *measurer) readCode(at int) int {
 	afterStar := m.afterStar
 	m.afterStar = c == '*'
 	switch {
+	case c >= utf8.RuneSelf && m.invalid:
+		m.assumeWorst(rest)
+		return len(m.source)
 	case isLetter(c):
 		return m.skip(at, continuesName)
 	case isDigit(c):
@@ -178,6 +181,17 @@ func (m *measurer) readCode(at int) int {
 	}
 	m.readSign(c)
 	return at + 1
+}
+
+// assumeWorst counts the rest of the source without reading it. In a name, HCL
+// may take the byte after a broken character for a part of that, even a quote.
+func (m *measurer) assumeWorst(rest []byte) {
+	// The parser survives this many times the limit on nesting.
+	const tolerance = 20
+	m.shape.Tokens += len(rest)
+	for _, opener := range []byte("([{!-?*") {
+		m.depth += bytes.Count(rest, []byte{opener}) / tolerance
+	}
 }
 
 func (m *measurer) readSign(c byte) {
