@@ -232,6 +232,10 @@ func failedPoolVMs(ctx context.Context, client *gcp.Client, id spec.ID, cluster 
 	if cluster == nil {
 		return nil
 	}
+	// A pool with no instance group has no VM, unless the reply shows no pool's groups.
+	if len(gcp.GroupsOf(cluster.NodePools...)) == 0 {
+		return nil
+	}
 	counts := map[string]gcp.VMs{}
 	for _, pool := range cluster.NodePools {
 		if pool.Status != health.Error {

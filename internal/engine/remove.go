@@ -111,12 +111,22 @@ func (j *job) remove(ctx context.Context, step *plan.Step) error {
 		return err
 	case found == needless && !sent:
 		j.end(event.Event{Subject: step.ID, Message: "kept, since it has changed since the plan"})
-		return nil
+		return j.undoDrain(ctx, step)
 	}
 	j.live.set(step.ID, track.Result{})
 	j.markGone(step.ID)
 	j.end(event.Event{Subject: step.ID})
 	return nil
+}
+
+// undoDrain takes back this run's drain of a pool that stays after all. If another
+// run has replaced the pool meanwhile, that drain has cordoned the new nodes.
+func (j *job) undoDrain(ctx context.Context, step *plan.Step) error {
+	drains := func(other *plan.Step) bool { return other.Kind == plan.Drain && other.ID == step.ID }
+	if !slices.ContainsFunc(j.cluster.Steps, drains) {
+		return nil
+	}
+	return j.uncordon(ctx, step)
 }
 
 // errStillThere is a delete that ended with the resource still there, and with

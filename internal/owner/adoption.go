@@ -17,7 +17,9 @@ func TakeOver(labels map[string]string, owner Owner, address string) map[string]
 // record, and with at least the cluster's given protection. Only an apply lifts it.
 func KeepProtection(labels, earlier map[string]string, atLeast Protection) (map[string]string, error) {
 	kept, now, before := copyOf(labels), Read(labels), Read(earlier)
-	writeProtection(kept, max(now.Protection, before.Protection, atLeast))
+	if strongest := max(before.Protection, atLeast); strongest > now.Protection {
+		writeProtection(kept, strongest)
+	}
 	maps.Copy(now.protectedPools, before.protectedPools)
 	protectedPoolList.write(kept, now.protectedPools)
 	return kept, checkFit(kept)

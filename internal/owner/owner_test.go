@@ -175,6 +175,23 @@ func TestAPoolsProtectionLastsUntilAnApplyLiftsIt(t *testing.T) {
 	})
 }
 
+func TestAMissingLabelLiftsNoProtection(t *testing.T) {
+	without := func(labels map[string]string, keys ...string) Protection {
+		labels = copyOf(labels)
+		for _, key := range keys {
+			delete(labels, key)
+		}
+		return Read(labels).Protection
+	}
+	want(t, map[string]bool{
+		"today's format says false":      without(with(formatTwo, "slipway-protected", "false")) == Unprotected,
+		"so silence is protection":       without(formatTwo, "slipway-protected") == PreventDestroy,
+		"also if the format is left out": without(formatTwo, "slipway-protected", "slipway-format") == PreventDestroy,
+		"the first format said nothing":  without(formatOne, "slipway-protected") == Unprotected,
+		"nobody's cluster has no record": without(nil) == Unprotected,
+	})
+}
+
 func claimOf(keys int) Claim {
 	claim := Claim{Owner: Named("s"), Address: address}
 	for i := range keys {
@@ -208,7 +225,7 @@ func TestALargeClaimIsRecordedWholeOrRefused(t *testing.T) {
 	}
 	random, _ := record.Random(long)
 	_, tooManyKeys := Stamp(nil, claimOf(841))
-	_, tooManyLabels := Stamp(userLabels(62), claimOf(0))
+	_, tooManyLabels := Stamp(userLabels(61), claimOf(0))
 	want(t, map[string]bool{"the value is kept": random == long, "841 keys are refused": tooManyKeys != nil, "65 labels are refused": tooManyLabels != nil})
 	valid := regexp.MustCompile(`^[a-z][-_a-z0-9]{0,62}=[-_a-z0-9]{0,63}$`)
 	for key, value := range labels {

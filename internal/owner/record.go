@@ -22,22 +22,37 @@ type Record struct {
 
 // The values of the slipway-protected label.
 const (
+	unprotectedValue        = "false"
 	deletionProtectionValue = "true"
 	preventDestroyValue     = "prevent-destroy"
 )
 
 // Read decodes a cluster's labels.
 func Read(labels map[string]string) Record {
-	protected := labels[protectedLabel]
 	return Record{
 		Stack:          labels[stackLabel],
 		Address:        labels[addressLabel],
-		Protection:     ProtectionOf(protected == deletionProtectionValue, protected != "" && protected != deletionProtectionValue),
+		Protection:     readProtection(labels),
 		labels:         labels,
 		keys:           keyList.read(labels),
 		protectedPools: protectedPoolList.read(labels),
 		adopted:        adoptedList.read(labels),
 	}
+}
+
+func readProtection(labels map[string]string) Protection {
+	switch labels[protectedLabel] {
+	case unprotectedValue:
+		return Unprotected
+	case deletionProtectionValue:
+		return DeletionProtection
+	case "":
+		// Today's format always has this label, so its absence does not show that there is no protection.
+		if labels[stackLabel] == "" || labels[formatLabel] == firstFormat {
+			return Unprotected
+		}
+	}
+	return PreventDestroy
 }
 
 // Readable returns an error if a later release wrote the labels.

@@ -85,8 +85,9 @@ func setOrDelete(labels map[string]string, key, value string) {
 }
 
 func writeProtection(labels map[string]string, protection Protection) {
-	values := map[Protection]string{DeletionProtection: deletionProtectionValue, PreventDestroy: preventDestroyValue}
-	setOrDelete(labels, protectedLabel, values[protection])
+	labels[protectedLabel] = map[Protection]string{
+		Unprotected: unprotectedValue, DeletionProtection: deletionProtectionValue, PreventDestroy: preventDestroyValue,
+	}[protection]
 }
 
 func writePools(labels map[string]string, pools []Pool) {

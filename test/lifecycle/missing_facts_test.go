@@ -1,0 +1,56 @@
+package lifecycle
+
+import (
+	"strings"
+	"testing"
+
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/sim"
+	"slipway/internal/testenv"
+)
+
+const spotPoolFolder = `
+resource "google_container_cluster" "main" {
+  name                = "main"
+  location            = "us-central1-a"
+  initial_node_count  = 1
+  deletion_protection = false
+}
+
+resource "google_container_node_pool" "spot" {
+  name       = "spot"
+  cluster    = google_container_cluster.main.id
+  node_count = 1
+  node_config {
+    spot = true
+  }
+}
+`
+
+func TestAPoolIsNotEmptyBecauseRepliesLeaveOutItsGroups(t *testing.T) {
+	t.Parallel()
+	e := testenv.Start(t, sim.Options{})
+	dir := testenv.Dir(t, map[string]string{"main.tf": spotPoolFolder})
+	e.Cloud.Inject(sim.End(sim.Outcome{Message: "The nodes did not register.", Unregistered: sim.NoEgress}).On("nodePools.create").Times(1))
+	e.Run(dir, "slipway", "apply", "--auto-approve")
+
+	e.Cloud.Inject(sim.DropFields("instanceGroupUrls"))
+	result := e.Run(dir, "slipway", "apply", "--auto-approve")
+	if result.Code != 1 || len(e.Cloud.Deletions()) > 0 || !strings.Contains(result.Output(), "--replace") {
+		t.Errorf("after the deletions %+v: %s", e.Cloud.Deletions(), result)
+	}
+}
+
+func TestAClusterIsNotUnprotectedBecauseItsLabelIsMissing(t *testing.T) {
+	t.Parallel()
+	e := testenv.Start(t, sim.Options{})
+	dir := testenv.Dir(t, map[string]string{"main.tf": spotPoolFolder})
+	e.Must(dir, "slipway", "apply", "--auto-approve")
+	e.Cloud.EditCluster("main", func(c *container.Cluster) { delete(c.ResourceLabels, "slipway-protected") })
+	if result := e.Run(dir, "slipway", "destroy", "--auto-approve"); result.Code != 1 || len(e.Cloud.Deletions()) > 0 {
+		t.Fatal(result)
+	}
+	e.Must(dir, "slipway", "apply", "--auto-approve")
+	e.Must(dir, "slipway", "destroy", "--auto-approve")
+}
