@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/spf13/cobra"
 
+	"slipway/internal/advise/stockout"
 	"slipway/internal/base/clock"
 	"slipway/internal/engine"
 	"slipway/internal/tf/model"
@@ -101,12 +102,27 @@ func (a *app) carryOut(ctx context.Context, dir string, flags runFlags) error {
 	}
 
 	began := time.Now()
+	result, waysOut := a.runSteps(ctx, p, flags)
+	elapsed := p.connector.Clock.Since(began)
+	ui.WaysOut(a.Err, a.style(a.Err), waysOut)
+	outlived, err := p.outliving.Outcomes(ctx)
+	ui.Outlived(a.prose(p), a.style(a.prose(p)), outlived, err)
+	return a.report(ctx, p, result, waysOut, elapsed)
+}
+
+// runSteps runs the plan under a view of its progress. If the run ends badly, it also returns the ways out of any stockout.
+func (a *app) runSteps(ctx context.Context, p *proposal, flags runFlags) (engine.Result, []stockout.Advice) {
 	progress := a.progress(p.connector.Clock, flags.json)
+	defer progress.Close()
+	advisor := stockout.NewAdvisor(p.connector, p.Plan, ui.NoteWayOut(progress.Emit))
 	result := engine.Run(a.limited(ctx, flags.timeout), p.Plan, engine.Options{
-		Connector: p.connector, Emit: progress.Emit, Wait: flags.wait, Patient: flags.timeout > 0,
+		Connector: p.connector, Emit: advisor.Listening(ctx, progress.Emit), Wait: flags.wait, Patient: flags.timeout > 0,
 	})
-	progress.Close()
-	return a.report(ctx, p, result, p.connector.Clock.Since(began))
+	waysOut := advisor.Wait()
+	if exitCodeOf(result) == nil {
+		return result, nil
+	}
+	return result, waysOut
 }
 
 // stopAtFindings ends a run that the checks have found an error in.
@@ -142,7 +158,7 @@ func planningLimit(timeout time.Duration) time.Duration {
 }
 
 // report shows how a run ended, and returns its exit code.
-func (a *app) report(ctx context.Context, p *proposal, result engine.Result, elapsed time.Duration) error {
+func (a *app) report(ctx context.Context, p *proposal, result engine.Result, waysOut []stockout.Advice, elapsed time.Duration) error {
 	code := exitCodeOf(result)
 	var outputs []model.Output
 	if code == nil && !p.Destroy {
@@ -157,8 +173,9 @@ func (a *app) report(ctx context.Context, p *proposal, result engine.Result, ela
 		a.printJSON(struct {
 			Event string `json:"event"`
 			engine.Result
-			Outputs map[string]ui.OutputJSON `json:"outputs"`
-		}{"result", result, ui.OutputsJSON(outputs)})
+			Outputs   map[string]ui.OutputJSON `json:"outputs"`
+			Stockouts []stockout.Advice        `json:"stockouts,omitempty"`
+		}{"result", result, ui.OutputsJSON(outputs), waysOut})
 	}
 	if p.flags.json || code != nil {
 		ui.Result(a.Err, a.style(a.Err), result, run)

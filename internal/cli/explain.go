@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"slipway/internal/advise/leftover"
 	"slipway/internal/explain"
 	"slipway/internal/load"
 	"slipway/internal/spec"
@@ -18,9 +19,10 @@ import (
 )
 
 type explainFlags struct {
-	cloud  cloudFlags
-	target spec.ID
-	json   bool
+	cloud   cloudFlags
+	target  spec.ID
+	json    bool
+	offline bool
 }
 
 func (a *app) explainCommand() *cobra.Command {
@@ -30,7 +32,9 @@ func (a *app) explainCommand() *cobra.Command {
 		Short: "Give the cause of a failure and its fix, from a log or from the live project",
 		Long: `Explain reads an error or a whole log from Terraform, OpenTofu, gcloud, Pulumi or
 Config Connector, and sends it nowhere. With --cluster it reads the live project
-instead, which works even for a cluster that Google has already removed.`,
+instead, which works even for a cluster that Google has already removed.
+
+If the log says that a network is still in use, explain lists what uses it.`,
 		Example: `  slipway explain apply.log
   terraform apply -auto-approve 2>&1 | slipway explain
   slipway explain --cluster prod --project my-project`,
@@ -45,20 +49,21 @@ instead, which works even for a cluster that Google has already removed.`,
 			case flags.target != spec.ID{}:
 				return errors.New("--project and --location go with --cluster")
 			case len(args) == 0:
-				return a.explainLog("-", flags.json)
+				return a.explainLog(cmd.Context(), "-", flags)
 			}
-			return a.explainLog(args[0], flags.json)
+			return a.explainLog(cmd.Context(), args[0], flags)
 		},
 	}
 	cmd.Flags().StringVar(&flags.target.Cluster, "cluster", "", "explain this cluster from the live project")
 	cmd.Flags().StringVar(&flags.target.Project, "project", "", "the cluster's project (default: GOOGLE_PROJECT, else gcloud's core/project)")
 	cmd.Flags().StringVar(&flags.target.Location, "location", "", "the cluster's region or zone (default: wherever it is found)")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print the causes as JSON")
+	cmd.Flags().BoolVar(&flags.offline, "offline", false, "read only the log, and nothing from Google")
 	flags.cloud.register(cmd)
 	return cmd
 }
 
-func (a *app) explainLog(path string, asJSON bool) error {
+func (a *app) explainLog(ctx context.Context, path string, flags explainFlags) error {
 	log := a.In
 	if path != "-" {
 		file, err := os.Open(path)
@@ -78,10 +83,15 @@ func (a *app) explainLog(path string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		return ui.CausesJSON(a.Out, result)
+	var blocked []leftover.Blocked
+	if !flags.offline {
+		blocked = a.readBlockers(ctx, result.Causes, flags.cloud)
+	}
+	if flags.json {
+		return ui.ExplanationJSON(a.Out, result, blocked)
 	}
 	ui.Explanation(a.Out, a.style(a.Out), result)
+	ui.NetworkBlockers(a.Out, a.style(a.Out), blocked)
 	return nil
 }
 
@@ -94,19 +104,11 @@ func (a *app) explainCluster(ctx context.Context, flags explainFlags) error {
 		return errors.New("--cluster needs a name")
 	}
 	// The provider's variables come before gcloud's setting, as they did for the run that failed.
-	account, err := a.account(accountFlags{project: cmp.Or(id.Project, load.EnvProject(a.Environ))}, flags.cloud.simulated())
+	client, project, err := a.clientFor(ctx, accountFlags{project: cmp.Or(id.Project, load.EnvProject(a.Environ))}, flags.cloud)
 	if err != nil {
 		return err
 	}
-	id.Project = account.project
-	connector, err := a.connector(flags.cloud)
-	if err != nil {
-		return err
-	}
-	client, err := connector.Client(ctx, account.access)
-	if err != nil {
-		return err
-	}
+	id.Project = project
 	diagnosis, err := explain.Cluster(ctx, client, id)
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return err

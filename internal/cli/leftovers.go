@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"slipway/internal/leftover"
+	"slipway/internal/advise/leftover"
 	"slipway/internal/ui"
 )
 
@@ -39,19 +39,11 @@ that is gone and nothing else uses it.`,
 }
 
 func (a *app) listLeftovers(ctx context.Context, flags leftoversFlags) error {
-	who, err := a.account(flags.account, flags.simulated())
+	client, project, err := a.clientFor(ctx, flags.account, flags.cloudFlags)
 	if err != nil {
 		return err
 	}
-	connector, err := a.connector(flags.cloudFlags)
-	if err != nil {
-		return err
-	}
-	client, err := connector.Client(ctx, who.access)
-	if err != nil {
-		return err
-	}
-	report, err := leftover.Find(ctx, client, who.project)
+	report, err := leftover.Find(ctx, client, project)
 	if err != nil {
 		err = fmt.Errorf("nothing is listed, because it is not known which clusters exist: %w", err)
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
+	"slipway/internal/advise/leftover"
 	"slipway/internal/cause"
 	"slipway/internal/check"
 	"slipway/internal/engine"
@@ -80,6 +82,8 @@ type proposal struct {
 	connector *gcp.Connector
 	loaded    *load.Loaded
 	report    check.Report
+	// outliving is what may remain of the clusters that the plan deletes.
+	outliving leftover.Forecasts
 }
 
 // propose reads the folder, observes the cloud and plans. It writes nothing.
@@ -127,6 +131,7 @@ func (a *app) review(ctx context.Context, p *proposal) error {
 		p.report = check.Run(ctx, p.loaded.Stack, p.Plan, options)
 	}
 	p.report.AddImpact(ctx, p.loaded.Stack, p.Plan, options)
+	p.outliving = leftover.ForeseePlan(ctx, p.connector, p.Plan)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -141,6 +146,7 @@ func (a *app) review(ctx context.Context, p *proposal) error {
 		ui.Plan(a.Out, a.style(a.Out), p.Plan)
 		ui.Impact(a.Out, a.style(a.Out), p.report)
 	}
+	ui.Outliving(a.prose(p), a.style(a.prose(p)), p.outliving)
 	if len(p.report.Findings)+len(p.report.Unchecked)+len(p.Problems) > 0 {
 		fmt.Fprintln(a.Err)
 	}
@@ -150,4 +156,12 @@ func (a *app) review(ctx context.Context, p *proposal) error {
 	}
 	a.diagnose(p.Problems)
 	return a.outputError()
+}
+
+// prose returns the stream for results that are only text. Under --json, standard output has none.
+func (a *app) prose(p *proposal) io.Writer {
+	if p.flags.json {
+		return a.Err
+	}
+	return a.Out
 }

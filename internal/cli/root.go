@@ -38,6 +38,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().BoolFunc("debug", "log each request and reply to standard error, without secrets", a.setDebug)
 	root.PersistentFlags().Var(new(workingDir), "chdir", "run in `DIR`, as Terraform's -chdir does")
 	root.AddCommand(
+		a.newCommand(),
 		a.checkCommand(),
 		a.planCommand(),
 		a.applyCommand(),

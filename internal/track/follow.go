@@ -97,6 +97,7 @@ func (w *Watcher) Follow(ctx context.Context, id spec.ID, goal health.Goal, op *
 		err = w.Client.Poll(ctx, func() (bool, error) { return f.judge(ctx) })
 	}
 	f.result.Evidence = f.monitor.stop(ctx, f.result.State == health.Failed)
+	w.showLateStockout(id, f.result)
 	return f.result, err
 }
 

@@ -109,15 +109,6 @@ func (m *monitor) gather(ctx context.Context) {
 	}
 }
 
-// showUrgent emits the evidence that should not wait for the end.
-func (w *Watcher) showUrgent(id spec.ID, items []probe.Item) {
-	for _, item := range items {
-		if item.Urgent {
-			w.Emit(event.Event{Kind: event.Evidence, Subject: id.WithPool(item.Pool), Message: item.Message})
-		}
-	}
-}
-
 func tally(vms gcp.VMs) *event.Tally {
 	return &event.Tally{Ready: min(vms.Running, vms.Wanted), Total: vms.Wanted}
 }

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"slipway/internal/advise/leftover"
 	"slipway/internal/base/text"
-	"slipway/internal/leftover"
+	"slipway/internal/explain"
+	"slipway/internal/gcp"
 )
 
 // LeftoversJSON writes what deleted clusters left as one JSON document.
@@ -28,8 +30,22 @@ func Leftovers(w io.Writer, style Style, report leftover.Report) {
 	unreadLists(w, style, report.Unread)
 }
 
-// NetworkBlockers shows everything that keeps a network or subnet from being deleted.
-func NetworkBlockers(w io.Writer, style Style, network string, report leftover.Report) {
+// NetworkBlockers shows everything that keeps networks or subnets from being deleted.
+func NetworkBlockers(w io.Writer, style Style, all []leftover.Blocked) {
+	for _, blocked := range all {
+		blockersOf(w, style, blocked.Network, blocked.Report)
+	}
+}
+
+// ExplanationJSON writes what a log comes to, with the blockers of any network that it names.
+func ExplanationJSON(w io.Writer, result explain.Result, blocked []leftover.Blocked) error {
+	return jsonDocument(w, struct {
+		explain.Result
+		Blocked []leftover.Blocked `json:"blocked_networks,omitempty"`
+	}{result, blocked})
+}
+
+func blockersOf(w io.Writer, style Style, network string, report leftover.Report) {
 	if blockers := len(report.Leftovers) + len(report.Doubtful); blockers > 0 {
 		headline := fmt.Sprintf("%s cannot be deleted before %s.", text.Line(network), text.Count(blockers, "resource"))
 		fmt.Fprintf(w, "\n%s\n", style.Bold(headline))
@@ -42,7 +58,24 @@ func NetworkBlockers(w io.Writer, style Style, network string, report leftover.R
 }
 
 // Outliving shows, before clusters are deleted, what will or may remain of them.
-func Outliving(w io.Writer, style Style, forecast *leftover.Forecast) {
+func Outliving(w io.Writer, style Style, forecasts leftover.Forecasts) {
+	for _, forecast := range forecasts {
+		outliving(w, style, forecast)
+	}
+}
+
+// Outlived shows, after clusters are deleted, what did remain. err is why the rest is not known, or nil.
+func Outlived(w io.Writer, style Style, reports []leftover.Report, err error) {
+	for _, report := range reports {
+		fmt.Fprintln(w)
+		Leftovers(w, style, report)
+	}
+	if err != nil {
+		fmt.Fprintf(w, "\nWhat outlived the clusters could not be read: %s. `slipway leftovers` lists it.\n", text.Line(gcp.Message(err)))
+	}
+}
+
+func outliving(w io.Writer, style Style, forecast *leftover.Forecast) {
 	if len(forecast.Disks) > 0 {
 		fmt.Fprintf(w, "\n%s\n", style.Yellow(fmt.Sprintf("GKE keeps %s, of %d GB in all, and goes on billing for that:",
 			text.Count(len(forecast.Disks), "disk"), totalGB(forecast.Disks))))
@@ -52,6 +85,9 @@ func Outliving(w io.Writer, style Style, forecast *leftover.Forecast) {
 		fmt.Fprintf(w, "\n%s\n", style.Yellow("These parts of load balancers can outlive their cluster. To be sure that they go, "+
 			"delete their Services and Ingresses first:"))
 		leftoverTable(w, forecast.LoadBalancers)
+	}
+	if slices.ContainsFunc(forecast.Unread, leftover.Unread.MayHide) {
+		fmt.Fprintf(w, "\n%s\n", style.Dim("Not checked: which disks and load balancers outlive the cluster. Not all could be listed."))
 	}
 }
 

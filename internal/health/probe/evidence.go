@@ -83,3 +83,8 @@ func newItem(f fault) Item {
 	}
 	return item
 }
+
+// OfComplaint returns the error that work on a pool, or with "" a cluster, ended with, as an item.
+func OfComplaint(pool, complaint string) Item {
+	return newItem(fault{source: Condition, pool: pool, message: complaint})
+}

@@ -52,8 +52,16 @@ type Event struct {
 	Pods *Tally `json:"pods,omitempty"`
 	// Message may hold a server's words, uncleaned.
 	Message string `json:"message,omitempty"`
+	// Stockout is set on Evidence that a zone has run out of VMs.
+	Stockout *Stockout `json:"-"`
 	// Since is when the work began, if that was before this run.
 	Since time.Time `json:"-"`
+}
+
+// Stockout is Compute Engine's word that it has no VMs for a pool.
+type Stockout struct {
+	// Zones are those that have run out, as far as Google has said.
+	Zones []string
 }
 
 // Tally counts what is up.

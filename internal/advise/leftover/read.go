@@ -24,6 +24,9 @@ type Unread struct {
 	notServed bool
 }
 
+// MayHide reports whether there may be resources of the kind that were not seen.
+func (u Unread) MayHide() bool { return !u.notServed }
+
 // inventory is a project's resources, in the order in which they can be deleted.
 type inventory struct {
 	resources []*resource

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"slipway/internal/base/text"
+	"slipway/internal/cause/recognize"
 	"slipway/internal/spec"
 )
 
@@ -130,7 +131,10 @@ func (r *resource) deleteCommand() string {
 	return text.Command(append(words, "--project="+r.project)...)
 }
 
-// isIn reports whether the resource is in the network or the subnet of that name.
-func (r *resource) isIn(name string) bool {
-	return path.Base(r.Network) == name || path.Base(r.Subnetwork) == name
+// isIn reports whether the resource is in a network or a subnet.
+func (r *resource) isIn(network recognize.Network) bool {
+	if network.Region == "" {
+		return path.Base(r.Network) == network.Name
+	}
+	return keyOf(r.Subnetwork) == key(path.Join(network.Region, "subnetworks", network.Name))
 }

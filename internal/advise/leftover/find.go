@@ -183,7 +183,7 @@ func isPersonsTag(tag string) bool { return !nodeTagPattern().MatchString(tag) }
 // unreadAmong returns one of the kinds that may have resources we did not see, or "".
 func (s *survey) unreadAmong(kinds []Kind) Kind {
 	for _, unread := range s.unread {
-		if !unread.notServed && slices.Contains(kinds, unread.Kind) {
+		if unread.MayHide() && slices.Contains(kinds, unread.Kind) {
 			return unread.Kind
 		}
 	}

@@ -23,9 +23,9 @@ type Forecast struct {
 	clusters []deletedCluster
 }
 
-// Foresee reads what may outlive the clusters, which are all of one project and
+// foresee reads what may outlive the clusters, which are all of one project and
 // are about to be deleted.
-func Foresee(ctx context.Context, client *gcp.Client, project string, doomed []spec.ID) (*Forecast, error) {
+func foresee(ctx context.Context, client *gcp.Client, project string, doomed []spec.ID) (*Forecast, error) {
 	s := &survey{project: project, inventory: readInventory(ctx, client, project)}
 	for _, id := range doomed {
 		api, err := client.Lookup(ctx, id)
@@ -102,8 +102,8 @@ func (f *Forecast) add(item Item) {
 // Empty reports whether nothing is expected to outlive the clusters.
 func (f *Forecast) Empty() bool { return len(f.Disks)+len(f.LoadBalancers) == 0 }
 
-// Outcome lists those of the foreseen resources that did outlive their cluster.
-func (f *Forecast) Outcome(ctx context.Context) (Report, error) {
+// outcome lists those of the foreseen resources that did outlive their cluster.
+func (f *Forecast) outcome(ctx context.Context) (Report, error) {
 	s, err := takeSurvey(ctx, f.client, f.Project, f.clusters)
 	if err != nil {
 		return emptyReport(f.Project), err

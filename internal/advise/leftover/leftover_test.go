@@ -10,7 +10,7 @@ import (
 
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/leftover"
+	"slipway/internal/advise/leftover"
 	"slipway/internal/sim"
 	"slipway/internal/testenv"
 )

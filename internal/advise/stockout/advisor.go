@@ -1,0 +1,109 @@
+package stockout
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"slipway/internal/check/facts"
+	"slipway/internal/gcp"
+	"slipway/internal/plan"
+	"slipway/internal/spec"
+	"slipway/internal/track/event"
+)
+
+// Advisor listens to a run, and works out advice as soon as a stockout shows.
+type Advisor struct {
+	connector *gcp.Connector
+	plan      *plan.Plan
+	// show is called with each new piece of advice, from any goroutine.
+	show    func(Advice)
+	working sync.WaitGroup
+
+	mu sync.Mutex
+	// failed holds the zones that each pool has met a stockout in, as far as they are known.
+	failed map[spec.ID][]string
+
+	// turn is held while advice is worked out, and guards advice.
+	turn   sync.Mutex
+	advice map[spec.ID]Advice
+}
+
+// NewAdvisor returns an advisor for a run of the plan.
+func NewAdvisor(connector *gcp.Connector, p *plan.Plan, show func(Advice)) *Advisor {
+	return &Advisor{connector: connector, plan: p, show: show, failed: map[spec.ID][]string{}, advice: map[spec.ID]Advice{}}
+}
+
+// Listening returns a sink that passes each event on to next.
+func (a *Advisor) Listening(ctx context.Context, next event.Sink) event.Sink {
+	return func(e event.Event) {
+		next(e)
+		if e.Stockout == nil {
+			return
+		}
+		for _, step := range a.stepsFor(e.Subject) {
+			if a.record(step.ID, e.Stockout.Zones) {
+				a.working.Go(func() { a.adviseOn(ctx, step) })
+			}
+		}
+	}
+}
+
+// stepsFor returns a step for the pool that subject names, or for each pool that its cluster's create call holds.
+func (a *Advisor) stepsFor(subject spec.ID) []*plan.Step {
+	var found []*plan.Step
+	for _, step := range a.plan.Steps() {
+		needsVMs := step.Kind == plan.CreatePool || step.Kind == plan.UpdatePool || step.Kind == plan.Await
+		if !needsVMs || step.WantPool() == nil {
+			continue
+		}
+		if step.ID == subject {
+			return []*plan.Step{step}
+		}
+		if step.Inline && step.ID.WithPool("") == subject {
+			found = append(found, step)
+		}
+	}
+	return found
+}
+
+// record notes a pool's failed zones, and reports whether that is news.
+func (a *Advisor) record(pool spec.ID, zones []string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	before, seen := a.failed[pool]
+	a.failed[pool] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before, zones))))
+	return !seen || len(a.failed[pool]) > len(before)
+}
+
+// adviseOn works on one pool at a time, so that later advice always knows of more zones than earlier advice.
+func (a *Advisor) adviseOn(ctx context.Context, step *plan.Step) {
+	a.turn.Lock()
+	defer a.turn.Unlock()
+	a.mu.Lock()
+	failed := a.failed[step.ID]
+	a.mu.Unlock()
+	if earlier, advised := a.advice[step.ID]; advised && slices.Equal(earlier.Failed, failed) {
+		return
+	}
+	access := step.Cluster.Seen.Access
+	client, err := a.connector.Client(ctx, access)
+	if err != nil {
+		return
+	}
+	live, _ := client.Cluster(ctx, step.ID) // Without it, the zones come from the files.
+	var advice Advice
+	facts.Settle(ctx, a.connector.Client, func(set *facts.Set) { advice = advise(set.As(access), step, live, failed) })
+	if ctx.Err() == nil {
+		a.advice[step.ID] = advice
+		a.show(advice)
+	}
+}
+
+// Wait waits for advice that is being worked out, and returns the latest for each pool.
+func (a *Advisor) Wait() []Advice {
+	a.working.Wait()
+	return slices.SortedFunc(maps.Values(a.advice), func(x, y Advice) int { return strings.Compare(x.Pool.Path(), y.Pool.Path()) })
+}
