@@ -15,6 +15,7 @@ import (
 	"slipway/internal/engine"
 	"slipway/internal/tf/model"
 	"slipway/internal/track"
+	"slipway/internal/track/event"
 	"slipway/internal/ui"
 )
 
@@ -115,8 +116,12 @@ func (a *app) runSteps(ctx context.Context, p *proposal, flags runFlags) (engine
 	progress := a.progress(p.connector.Clock, flags.json)
 	defer progress.Close()
 	advisor := stockout.NewAdvisor(p.connector, p.Plan, ui.NoteWayOut(progress.Emit))
+	emit := func(e event.Event) {
+		progress.Emit(e)
+		advisor.Hear(ctx, e)
+	}
 	result := engine.Run(a.limited(ctx, flags.timeout), p.Plan, engine.Options{
-		Connector: p.connector, Emit: advisor.Listening(ctx, progress.Emit), Wait: flags.wait, Patient: flags.timeout > 0,
+		Connector: p.connector, Emit: emit, Wait: flags.wait, Patient: flags.timeout > 0,
 	})
 	waysOut := advisor.Wait()
 	if exitCodeOf(result) == nil {

@@ -25,7 +25,7 @@ func RandomLimits(seed uint64) func(*sim.Project) {
 				p.Quotas[quota.metric] = sim.Quota{Limit: float64(used + free), Usage: float64(used)}
 			}
 		}
-		places := []string{"in:europe-locations", "in:us-west1-locations", "in:canada-locations", "asia-east1-b"}
+		places := []string{"in:europe-locations", "in:us-west1-locations", "in:northamerica-northeast1-locations", "asia-east1-b"}
 		for _, policy := range []struct {
 			constraint string
 			sim.Policy

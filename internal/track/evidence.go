@@ -20,9 +20,10 @@ func (w *Watcher) showUrgent(id spec.ID, items []probe.Item) {
 }
 
 // stockoutOf returns the stockout that an item tells of, with every zone in which
-// the same pool met one at the same time, or nil.
+// the same pool met one at the same time, or nil. A cluster only repeats what its pools say.
 func stockoutOf(item probe.Item, seenWith []probe.Item) *event.Stockout {
-	if !isStockout(item) {
+	ofPool := func(other probe.Item) bool { return isStockout(other) && other.Pool != "" }
+	if !isStockout(item) || (item.Pool == "" && slices.ContainsFunc(seenWith, ofPool)) {
 		return nil
 	}
 	stockout := new(event.Stockout)

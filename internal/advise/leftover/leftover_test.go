@@ -216,7 +216,7 @@ func TestWhatIsUsedOrUntiedGetsNoCommand(t *testing.T) {
 			p := start(t)
 			if c.live != "" {
 				p.seed(testenv.Project, c.live)
-				p.Cloud.Inject(sim.DropFields("endpoint", "controlPlaneEndpointsConfig").Service("container"))
+				p.Cloud.Inject(sim.DropFields("masterAuth", "controlPlaneEndpointsConfig").Service("container"))
 			}
 			p.edit(c.setUp)
 			report := p.leftovers()

@@ -52,8 +52,8 @@ func (p *project) places(ctx context.Context) (iter.Seq[place], error) {
 		return slices.Values([]place{named}), nil
 	}
 	return func(yield func(place) bool) {
-		because := ""
-		for _, location := range p.candidateLocations(ctx) {
+		locations, because := p.candidateLocations(ctx)
+		for _, location := range locations {
 			found, unfit := p.survey(ctx, location)
 			if unfit == "" {
 				found.because = because
@@ -67,9 +67,17 @@ func (p *project) places(ctx context.Context) (iter.Seq[place], error) {
 	}, nil
 }
 
+// The ranks of regions, the best first.
+const (
+	usable = iota
+	withoutSubnet
+	maybeForbidden
+)
+
 // candidateLocations returns the preferred location, and then every region. Those in which
 // the project has a subnet come first, and those that policy is sure to allow before all.
-func (p *project) candidateLocations(ctx context.Context) []string {
+// because says why the first is not the usual one, or is "".
+func (p *project) candidateLocations(ctx context.Context) (locations []string, because string) {
 	var regions []string
 	var policy facts.Policy
 	var subnets []subnet
@@ -88,18 +96,24 @@ func (p *project) candidateLocations(ctx context.Context) []string {
 		hasSubnet := slices.ContainsFunc(subnets, func(s subnet) bool { return s.region == region })
 		switch {
 		case !certain:
-			return 2
+			return maybeForbidden
 		case !hasSubnet:
-			return 1
+			return withoutSubnet
 		}
-		return 0
+		return usable
 	}
 	slices.SortStableFunc(ordered, func(a, b string) int { return rank(a) - rank(b) })
-	if p.PreferredLocation == "" {
-		return ordered
+	switch usual := usualRegions[0]; {
+	case p.PreferredLocation != "":
+		others = slices.DeleteFunc(ordered, func(region string) bool { return region == p.PreferredLocation })
+		return append([]string{p.PreferredLocation}, others...), ""
+	case ordered[0] == usual:
+		return ordered, ""
+	case rank(usual) == maybeForbidden:
+		return ordered, "The organisation policy " + locationsConstraint + " allows only some locations."
+	default:
+		return ordered, "The project has no subnet in " + usual + "."
 	}
-	others = slices.DeleteFunc(ordered, func(region string) bool { return region == p.PreferredLocation })
-	return append([]string{p.PreferredLocation}, others...)
 }
 
 // survey reads which zones of a location can be used. unfit says why none can, or is "".
@@ -107,8 +121,8 @@ func (p *project) survey(ctx context.Context, location string) (found place, unf
 	var policy facts.Policy
 	p.ask(ctx, func(cloud facts.Cloud) { policy = cloud.Policy(p.Project, locationsConstraint).Value })
 	forbidden := func(place string) bool {
-		allowed, certain := check.LocationAllowed(policy, place)
-		return certain && !allowed
+		allowed, _ := check.LocationAllowed(policy, place)
+		return !allowed
 	}
 	found = place{location: location}
 	if forbidden(location) {

@@ -36,19 +36,28 @@ func NewAdvisor(connector *gcp.Connector, p *plan.Plan, show func(Advice)) *Advi
 	return &Advisor{connector: connector, plan: p, show: show, failed: map[spec.ID][]string{}, advice: map[spec.ID]Advice{}}
 }
 
-// Listening returns a sink that passes each event on to next.
-func (a *Advisor) Listening(ctx context.Context, next event.Sink) event.Sink {
-	return func(e event.Event) {
-		next(e)
-		if e.Stockout == nil {
-			return
-		}
-		for _, step := range a.stepsFor(e.Subject) {
-			if a.record(step.ID, e.Stockout.Zones) {
-				a.working.Go(func() { a.adviseOn(ctx, step) })
-			}
+// Hear takes one event of the run. It returns at once, and works on any advice until ctx ends.
+func (a *Advisor) Hear(ctx context.Context, e event.Event) {
+	if e.Stockout == nil || a.knowsWhichPool(e.Subject) {
+		return
+	}
+	for _, step := range a.stepsFor(e.Subject) {
+		if a.record(step.ID, e.Stockout.Zones) {
+			a.working.Go(func() { a.adviseOn(ctx, step) })
 		}
 	}
+}
+
+// knowsWhichPool reports whether subject is a cluster whose stockout has been traced to one of its pools.
+func (a *Advisor) knowsWhichPool(subject spec.ID) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for pool := range a.failed {
+		if pool.WithPool("") == subject {
+			return true
+		}
+	}
+	return false
 }
 
 // stepsFor returns a step for the pool that subject names, or for each pool that its cluster's create call holds.

@@ -90,8 +90,8 @@ func (s shortage) otherZones() []string {
 	policy := s.cloud.Policy(s.project(), "gcp.resourceLocations").Value
 	zones := []string{}
 	for _, zone := range slices.Sorted(slices.Values(region.Value.Zones)) {
-		allowed, certain := check.LocationAllowed(policy, zone)
-		if !slices.Contains(s.failed, zone) && (allowed || !certain) && s.offersHardware(zone) {
+		allowed, _ := check.LocationAllowed(policy, zone)
+		if !slices.Contains(s.failed, zone) && allowed && s.offersHardware(zone) {
 			zones = append(zones, zone)
 		}
 	}

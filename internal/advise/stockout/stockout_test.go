@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"google.golang.org/api/container/v1"
 
 	"slipway/internal/advise/stockout"
 	"slipway/internal/sim"
@@ -45,8 +48,8 @@ func meetStockout(t *testing.T, files string, edit func(*sim.Project), faults ..
 	if err := json.Unmarshal([]byte(lines[len(lines)-1]), &result); err != nil || run.Code != 1 || len(result.Stockouts) == 0 {
 		t.Fatal(err, run)
 	}
-	if strings.Contains(run.Output(), "in stock") {
-		t.Fatal("it claims to know of stock:", run)
+	if len(result.Stockouts) > 1 || strings.Contains(run.Output(), "in stock") {
+		t.Fatal("it blames a second pool, or claims to know of stock:", run)
 	}
 	return e, dir, result.Stockouts[0]
 }
@@ -130,8 +133,8 @@ func TestAStockoutThatOnlyTheOperationTellsOfGetsAdviceToo(t *testing.T) {
 func TestAdviceComesWhileTheCreateIsStillRunning(t *testing.T) {
 	t.Parallel()
 	e, dir := testenv.Start(t, sim.Options{Speed: 1000}), testenv.Dir(t, map[string]string{"main.tf": withPool(machine("n2-standard-4"))})
-	e.Cloud.EditProject(testenv.Project, outOf("us-central1-a/n2-standard-4"))
-	e.Cloud.Inject(sim.End(sim.Outcome{Takes: 1 << 60, VMError: sim.Stockout()}).On("clusters.create"))
+	isApps := func(pool *container.NodePool) bool { return pool.Name == "apps" }
+	e.Cloud.Inject(sim.End(sim.Outcome{Takes: 1000 * time.Hour, VMError: sim.Stockout(), Pools: isApps}).On("clusters.create"))
 	run := e.Run(dir, "slipway", "apply", "--auto-approve", "--timeout", "3s")
 	advised, stopped := strings.Index(run.Stderr, "add this to the block at main.tf:12"), strings.Index(run.Stderr, "Ways out")
 	if run.Code != 3 || advised < 0 || advised > stopped || !strings.Contains(run.Stderr, "replaces nothing") {
