@@ -51,6 +51,8 @@ type shortfall struct {
 	held []charge
 	// needed is their sum, and returned is what has come back from deleted nodes.
 	needed, returned int64
+	// returnedIsGuessed is true if the size of a deleted pool could not be read.
+	returnedIsGuessed bool
 }
 
 // against returns the likeliest way in which the demand exceeds a supply, if there is one.
@@ -139,6 +141,7 @@ func (d demand) sum(s supply) (level shortfall) {
 		switch {
 		case c.removes:
 			level.returned += c.amount()
+			level.returnedIsGuessed = level.returnedIsGuessed || c.guessed
 		case c.amount() > 0:
 			level.needed += c.amount()
 			level.held = append(level.held, c)
@@ -147,14 +150,6 @@ func (d demand) sum(s supply) (level shortfall) {
 	level.returned = min(level.returned, s.used) // A pool that never got its VMs holds nothing.
 	slices.SortStableFunc(level.held, func(a, b charge) int { return cmp.Compare(b.amount(), a.amount()) })
 	return level
-}
-
-// whyReturnsUnknown is the doubt about a demand to which more may come back than was counted, or "".
-func (d demand) whyReturnsUnknown() string {
-	if slices.ContainsFunc(d, func(c charge) bool { return c.guessed }) {
-		return "More may come back from what is deleted, whose size could not be read."
-	}
-	return ""
 }
 
 // greatest returns the charge that asks for most. The finding is about its pool.
@@ -198,6 +193,9 @@ func (s shortfall) doubt() string {
 		return cmp.Or(p.mayNotBeBuilt, p.mayExist, "That counts nodes that may not be added.")
 	case ifUnlucky:
 		return "It fits only if what goes is gone before the rest comes, and nothing sets that order."
+	}
+	if s.returnedIsGuessed {
+		return "More may come back from what is deleted, whose size could not be read."
 	}
 	return ""
 }

@@ -2,17 +2,21 @@ package check
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/check/facts"
+	"slipway/internal/gcp"
+	"slipway/internal/plan"
 	"slipway/internal/spec"
 	"slipway/internal/tf/model"
 )
 
-// This file finds the live cluster that goes with a wanted one.
+// This file finds the live cluster that goes with a wanted one, and the sizes of its pools.
 
 // plannedTo reports whether an instance comes from a Terraform plan that takes this action on it.
 func plannedTo(instance *model.Instance, action model.Action) bool {
@@ -82,4 +86,44 @@ func (c *cluster) findWithoutName() facts.Fact[*container.Cluster] {
 	}
 	why := cmp.Or(c.whyUnknown("name", "cluster", "location"), "its name or location is not known")
 	return facts.Fact[*container.Cluster]{Absent: !mayExist, Why: why}
+}
+
+// readSizes returns the plan's world with the size of each pool of the clusters
+// whose nodes the steps may change. The plan holds only the sizes that it needed.
+func (p *pass) readSizes() plan.World {
+	type scope struct {
+		project string
+		access  *spec.Access
+	}
+	missing := map[scope][]gcp.Group{}
+	for _, c := range p.plan.Clusters {
+		if c.Seen.Cluster == nil || !slices.ContainsFunc(c.Steps, mayChangeNodes) {
+			continue
+		}
+		in := scope{c.ID.Project, c.Seen.Access}
+		for _, group := range gcp.GroupsOf(c.Seen.Cluster.NodePools...) {
+			if _, read := p.plan.World.Managers[group]; !read {
+				missing[in] = append(missing[in], group)
+			}
+		}
+	}
+	world := p.plan.World
+	world.Managers = gcp.Managers{}
+	maps.Copy(world.Managers, p.plan.World.Managers)
+	for in, groups := range missing {
+		maps.Copy(world.Managers, p.facts.As(in.access).Managers(in.project, groups).Value)
+	}
+	return world
+}
+
+func mayChangeNodes(step *plan.Step) bool {
+	switch step.Kind {
+	case plan.CreatePool, plan.DeletePool, plan.DeleteCluster:
+		return true
+	case plan.UpdatePool:
+		return slices.ContainsFunc(step.Changes, func(change spec.Change) bool {
+			return change.Disruption != spec.Undisruptive || isWithin(change.Argument, "autoscaling")
+		})
+	}
+	return false
 }

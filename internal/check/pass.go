@@ -14,6 +14,8 @@ import (
 type pass struct {
 	*run
 	facts *facts.Set
+	// world is what the plan was made from, with more pools' sizes.
+	world plan.World
 	// clusters are those that are declared, or that a declared pool refers to.
 	clusters []*cluster
 	// deleted holds the clusters that go for good.
@@ -42,6 +44,7 @@ func newPass(r *run, set *facts.Set) *pass {
 }
 
 func (p *pass) evaluate() {
+	p.world = p.readSizes()
 	p.readPlan()
 	for _, c := range p.clusters {
 		if c.active() {

@@ -122,7 +122,7 @@ func checkDemand(q quota, d demand) {
 	if s.returned > 0 {
 		free += fmt.Sprintf(", and %d comes back from what is deleted", s.returned)
 	}
-	doubt := cmp.Or(whyReservationsUnknown, d.whyReturnsUnknown(), d[0].cluster.pass.whyQuotaMayGrow())
+	doubt := cmp.Or(whyReservationsUnknown, d[0].cluster.pass.whyQuotaMayGrow())
 	if !countedForCertain(q.metric) {
 		doubt = "Google does not document that these nodes count against it."
 	}
@@ -152,7 +152,8 @@ func (q quota) supply(p *pool) (available supply, limited bool) {
 
 // whyQuotaMayGrow is a sentence on what else in the run may leave more quota free, or "".
 func (p *pass) whyQuotaMayGrow() string {
-	if raisers := p.declared.pending("google_cloud_quotas_quota_preference", "google_service_usage_consumer_quota_override"); len(raisers) > 0 {
+	raisers := p.declared.pending("google_cloud_quotas_quota_preference", "google_service_usage_consumer_quota_override")
+	if len(raisers) > 0 {
 		return raisers[0].Address + " may raise it in time."
 	}
 	holders := p.declared.doomed("google_compute_instance", "google_compute_instance_from_template", "google_compute_reservation",

@@ -162,7 +162,7 @@ func checkAddressSpace(p *pass) {
 	for r, d := range ledger.demands {
 		available := supply{limit: r.size, used: ledger.used[r]}
 		if s, short := d.against(available); short {
-			s.reportRange(r, available, d.whyReturnsUnknown())
+			s.reportRange(r, available)
 		}
 	}
 }
@@ -173,7 +173,7 @@ func (l rangeLedger) addUsage(c *cluster) {
 		return
 	}
 	for _, live := range gcp.Present(c.kept().NodePools) {
-		nodes, _ := c.pass.plan.World.Nodes(live)
+		nodes, _ := c.pass.world.Nodes(live)
 		for r, each := range c.rangesOfLiveNode(live) {
 			l.used[r] += nodes * each
 		}
@@ -229,7 +229,7 @@ func (m *move) rangeCharges() map[sizedRange]charge {
 	return charges
 }
 
-func (s shortfall) reportRange(r sizedRange, available supply, doubt string) {
+func (s shortfall) reportRange(r sizedRange, available supply) {
 	p, used := s.greatest().pool, available.used-s.returned
 	has := fmt.Sprintf("has %d", r.size)
 	if used > 0 {
@@ -242,7 +242,7 @@ func (s shortfall) reportRange(r sizedRange, available supply, doubt string) {
 	if r.forNodes {
 		length := fmt.Sprintf("--prefix-length=%d", bitsFor(s.needed+used+reservedAddresses))
 		s.report(cause.PodRangeExhausted, "",
-			fmt.Sprintf("%s %d node addresses, and subnet %s %s. %s", s.needs(), s.needed, r.name, has, outcome), doubt,
+			fmt.Sprintf("%s %d node addresses, and subnet %s %s. %s", s.needs(), s.needed, r.name, has, outcome), "",
 			"Use fewer nodes, or widen the subnet:"+p.subnet().gcloud("expand-ip-range", length))
 		return
 	}
@@ -256,5 +256,5 @@ func (s shortfall) reportRange(r sizedRange, available supply, doubt string) {
 			limit, p.setText(r.argument, wider))
 	}
 	s.report(cause.PodRangeExhausted, "max_pods_per_node",
-		fmt.Sprintf("%s %d pod addresses, and the range %s %s. %s", s.needs(), s.needed, r.name, has, outcome), doubt, fix)
+		fmt.Sprintf("%s %d pod addresses, and the range %s %s. %s", s.needs(), s.needed, r.name, has, outcome), "", fix)
 }

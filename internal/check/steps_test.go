@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -110,6 +111,43 @@ func TestATemporaryDefaultPoolIsCounted(t *testing.T) {
 		stopped := strings.Contains(result.Output(), "[quota-cpu]") && len(e.Cloud.Writes()) == 0
 		if (result.Code == 0) != fits || stopped == fits {
 			t.Errorf("with %v vCPUs, after %d writes: %s", limit, len(e.Cloud.Writes()), result)
+		}
+	}
+}
+
+func TestApplyCountsAPoolWhoseSizeIsNotDeclared(t *testing.T) {
+	t.Parallel()
+	e := start(t, sim.Options{Speed: testenv.Speed}, quota("CPUS", 4, 0))
+	e.Set("SLIPWAY_STACK=test")
+	files := func(image string) string {
+		return folder(t, pooled(`node_count = null; initial_node_count = 2; node_config { image_type = "`+image+`" }`))
+	}
+	e.Must(files("COS_CONTAINERD"), "slipway", "apply", "--auto-approve", "--wait=vms")
+	e.Cloud.ClearRequests()
+	result := e.Run(files("UBUNTU_CONTAINERD"), "slipway", "apply", "--auto-approve", "--wait=vms")
+	if result.Code != 1 || !strings.Contains(result.Output(), "surge node") || len(e.Cloud.Writes()) > 0 {
+		t.Errorf("writes: %v\n%s", e.Cloud.Writes(), result)
+	}
+}
+
+// Whatever the sizes, check must pass exactly those resizes that the quota can hold in the end.
+func TestResizesFailOnlyIfTheirSumDoes(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 25 {
+		before, bodies := make([]int64, 3), make([]string, 3)
+		var running, wanted int64
+		for i := range before {
+			size := random.Int64N(6)
+			before[i], bodies[i] = 1+random.Int64N(5), fmt.Sprint("node_count = ", size)
+			running, wanted = running+before[i], wanted+size
+		}
+		limit := running + random.Int64N(3)
+		e := start(t, sim.Options{}, withPools(before...), quota("CPUS", float64(2*limit), 0))
+		for _, others := range []string{"", foreign} {
+			if report := run(t, e, poolsOf(bodies...)+others); report.Failed() != (wanted > limit) {
+				t.Errorf("from %v to %q within %d nodes: %+v", before, bodies, limit, report.Findings)
+			}
 		}
 	}
 }

@@ -167,7 +167,7 @@ func (t *timeline) delete(step *plan.Step, c *cluster) {
 		return
 	}
 	for _, live := range deletedPools(step) {
-		count, counted := t.pass.plan.World.Nodes(live)
+		count, counted := t.pass.world.Nodes(live)
 		if !counted {
 			count = live.InitialNodeCount * zoneCountOf(live)
 		}
@@ -204,7 +204,7 @@ var reshaping = []string{"node_config.machine_type", "node_config.disk_size_gb",
 
 func (t *timeline) update(step *plan.Step, p *pool) {
 	live := step.LivePool
-	running, counted := t.pass.plan.World.Nodes(live)
+	running, counted := t.pass.world.Nodes(live)
 	if !counted {
 		return
 	}

@@ -24,6 +24,14 @@ func (c Cloud) Clusters(project string) Fact[*gcp.Listing] {
 	})
 }
 
+// Managers reads the instance groups of a project's pools. All who ask about a
+// project must name the same groups, since only the first question starts a read.
+func (c Cloud) Managers(project string, groups []gcp.Group) Fact[gcp.Managers] {
+	return ask(c, "managers "+project, func(ctx context.Context, client *gcp.Client) Fact[gcp.Managers] {
+		return known(client.Managers(ctx, groups))
+	})
+}
+
 // Operations lists a project's GKE operations.
 func (c Cloud) Operations(project string) Fact[*gcp.History] {
 	return ask(c, "operations "+project, func(ctx context.Context, client *gcp.Client) Fact[*gcp.History] {
