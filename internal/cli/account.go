@@ -23,7 +23,8 @@ func (f *accountFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.project, "project", "", "the project's `ID` (default: gcloud's core/project, else GOOGLE_PROJECT)")
 	flags.StringVar(&f.configuration, "configuration", "", "the gcloud configuration to read, by `NAME`")
 	flags.StringVar(&f.login, "account", "", "act as this `ACCOUNT`, which gcloud is logged in to")
-	flags.StringVar(&f.impersonate, "impersonate-service-account", "", "act as this service `ACCOUNT`, or the last of a chain joined by commas")
+	flags.StringVar(&f.impersonate, "impersonate-service-account", "",
+		"act as this service `ACCOUNT`, or the last of a chain joined by commas")
 	flags.StringVar(&f.billingProject, "billing-project", "", "charge API quota to the project with this `ID`")
 	flags.StringVar(&f.tokenFile, "access-token-file", "", "read the access token from `FILE`")
 }
@@ -36,11 +37,12 @@ type account struct {
 	promptsOff bool
 }
 
-// account is identity with a project for certain. For the simulator, none of
-// gcloud's files is read.
+// account returns who acts, and fails if no project is set. For the simulator,
+// none of gcloud's files is read.
 func (a *app) account(flags accountFlags, simulated bool) (account, error) {
 	if simulated {
-		return account{project: cmp.Or(flags.project, a.getenv("CLOUDSDK_CORE_PROJECT"), load.EnvProject(a.Environ), load.DemoProject), access: &spec.Access{}}, nil
+		project := cmp.Or(flags.project, a.getenv("CLOUDSDK_CORE_PROJECT"), load.EnvProject(a.Environ), load.DemoProject)
+		return account{project: project, access: &spec.Access{}}, nil
 	}
 	found, err := a.identity(flags)
 	if err == nil && found.project == "" {
@@ -49,8 +51,9 @@ func (a *app) account(flags accountFlags, simulated bool) (account, error) {
 	return found, err
 }
 
-// identity takes flags first. For the project, gcloud's setting comes next; for
-// credentials, the provider's variables do, as in every other command.
+// identity returns who acts, with a project if one is set. Flags come first. For
+// the project, gcloud's setting comes next. For credentials, the provider's
+// environment variables do, as in every other command.
 func (a *app) identity(flags accountFlags) (account, error) {
 	config, err := gcloud.Load(a.getenv, flags.configuration)
 	if err != nil {
@@ -71,6 +74,7 @@ func (a *app) identity(flags accountFlags) (account, error) {
 	}
 	gcloud.Impersonate(access, flags.impersonate)
 	gcloud.BillTo(access, flags.billingProject)
+	err = config.Complete(access)
 	project := cmp.Or(flags.project, config.Property("core/project"), load.EnvProject(a.Environ))
-	return account{project, access, config.Enabled("core/disable_prompts")}, config.Complete(access)
+	return account{project: project, access: access, promptsOff: config.Enabled("core/disable_prompts")}, err
 }

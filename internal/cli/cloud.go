@@ -21,32 +21,33 @@ type cloudFlags struct {
 
 func (f *cloudFlags) register(cmd *cobra.Command) {
 	f.cmd = cmd
-	cmd.Flags().StringVar(&f.scenario, "sim", "", "use the embedded simulator in place of Google; --sim=SCENARIO adds a fault (see slipway sim --list)")
+	cmd.Flags().StringVar(&f.scenario, "sim", "",
+		"use the embedded simulator in place of Google; --sim=SCENARIO adds a fault (see slipway sim --list)")
 	cmd.Flags().Lookup("sim").NoOptDefVal = plainSim
 }
 
 // simulated is true for --sim= too, so that an empty variable never means Google.
 func (f *cloudFlags) simulated() bool {
-	return f.scenario != "" || f.cmd != nil && f.cmd.Flags().Changed("sim")
+	return f.scenario != "" || (f.cmd != nil && f.cmd.Flags().Changed("sim"))
 }
 
 // connector returns the way to Google, or to the simulator, which it starts.
 func (a *app) connector(flags cloudFlags) (*gcp.Connector, error) {
 	options := gcp.Options{UserAgent: "slipway/" + version(), Transport: a.Network, Log: a.debug}
-	if flags.simulated() {
-		var err error
+	var err error
+	switch endpoint := a.getenv("SLIPWAY_ENDPOINT"); {
+	case flags.simulated():
 		options.Simulated = true
-		if options.Endpoint, options.Clock, err = a.embedSim(flags.scenario); err != nil {
-			return nil, err
-		}
-		return gcp.NewConnector(options), nil
+		options.Endpoint, options.Clock, err = a.embedSim(flags.scenario)
+	case gcp.IsLoopback(endpoint):
+		// Only a simulator on this machine can run faster than real time.
+		options.Endpoint = endpoint
+		options.Clock.Speed, err = a.speedSetting(0)
+	default:
+		options.Endpoint = endpoint
 	}
-	options.Endpoint = a.getenv("SLIPWAY_ENDPOINT")
-	if gcp.IsLoopback(options.Endpoint) {
-		var err error
-		if options.Clock.Speed, err = a.speedSetting(0); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 	return gcp.NewConnector(options), nil
 }
@@ -58,7 +59,7 @@ func (a *app) speedSetting(usual float64) (float64, error) {
 		return usual, nil
 	}
 	speed, err := strconv.ParseFloat(setting, 64)
-	if err != nil || !(speed > 0) || math.IsInf(speed, 0) {
+	if err != nil || speed <= 0 || math.IsNaN(speed) || math.IsInf(speed, 0) {
 		return 0, fmt.Errorf("SLIPWAY_SIM_SPEED is %q, which is not a positive number", setting)
 	}
 	return speed, nil

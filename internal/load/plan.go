@@ -18,6 +18,11 @@ import (
 // Keep reports whether a plan's instances of a type can bear on a cluster. It
 // is the filter to give to planfile.Read.
 func Keep(resourceType string) bool {
+	switch resourceType {
+	case "null_resource", "terraform_data", "google_tags_tag_binding", "google_cloud_quotas_quota_preference",
+		"google_network_connectivity_spoke", "google_network_connectivity_policy_based_route":
+		return true
+	}
 	family, google := strings.CutPrefix(resourceType, "google_")
 	family, _, _ = strings.Cut(family, "_")
 	switch family {

@@ -17,19 +17,13 @@ import (
 func ReportSARIF(w io.Writer, report check.Report, version string) error {
 	driver := sarif.NewToolComponent().WithName("slipway").WithVersion(version)
 	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(driver))
-	rules := map[cause.ID]int{}
+	ruleIndex := map[cause.ID]int{}
 	for _, f := range report.Findings {
-		if _, listed := rules[f.Cause]; !listed {
-			entry, _ := cause.Lookup(f.Cause)
-			rules[f.Cause] = len(driver.Rules)
-			driver.AddRule(sarif.NewReportingDescriptor().WithID(string(f.Cause)).
-				WithShortDescription(sarif.NewMultiformatMessageString().WithText(entry.Title)).
-				WithFullDescription(sarif.NewMultiformatMessageString().WithText(entry.Happens)).
-				WithHelp(sarif.NewMultiformatMessageString().WithText(entry.Fix)))
+		if _, listed := ruleIndex[f.Cause]; !listed {
+			ruleIndex[f.Cause] = len(driver.Rules)
+			driver.AddRule(sarifRule(f.Cause))
 		}
-		result := sarif.NewResult().WithRuleID(string(f.Cause)).WithRuleIndex(rules[f.Cause]).WithLevel(string(f.Severity)).
-			WithMessage(sarif.NewMessage().WithText(f.Message + "\nFix: " + f.Fix))
-		run.AddResult(result.AddLocation(sarifLocation(f)))
+		run.AddResult(sarifResult(f).WithRuleIndex(ruleIndex[f.Cause]))
 	}
 	invocation := sarif.NewInvocation().WithExecutionSuccessful(true)
 	for _, u := range report.Unchecked {
@@ -43,6 +37,20 @@ func ReportSARIF(w io.Writer, report check.Report, version string) error {
 	}
 	_, err := io.WriteString(w, "\n")
 	return err
+}
+
+func sarifRule(id cause.ID) *sarif.ReportingDescriptor {
+	entry, _ := cause.Lookup(id)
+	return sarif.NewReportingDescriptor().WithID(string(id)).
+		WithShortDescription(sarif.NewMultiformatMessageString().WithText(entry.Title)).
+		WithFullDescription(sarif.NewMultiformatMessageString().WithText(entry.Happens)).
+		WithHelp(sarif.NewMultiformatMessageString().WithText(entry.Fix))
+}
+
+func sarifResult(f check.Finding) *sarif.Result {
+	return sarif.NewResult().WithRuleID(string(f.Cause)).WithLevel(string(f.Severity)).
+		WithMessage(sarif.NewMessage().WithText(f.Message + "\nFix: " + f.Fix)).
+		AddLocation(sarifLocation(f))
 }
 
 func sarifLocation(f check.Finding) *sarif.Location {

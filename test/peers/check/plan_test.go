@@ -103,3 +103,98 @@ func TestPlansOverAClustersLife(t *testing.T) {
 	e.Must(dir, "tofu", "state", "rm", "google_container_node_pool.p")
 	expect(false, nil, "error already-exists 38")
 }
+
+// A plan holds defaults and unknowns for all that a file leaves out. None of them may be taken for a fault.
+const featureful = `resource "google_project_service" "gke" { service = "container.googleapis.com" }
+
+resource "terraform_data" "pause" { depends_on = [google_project_service.gke] }
+
+resource "google_service_account" "nodes" { account_id = "cluster-nodes" }
+
+resource "google_container_cluster" "standard" {
+  name                     = "standard"
+  location                 = "us-central1-a"
+  initial_node_count       = 1
+  remove_default_node_pool = true
+  datapath_provider        = "ADVANCED_DATAPATH"
+  enable_multi_networking  = true
+  depends_on               = [terraform_data.pause]
+  ip_allocation_policy { cluster_ipv4_cidr_block = "10.16.0.0/16" }
+  workload_identity_config { workload_pool = "demo-project.svc.id.goog" }
+  logging_config { enable_components = ["SYSTEM_COMPONENTS"] }
+  addons_config {
+    config_connector_config { enabled = true }
+  }
+  private_cluster_config {
+    enable_private_nodes    = true
+    enable_private_endpoint = true
+  }
+  master_authorized_networks_config {
+    cidr_blocks { cidr_block = "10.0.0.0/8" }
+  }
+}
+
+resource "google_container_node_pool" "linux" {
+  name_prefix = "linux-"
+  cluster     = google_container_cluster.standard.id
+  node_count  = 1
+  node_config {
+    service_account = google_service_account.nodes.email
+    tags            = ["web"]
+  }
+}
+
+resource "google_container_node_pool" "windows" {
+  name       = "windows"
+  cluster    = google_container_cluster.standard.id
+  node_count = 1
+  depends_on = [google_container_node_pool.linux]
+  node_config {
+    machine_type = "n2-standard-2"
+    image_type   = "WINDOWS_LTSC_CONTAINERD"
+  }
+}
+
+resource "google_container_cluster" "autopilot" {
+  name             = "autopilot"
+  location         = "us-east1"
+  enable_autopilot = true
+  depends_on       = [terraform_data.pause]
+  cluster_autoscaling {
+    auto_provisioning_defaults { service_account = google_service_account.nodes.email }
+  }
+}
+`
+
+func TestPlansForNewClustersGiveOnlyTheFaultsThatTheyHave(t *testing.T) {
+	e := testenv.Start(t, sim.Options{Speed: 1e8})
+	e.Cloud.EditProject("demo-project", func(p *sim.Project) { p.DisabledServices = []string{"container.googleapis.com"} })
+	faulty := strings.NewReplacer(
+		"depends_on       = [terraform_data.pause]", "node_config { service_account = google_service_account.nodes.email }",
+		"auto_provisioning_defaults { service_account = google_service_account.nodes.email }", "",
+		"depends_on = [google_container_node_pool.linux]", "",
+		"enable_multi_networking  = true", `logging_service = "logging.googleapis.com/kubernetes"`,
+	).Replace(featureful)
+	for files, want := range map[string][]string{
+		featureful: nil,
+		faulty:     {"error field-invalid", "warning api-disabled", "warning autopilot-incompatible", "warning field-invalid"},
+	} {
+		dir := testenv.Dir(t, map[string]string{"main.tf": files})
+		e.Init(dir, "tofu")
+		e.Must(dir, "tofu", "plan", "-out=tfplan")
+		cmd := e.Command(dir, "slipway", "check", "--format", "json", "--plan", "-")
+		cmd.Stdin = strings.NewReader(e.Must(dir, "tofu", "show", "-json", "tfplan").Stdout)
+		result := e.Spawn(cmd).Wait()
+		var report check.Report
+		if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil {
+			t.Fatal(err, result)
+		}
+		var got []string
+		for _, f := range report.Findings {
+			got = append(got, fmt.Sprint(f.Severity, " ", f.Cause))
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Errorf("want %v\n%s", want, result)
+		}
+	}
+}
