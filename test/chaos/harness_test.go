@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -30,6 +31,12 @@ var (
 	runs      = flag.Int("runs", 200, "how many seeds to try")
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
 )
+
+// TestMain trades memory for time: a story's heap is small and short-lived.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(800)
+	m.Run()
+}
 
 // speed is high enough for a create to take some tens of polls. Under synctest
 // no real time passes either way.

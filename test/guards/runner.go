@@ -40,7 +40,9 @@ type runner struct {
 }
 
 func newRunner(scratch string, sources map[string]*source) (*runner, error) {
-	r := &runner{scratch: scratch, numberFile: filepath.Join(scratch, "switched-off"), binaries: map[string]string{}, passing: map[tests]bool{}}
+	r := &runner{
+		scratch: scratch, numberFile: filepath.Join(scratch, "switched-off"), binaries: map[string]string{}, passing: map[tests]bool{},
+	}
 	contents := map[string][]byte{}
 	for path, s := range sources {
 		contents[path] = s.instrumented()
