@@ -43,6 +43,9 @@ func (r *Report) AddImpact(ctx context.Context, stack *spec.Stack, p *plan.Plan,
 	var findings []found
 	for i, result := range results {
 		for _, h := range result.Hazards {
+			if h.StopsDrain && (options.Applying || p.Terraform) {
+				h.Fix += "\nOr accept an outage:\n  " + p.WithoutRoll()
+			}
 			findings = append(findings, hazardFinding(r.Impact.Clusters[i], h))
 		}
 		for id, reason := range result.Unchecked {

@@ -55,18 +55,46 @@ func ReadSupport(ctx context.Context, connector *gcp.Connector, p *plan.Plan) []
 			supports = append(supports, Support{ID: c.ID, Version: spec.Version(text.Line(c.Seen.Cluster.CurrentMasterVersion)), cluster: c})
 		}
 	}
+	groups := alikeInSupport(supports)
 	var reads errgroup.Group
 	reads.SetLimit(readsAtOnce)
-	for i := range supports {
+	for _, alike := range groups {
 		reads.Go(func() error {
-			if err := supports[i].read(ctx, connector); err != nil {
-				supports[i].Unread = text.Line(gcp.Message(err))
+			asked := alike[0]
+			if err := asked.read(ctx, connector); err != nil {
+				asked.Unread = text.Line(gcp.Message(err))
+			}
+			for _, other := range alike[1:] {
+				other.Ends, other.Extended, other.Target, other.Unread = asked.Ends, asked.Extended, asked.Target, asked.Unread
 			}
 			return nil
 		})
 	}
 	_ = reads.Wait() // No read returns an error.
 	return supports
+}
+
+// alikeInSupport groups the clusters for which one request is made. Each has its
+// own, unless there are so many that asking for all would eat GKE's quota. Then
+// those of one location, channel and version share one.
+func alikeInSupport(supports []Support) map[string][]*Support {
+	groups := map[string][]*Support{}
+	for i := range supports {
+		support := &supports[i]
+		key := support.ID.Path()
+		if len(supports) > readsAtOnce {
+			key = fmt.Sprint(support.ID.Parent(), " ", support.channel(), " ", support.Version)
+		}
+		groups[key] = append(groups[key], support)
+	}
+	return groups
+}
+
+func (s *Support) channel() string {
+	if channel := s.cluster.Seen.Cluster.ReleaseChannel; channel != nil {
+		return channel.Channel
+	}
+	return ""
 }
 
 func (s *Support) read(ctx context.Context, connector *gcp.Connector) error {
@@ -78,8 +106,7 @@ func (s *Support) read(ctx context.Context, connector *gcp.Connector) error {
 	if err != nil {
 		return err
 	}
-	channel := s.cluster.Seen.Cluster.ReleaseChannel
-	s.Extended = channel != nil && channel.Channel == "EXTENDED"
+	s.Extended = s.channel() == "EXTENDED"
 	s.Ends = supportEnd(info, s.Extended)
 	s.Paused = slices.Contains(info.AutoUpgradeStatus, "UPGRADE_PAUSED")
 	if target := spec.Version(text.Line(cmp.Or(info.MinorTargetVersion, info.PatchTargetVersion))); target.Compare(s.Version) > 0 {
@@ -119,7 +146,7 @@ func (r *Report) AddSupport(ctx context.Context, stack *spec.Stack, p *plan.Plan
 }
 
 // isLeftBehind reports whether the plan ends the cluster's time on its minor version.
-func (s Support) isLeftBehind() bool {
+func (s *Support) isLeftBehind() bool {
 	want := s.cluster.Want
 	if want == nil || s.cluster.Action.Builds() {
 		return true
@@ -127,7 +154,7 @@ func (s Support) isLeftBehind() bool {
 	return !want.External && spec.Version(want.Final.InitialClusterVersion).Minor() > s.Version.Minor()
 }
 
-func (s Support) finding(now time.Time) found {
+func (s *Support) finding(now time.Time) found {
 	ends := "ends"
 	if s.Ends.Before(now) {
 		ends = "ended"

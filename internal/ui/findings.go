@@ -39,7 +39,7 @@ func findings(w io.Writer, style Style, report check.Report, wholeReport string)
 // Report prints the whole of a report, and ends with its verdict.
 func Report(w io.Writer, style Style, report check.Report) {
 	printFindings(w, style, report.Findings)
-	if len(report.Impact.Entries) > 0 {
+	if report.Impact.Changes {
 		printImpact(w, style, report)
 		fmt.Fprintln(w)
 	}

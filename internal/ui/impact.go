@@ -20,7 +20,7 @@ const mostHazardsOfACause = 8
 // change first, each with its hazards. A harmless plan gets one line, and an
 // empty plan none.
 func Impact(w io.Writer, style Style, report check.Report) {
-	if len(report.Impact.Entries) > 0 {
+	if report.Impact.Changes {
 		fmt.Fprintln(w)
 		printImpact(w, style, report)
 	}
@@ -137,13 +137,23 @@ func Support(w io.Writer, style Style, supports []check.Support) {
 	}
 }
 
-// describeSupports returns a sentence for each cluster that GKE told anything of.
+// describeSupports returns a sentence for each group of clusters of which GKE told the same.
 func describeSupports(supports []check.Support) []string {
-	var lines []string
+	var told []string
+	clusters := map[string][]string{}
 	for _, support := range supports {
-		if words := describeSupport(support); words != "" {
-			lines = append(lines, words)
+		words := describeSupport(support)
+		if words == "" {
+			continue
 		}
+		if clusters[words] == nil {
+			told = append(told, words)
+		}
+		clusters[words] = append(clusters[words], text.Line(support.ID.Cluster))
+	}
+	var lines []string
+	for _, words := range told {
+		lines = append(lines, text.List(clusters[words])+": "+words+".")
 	}
 	return lines
 }
@@ -162,13 +172,10 @@ func describeSupport(support check.Support) string {
 			support.Ends.Format(time.DateOnly))
 	}
 	if support.Target != "" {
-		target = fmt.Sprintf("GKE will upgrade it to %s", support.Target)
+		target = fmt.Sprintf("GKE will upgrade to %s", support.Target)
 		if support.Paused {
 			target += " once automatic upgrades resume"
 		}
 	}
-	if ends == "" && target == "" {
-		return ""
-	}
-	return text.Line(support.ID.Cluster) + ": " + text.Join("; ", ends, target) + "."
+	return text.Join("; ", ends, target)
 }

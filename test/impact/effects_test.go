@@ -1,6 +1,7 @@
 package impact
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -175,7 +176,7 @@ func TestStatusAndCheckSayWhenSupportEnds(t *testing.T) {
 	old := folder{cluster: "min_master_version = \"1.32\"\nrelease_channel { channel = \"UNSPECIFIED\" }"}
 	s := build(t, old)
 	nextMonth := time.Now().UTC().AddDate(0, 1, 0).Format("2006-01-")
-	s.expect(0, "status", "main: standard support for 1.32 ends on "+nextMonth, "GKE will upgrade it to 1.33.12")
+	s.expect(0, "status", "main: standard support for 1.32 ends on "+nextMonth, "GKE will upgrade to 1.33.12")
 	s.expect(0, "status --json", `"upgrade_target":"1.33.12`)
 	s.expect(0, "check", "[end-of-support]", `min_master_version = "1.33"`)
 
@@ -187,5 +188,20 @@ func TestStatusAndCheckSayWhenSupportEnds(t *testing.T) {
 	s.expect(0, "status", "RUNNING")
 	if r := s.report("check"); !r.isUnchecked("end-of-support") {
 		t.Errorf("got %+v", r.Unchecked)
+	}
+}
+
+func TestAFleetSharesItsRequestsForSupportDates(t *testing.T) {
+	t.Parallel()
+	s := build(t, text(`resource "google_container_cluster" "main" {
+count = 40
+name = "c${count.index}"
+location = "us-central1"
+enable_autopilot = true
+}`))
+	s.expect(0, "status", "and 35 more: standard support")
+	requests := slices.DeleteFunc(s.Cloud.Requests(), func(r sim.Request) bool { return r.Call != "clusters.fetchClusterUpgradeInfo" })
+	if len(requests) != 1 {
+		t.Errorf("got %d requests", len(requests))
 	}
 }

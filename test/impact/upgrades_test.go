@@ -212,7 +212,7 @@ func TestAHazardThatWouldStopTheDrainStopsTheRollBeforeAnyWrite(t *testing.T) {
 	s.run(pod{spec: "nodeSelector: {cloud.google.com/gke-nodepool: web}"})
 	s.edit(folder{nodes: "spot = true"})
 	s.expect(1, "apply --auto-approve --replace google_container_node_pool.web",
-		"[node-selector-lost]", "shop/app: it selects its pool by name", "Nothing was changed")
+		"[node-selector-lost]", "shop/app: it selects its pool by name", "Nothing was changed", "--no-roll")
 	if writes := s.Cloud.Writes(); len(writes) > 0 {
 		t.Errorf("got %v", writes)
 	}

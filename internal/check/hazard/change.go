@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"google.golang.org/api/container/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"slipway/internal/spec"
 )
@@ -92,13 +93,13 @@ func (p *PoolChange) repelsPods() bool {
 			return true
 		}
 	}
-	had := taintsOf(before)
-	for _, taint := range taintsOf(after) {
-		if !slices.Contains(had, taint) {
-			return true
-		}
-	}
-	return false
+	return len(p.addedTaints()) > 0
+}
+
+// addedTaints returns the taints that a live pool gains.
+func (p *PoolChange) addedTaints() []corev1.Taint {
+	had := taintsOf(configOf(p.Live))
+	return slices.DeleteFunc(taintsOf(configOf(p.After)), func(taint corev1.Taint) bool { return slices.Contains(had, taint) })
 }
 
 // newVersion returns the version that the pool's nodes go to, or "" if it stays.
@@ -110,6 +111,10 @@ func (p *PoolChange) newVersion() spec.Version {
 }
 
 func (c Change) anyPool(test func(*PoolChange) bool) bool { return slices.ContainsFunc(c.Pools, test) }
+
+func (c Change) deletesCluster() bool { return c.DeletesCluster }
+
+func (c Change) restartsControlPlane() bool { return c.RestartsControlPlane }
 
 // movesPods reports whether any running node goes while the cluster stays.
 func (c Change) movesPods() bool {

@@ -67,7 +67,8 @@ var rules = []rule{
 	{cause.NodeSelectorLost, Change.movesPods, withPods(), lostNodeAgents},
 	{cause.ZonalVolumeStranded, Change.movesPods, withPods(workload.Disks), strandedDisks},
 	{cause.ReplicasGoTogether, Change.movesPods, withPods(workload.Budgets), replicasGoingTogether},
-	{cause.ReplicasGoTogether, func(c Change) bool { return c.DeletesCluster }, withPods(), workloadsGoingWithCluster},
+	{cause.ReplicasGoTogether, Change.addsEvictingTaint, withPods(), replicasEvictedByTaint},
+	{cause.ReplicasGoTogether, Change.deletesCluster, withPods(), workloadsGoingWithCluster},
 	{cause.NodeLocalData, Change.movesPods, withPods(), dataOnNodes},
 	{cause.NodeLocalData, Change.movesPods, withPods(workload.Disks), localDisks},
 	{cause.BarePod, Change.movesPods, withPods(), barePods},
@@ -82,7 +83,7 @@ var rules = []rule{
 	{cause.NodeSoftwareChanges, Change.changesNodeVersion, withPods(), newGPUDrivers},
 	{cause.NodeSoftwareChanges, Change.leavesCgroupV1, withPods(), cgroupMigrations},
 	{cause.VersionSkew, Change.raisesMinor, nil, trailingPools},
-	{cause.ZonalControlPlane, func(c Change) bool { return c.RestartsControlPlane }, nil, zonalControlPlane},
+	{cause.ZonalControlPlane, Change.restartsControlPlane, nil, zonalControlPlane},
 }
 
 // Needs returns the facts that a change has to be judged by. With none, the

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/api/container/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"pgregory.net/rapid"
 
 	"slipway/internal/cause"
@@ -39,7 +40,7 @@ func (w *world) addPool(name string, nodes int) *container.NodePool {
 	for i := range nodes {
 		w.Nodes = append(w.Nodes, &workload.Node{
 			Name:        fmt.Sprint(name, i),
-			Labels:      map[string]string{kube.PoolLabel: name, corev1.LabelTopologyZone: zone, "role": name, "cloud.google.com/gke-os-distribution": "cos"},
+			Labels:      map[string]string{kube.PoolLabel: name, corev1.LabelTopologyZone: zone, "role": name, "cloud.google.com/gke-boot-disk": "pd-ssd"},
 			Allocatable: workload.Resources{MilliCPU: 4000, Memory: 16 << 30, Pods: 110},
 		})
 	}
@@ -168,12 +169,12 @@ var situations = map[string]struct {
 		w.replace(Drain, nil).Bridge = &container.NodePool{Name: "bridge", Config: w.old.Config}
 	}},
 	"Spot nodes that end": {func(w *world) {
-		w.Nodes[0].Labels[spotLabel] = "true"
+		w.old.Config.Spot, w.Nodes[0].Labels[spotLabel] = true, "true"
 		w.selecting(spotLabel, "true")
-		w.replace(Drain, nil)
+		w.replace(Drain, func(p *container.NodePool) { p.Config.Spot = false })
 	}, "node-selector-lost!", "gke-spot=true"},
 	"one of GKE's labels, on a pool with no node to show it": {stage: func(w *world) {
-		w.selecting("cloud.google.com/gke-os-distribution", "cos")
+		w.selecting("cloud.google.com/gke-boot-disk", "pd-ssd")
 		w.Nodes, w.other.Autoscaling = w.Nodes[:2], &container.NodePoolAutoscaling{Enabled: true, MaxNodeCount: 1}
 		w.drain()
 	}},
@@ -183,6 +184,19 @@ var situations = map[string]struct {
 			p.Config.Taints = []*container.NodeTaint{{Key: "k", Value: "v", Effect: "NO_EXECUTE"}}
 		})
 	}, "node-selector-lost", "does not tolerate the taint k=v:NoExecute"},
+	"a taint that evicts": {func(w *world) {
+		w.run("app", 100, "old0", "old1")
+		w.budget("app", 1, 2, 2)
+		w.replace(Stay, func(p *container.NodePool) {
+			p.Config.Taints = []*container.NodeTaint{{Key: "k", Effect: "NO_EXECUTE"}}
+		})
+	}, "replicas-go-together", "NO_EXECUTE taint may evict all 2 replicas"},
+	"a taint that does not": {stage: func(w *world) {
+		w.run("app", 100, "old0", "old1")
+		w.replace(Stay, func(p *container.NodePool) {
+			p.Config.Taints = []*container.NodeTaint{{Key: "k", Effect: "NO_SCHEDULE"}}
+		})
+	}},
 	"a volume on the node": {func(w *world) {
 		w.run("app", 100, "old0")[0].Volumes = []workload.Volume{{Type: workload.ClaimVolume, Claim: "c"}}
 		onNode := workload.NewPlacement(map[string]string{corev1.LabelHostname: "old0"}, nil, nil)
@@ -198,6 +212,12 @@ var situations = map[string]struct {
 	}, "pdb-blocks-drain!", "(shop/a and shop/b)"},
 	"a budget that is only spent": {func(w *world) { w.run("app", 100, "old0"); w.budget("app", 0, 1, 2); w.drain() },
 		"pdb-blocks-drain", "1 of 2 pods ready"},
+	"a budget that has not been counted yet": {func(w *world) {
+		w.run("app", 100, "old0", "other0")
+		budget := w.budget("app", 0, 0, 0)
+		budget.Observed, budget.MinAvailable = false, new(intstr.FromString("60%"))
+		w.drain()
+	}, "pdb-blocks-drain!", ""},
 	"a closed budget on another pool": {stage: func(w *world) { w.run("app", 100, "other0"); w.budget("app", 0, 1, 1); w.drain() }},
 	"an unready pod that may always go": {stage: func(w *world) {
 		w.run("app", 100, "old0")[0].Ready = false

@@ -22,6 +22,8 @@ const (
 	machineFamilyLabel = "cloud.google.com/machine-family"
 	spotLabel          = "cloud.google.com/gke-spot"
 	preemptibleLabel   = "cloud.google.com/gke-preemptible"
+	provisioningLabel  = "cloud.google.com/gke-provisioning"
+	distributionLabel  = "cloud.google.com/gke-os-distribution"
 	acceleratorLabel   = "cloud.google.com/gke-accelerator"
 	diskZoneLabel      = "topology.gke.io/zone"
 )
@@ -34,12 +36,6 @@ const unnamed = "(new)"
 func derivedLabels(pool *container.NodePool, zone string) map[string]string {
 	config := configOf(pool)
 	hardware := machine.NodeOf(config)
-	flag := func(on bool) string {
-		if on {
-			return "true"
-		}
-		return ""
-	}
 	labels := map[string]string{
 		kube.PoolLabel:                    cmp.Or(pool.Name, unnamed),
 		corev1.LabelHostname:              unnamed,
@@ -51,15 +47,26 @@ func derivedLabels(pool *container.NodePool, zone string) map[string]string {
 		machineFamilyLabel:                string(hardware.Type.Family()),
 		corev1.LabelArchStable:            "amd64",
 		corev1.LabelOSStable:              "linux",
-		spotLabel:                         flag(config.Spot),
-		preemptibleLabel:                  flag(config.Preemptible),
+		distributionLabel:                 "cos",
+		provisioningLabel:                 "standard",
+		spotLabel:                         "",
+		preemptibleLabel:                  "",
 		acceleratorLabel:                  "",
 	}
 	if hardware.Type.Family().IsArm() {
 		labels[corev1.LabelArchStable] = "arm64"
 	}
-	if strings.HasPrefix(strings.ToUpper(config.ImageType), "WINDOWS") {
-		labels[corev1.LabelOSStable] = "windows"
+	switch {
+	case config.Spot:
+		labels[spotLabel], labels[provisioningLabel] = "true", "spot"
+	case config.Preemptible:
+		labels[preemptibleLabel], labels[provisioningLabel] = "true", "preemptible"
+	}
+	switch image := strings.ToUpper(config.ImageType); {
+	case strings.HasPrefix(image, "WINDOWS"):
+		labels[corev1.LabelOSStable], labels[distributionLabel] = "windows", "windows_ltsc"
+	case strings.HasPrefix(image, "UBUNTU"):
+		labels[distributionLabel] = "ubuntu"
 	}
 	for _, gpu := range hardware.AllGPUs() {
 		labels[acceleratorLabel] = gpu.Type
@@ -91,19 +98,20 @@ func isAutomatic(key string) bool {
 // present node of the pool that it comes from, or nil.
 func foreseeNode(change *PoolChange, pool *container.NodePool, zone string, sample *workload.Node) *workload.Node {
 	node := &workload.Node{Name: unnamed, Labels: map[string]string{}, Taints: taintsOf(configOf(pool))}
+	derived := derivedLabels(pool, zone)
 	if sample != nil {
-		maps.Copy(node.Labels, sample.Labels)
-		maps.DeleteFunc(node.Labels, func(key, _ string) bool { return !isAutomatic(key) })
-		for key := range configOf(change.Live).Labels {
-			delete(node.Labels, key)
-		}
+		node.Labels = inheritedLabels(sample, change.Live)
+		// Where the settings stay, the present node knows better.
+		before := derivedLabels(change.Live, sample.Zone())
+		maps.DeleteFunc(derived, func(key, value string) bool { return before[key] == value })
 	}
-	for key, value := range derivedLabels(pool, zone) {
+	for key, value := range derived {
 		node.Labels[key] = value
 		if value == "" {
 			delete(node.Labels, key)
 		}
 	}
+	node.Labels[corev1.LabelHostname] = unnamed
 	maps.Copy(node.Labels, configOf(pool).Labels)
 
 	node.Allocatable = estimateAllocatable(pool)
@@ -114,6 +122,18 @@ func foreseeNode(change *PoolChange, pool *container.NodePool, zone string, samp
 		}
 	}
 	return node
+}
+
+// inheritedLabels returns the labels of a pool's node that come neither from
+// the pool's own list nor from someone's hand.
+func inheritedLabels(node *workload.Node, pool *container.NodePool) map[string]string {
+	inherited := map[string]string{}
+	for key, value := range node.Labels {
+		if _, listed := configOf(pool).Labels[key]; !listed && isAutomatic(key) {
+			inherited[key] = value
+		}
+	}
+	return inherited
 }
 
 func sameHardware(a, b *container.NodePool) bool {

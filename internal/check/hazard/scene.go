@@ -74,7 +74,7 @@ func (s *scene) addLeavers(pool *PoolChange) {
 		for _, node := range zone.nodes {
 			for _, pod := range s.podsOn[node.Name] {
 				if pod.Moves() && !pod.System() {
-					s.leaving = append(s.leaving, leaver{pod, node, pool, going < len(zone.nodes), atOnce})
+					s.leaving = append(s.leaving, leaver{Pod: pod, node: node, pool: pool, perhaps: going < len(zone.nodes), nodesAtOnce: atOnce})
 				}
 			}
 		}

@@ -54,6 +54,17 @@ func (b *Budget) forbidsAtAnySize() bool {
 	return b.MinAvailable != nil && b.MinAvailable.String() == "100%"
 }
 
+// KeepsAllOf reports whether the budget's spec wants every one of so many pods to stay.
+// It tells what NeverAllows cannot while the budget is not Observed.
+func (b *Budget) KeepsAllOf(pods int) bool {
+	if b.MinAvailable == nil {
+		return false
+	}
+	const roundUp = true
+	kept, err := intstr.GetScaledValueFromIntOrPercent(b.MinAvailable, pods, roundUp)
+	return err == nil && kept >= pods
+}
+
 // Guards reports whether the Eviction API would spend this budget on a pod that
 // it selects. It lets the others go freely.
 func (b *Budget) Guards(pod *Pod) bool {

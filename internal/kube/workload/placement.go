@@ -79,6 +79,11 @@ func (p *Placement) Untolerated(node *Node) (corev1.Taint, bool) {
 	return corev1.Taint{}, false
 }
 
+// ToleratesAll reports whether the pod tolerates each of some taints.
+func (p *Placement) ToleratesAll(taints []corev1.Taint) bool {
+	return !slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return !p.Tolerates(taint) })
+}
+
 // Tolerates reports whether the pod tolerates a taint.
 func (p *Placement) Tolerates(taint corev1.Taint) bool {
 	const withComparisons = true

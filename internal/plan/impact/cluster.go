@@ -7,6 +7,7 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/gcp"
+	"slipway/internal/owner"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
 )
@@ -43,6 +44,10 @@ func assess(p *plan.Plan, planned *plan.Cluster) *Cluster {
 		c.Changes = append(c.Changes, step.Changes...)
 	}
 
+	if c.changesProtection() {
+		c.Changes = append(c.Changes, spec.Change{Argument: "deletion_protection", Disruption: spec.Undisruptive})
+	}
+
 	deletions := own.of(plan.DeleteCluster)
 	switch {
 	case len(deletions) > 0:
@@ -57,6 +62,17 @@ func assess(p *plan.Plan, planned *plan.Cluster) *Cluster {
 		c.addLostPools()
 	}
 	return c
+}
+
+// changesProtection reports whether slipway's record of deletion_protection
+// changes. GKE has no such setting, so no update step shows it.
+func (c *Cluster) changesProtection() bool {
+	if !c.Plan.Relabel || c.Live == nil {
+		return false
+	}
+	recorded := owner.Read(c.Live.ResourceLabels).Protection
+	declared := owner.ProtectionOf(c.Plan.Want.DeletionProtection, c.Plan.Want.PreventDestroy)
+	return recorded != declared && max(recorded, declared) == owner.DeletionProtection
 }
 
 // steps is some steps of one cluster or pool.

@@ -14,6 +14,8 @@ import (
 
 // Impact is what a plan does to the clusters that exist, and which pools it adds.
 type Impact struct {
+	// Changes is true if the plan changes anything that is known, with an entry or without.
+	Changes bool
 	// Entries has the gravest first.
 	Entries  []*Entry
 	Clusters []*Cluster
@@ -72,6 +74,7 @@ func Of(p *plan.Plan) Impact {
 			continue
 		}
 		cluster := assess(p, planned)
+		impact.Changes = impact.Changes || len(cluster.Entries) > 0 || planned.Action == plan.Create || planned.Action == plan.Update
 		if len(cluster.Entries) == 0 {
 			continue
 		}

@@ -69,8 +69,10 @@ func (p *Pool) Name() string {
 
 // KeepsSize reports whether the pool has as many nodes in the end as now, however many that is.
 func (p *Pool) KeepsSize() bool {
-	return p.Live != nil && p.After != nil && p.NodesPerZone == nil && p.Remaining == p.Before &&
-		len(p.After.Locations) == len(p.size.zones)
+	if p.Live == nil || p.After == nil || p.NodesPerZone != nil {
+		return false
+	}
+	return p.Remaining == p.Before && len(p.After.Locations) == len(p.size.zones)
 }
 
 // size is how many nodes a pool has in each of its zones.

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -69,6 +70,7 @@ var (
 		{"enable_shielded_nodes = true", "enable_shielded_nodes = false"},
 		{`logging_config { enable_components = ["SYSTEM_COMPONENTS"] }`, `logging_config { enable_components = ["SYSTEM_COMPONENTS", "APISERVER"] }`},
 		{"vertical_pod_autoscaling { enabled = false }", "vertical_pod_autoscaling { enabled = true }"},
+		{"deletion_protection = false", "deletion_protection = true"},
 		{`description = "a"`, `description = "b"`},
 	}
 	poolKnobs = []knob{
@@ -139,7 +141,6 @@ name = "c%[1]d"
 location = "us-central1-a"
 initial_node_count = 1
 remove_default_node_pool = true
-deletion_protection = false
 %[2]s
 }
 `, c, write(clusterKnobs, 2))
@@ -185,7 +186,16 @@ func TestTheFolderAndTheProvidersPlanGiveTheSameImpact(t *testing.T) {
 		harmless := cmpopts.IgnoreMapEntries(func(_, line string) bool { return strings.HasPrefix(line, "none ") })
 		compare("check of what the provider built", theirs.Run(theirDir, "slipway", "check", "--json"), harmless)
 	}
+	ownPlan, wrapped := theirs.Run(theirDir, "slipway", "check", "--plan", "plan.json"), theirs.Run(theirDir, "slipway", "tofu", "plan")
+	if said := impactIn(wrapped.Stderr); said == "" || said != impactIn(ownPlan.Stdout) {
+		t.Errorf("the wrapper and check --plan differ:\n%s\n%s", wrapped.Stderr, ownPlan.Stdout)
+	}
 	if len(effects) < 5 {
 		t.Errorf("the edits brought out only %v", slices.Sorted(maps.Keys(effects)))
 	}
+}
+
+// impactIn returns the part of some output that tells the impact.
+func impactIn(output string) string {
+	return regexp.MustCompile(`(?s)Impact on what is running:.*?In all:[^\n]*`).FindString(output)
 }
