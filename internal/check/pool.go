@@ -11,9 +11,6 @@ import (
 	"slipway/internal/tf/model"
 )
 
-// regionalZones is how many zones GKE picks for a regional cluster.
-const regionalZones = 3
-
 // pool is a wanted pool, with what will happen to it.
 type pool struct {
 	subject
@@ -122,7 +119,7 @@ func (p *pool) zoneCount() int64 {
 	if p.cluster.id.Location == "" || p.whyZonesUnknown() != "" {
 		return 1
 	}
-	return regionalZones
+	return spec.RegionalZones
 }
 
 func (p *pool) whyZonesUnknown() string {

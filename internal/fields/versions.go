@@ -10,13 +10,10 @@ import (
 	"slipway/internal/spec"
 )
 
-// maxSkew is how many minor versions GKE lets nodes trail their control plane.
-const maxSkew = 2
-
 // CatchUp returns the calls that a pool needs before next, a call of its cluster:
 //
 //   - Before the control plane gains another minor version, a pool that trails
-//     it by maxSkew is upgraded, if it is declared to go at least that far.
+//     it by spec.MaxSkew is upgraded, if it is declared to go at least that far.
 //   - Before the cluster leaves Workload Identity, so does a pool that is declared to.
 func CatchUp(next Call, cluster *container.Cluster, want *spec.Pool, have *container.NodePool) []Call {
 	switch {
@@ -30,7 +27,7 @@ func CatchUp(next Call, cluster *container.Cluster, want *spec.Pool, have *conta
 
 func closeSkew(limit spec.Version, want *spec.Pool, have *container.NodePool) []Call {
 	current, goal := spec.Version(have.Version), spec.Version(want.Final.Version)
-	trails := current.Minor() > 0 && limit.Minor()-current.Minor() >= maxSkew
+	trails := current.Minor() > 0 && limit.Minor()-current.Minor() >= spec.MaxSkew
 	goesThatFar := goal.Minor() > 0 && goal.Compare(limit) >= 0
 	if !trails || !goesThatFar {
 		return nil

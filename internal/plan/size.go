@@ -9,9 +9,6 @@ import (
 	"slipway/internal/spec"
 )
 
-// regionalZones is how many zones GKE picks for a regional cluster.
-const regionalZones = 3
-
 // Sized reports whether a pool's number of nodes is slipway's to keep.
 func Sized(pool *spec.Pool) bool { return pool.NodeCount != nil && !spec.Autoscaled(pool.API) }
 
@@ -113,7 +110,7 @@ func zoneCount(c *Cluster, pool *container.NodePool) int64 {
 	case spec.IsZone(c.ID.Location):
 		return 1
 	}
-	return regionalZones
+	return spec.RegionalZones
 }
 
 // shrinkBeforeGrowing makes the steps that add nodes wait for those that remove

@@ -8,9 +8,6 @@ import (
 	"slipway/internal/spec"
 )
 
-// maxSkew is how many minor versions GKE supports nodes behind their control plane.
-const maxSkew = 2
-
 // zonalControlPlane warns that a zonal cluster has only one replica of its API server.
 func zonalControlPlane(s *scene) []Hazard {
 	if !spec.IsZone(cmp.Or(s.Cluster.Location, s.Cluster.Zone)) {
@@ -38,14 +35,14 @@ func trailingPools(s *scene) []Hazard {
 		}
 		version := spec.Version(pool.Version)
 		behind := s.Version.Minor() - version.Minor()
-		if !version.Valid() || behind <= maxSkew {
+		if !version.Valid() || behind <= spec.MaxSkew {
 			continue
 		}
 		hazards = append(hazards, Hazard{
 			Subject: "pool " + pool.Name,
 			Message: fmt.Sprintf("its nodes run %s, which is %d minor versions behind the control plane's new %s. GKE supports %d.",
-				version, behind, s.Version, maxSkew),
-			Fix: fmt.Sprintf("Upgrade the pool to %s or later first.", spec.MinorVersion(s.Version.Minor()-maxSkew)),
+				version, behind, s.Version, spec.MaxSkew),
+			Fix: fmt.Sprintf("Upgrade the pool to %s or later first.", spec.MinorVersion(s.Version.Minor()-spec.MaxSkew)),
 		})
 	}
 	return hazards

@@ -182,9 +182,6 @@ func bridgeIn(all steps) *container.NodePool {
 	return found
 }
 
-// regionalZones is how many zones GKE picks for a regional cluster.
-const regionalZones = 3
-
 // built gives pool the result of a create step, and returns it.
 func (c *Cluster) built(pool *Pool, create *plan.Step) *Pool {
 	want := create.WantPool()
@@ -198,7 +195,7 @@ func (c *Cluster) built(pool *Pool, create *plan.Step) *Pool {
 	pool.Remaining = unknown
 	if !want.Args.Get("node_count").Unknown() && !want.Args.Get("initial_node_count").Unknown() {
 		pool.NodesPerZone = &after.InitialNodeCount
-		pool.Remaining = Count{N: after.InitialNodeCount * cmp.Or(int64(len(after.Locations)), regionalZones)}
+		pool.Remaining = Count{N: after.InitialNodeCount * cmp.Or(int64(len(after.Locations)), spec.RegionalZones)}
 	}
 	return pool
 }

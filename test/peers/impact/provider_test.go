@@ -122,7 +122,7 @@ func (c choice) lines(knobs []knob) string {
 	return strings.Join(lines, "\n")
 }
 
-const clusters, poolsEach = 5, 4
+const clusters, poolsEach = 4, 4
 
 // fleet returns a generated folder. With edits it differs from the one without in a few settings of each resource.
 func fleet(edits *rand.Rand) string {
@@ -150,8 +150,51 @@ remove_default_node_pool = true
 			fmt.Fprintf(&file, "%s\nnode_config {\n%s\n}\n}\n", write(poolKnobs, 1), write(nodeKnobs, 2))
 		}
 	}
-	return file.String()
+	if edits == nil {
+		return file.String() + otherShapes
+	}
+	return file.String() + otherEdits.Replace(otherShapes)
 }
+
+// otherShapes holds what is not generated: a default pool, a pool inside its
+// cluster, an autoscaled pool, a cluster's zones and an upgrade.
+const otherShapes = `
+resource "google_container_cluster" "plain" {
+name = "plain"
+location = "us-central1-a"
+initial_node_count = 2
+node_config { machine_type = "e2-standard-2" }
+}
+resource "google_container_cluster" "inline" {
+name = "inline"
+location = "us-central1-a"
+min_master_version = "1.34"
+node_pool {
+name = "a"
+node_count = 3
+}
+}
+resource "google_container_cluster" "regional" {
+name = "regional"
+location = "us-central1"
+node_locations = ["us-central1-a", "us-central1-b"]
+initial_node_count = 1
+remove_default_node_pool = true
+}
+resource "google_container_node_pool" "scaled" {
+count = 1
+name = "scaled${count.index}"
+cluster = google_container_cluster.regional.id
+initial_node_count = 2
+autoscaling {
+min_node_count = 1
+max_node_count = 4
+}
+}
+`
+
+var otherEdits = strings.NewReplacer(`"e2-standard-2"`, `"e2-standard-8"`, `"1.34"`, `"1.35"`, "node_count = 3", "node_count = 1",
+	`, "us-central1-b"`, "", "\ncount = 1", "\ncount = 2", "max_node_count = 4", "max_node_count = 6")
 
 func TestTheFolderAndTheProvidersPlanGiveTheSameImpact(t *testing.T) {
 	t.Parallel()
