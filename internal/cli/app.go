@@ -109,7 +109,7 @@ func (a *app) conclude(err error) exit {
 	if a.jsonErrors {
 		a.printErrors(diags)
 	}
-	if _, known := errors.AsType[unobserved](err); known && gcp.Code(err) != 0 {
+	if _, whileObserving := errors.AsType[unobserved](err); whileObserving && gcp.Code(err) != 0 {
 		if causes := explain.Text(err.Error()); len(causes) > 0 {
 			fmt.Fprintln(a.Err)
 			ui.Causes(a.Err, a.style(a.Err), causes)

@@ -167,8 +167,12 @@ func (a *app) report(ctx context.Context, p *proposal, result engine.Result, way
 	code := exitCodeOf(result)
 	var outputs []model.Output
 	if code == nil && !p.Destroy {
+		read := p.loaded.FreshOutputs
+		if p.OnlyVerifies() {
+			read = p.loaded.Outputs
+		}
 		var diags hcl.Diagnostics
-		outputs, diags = p.loaded.Outputs(ctx)
+		outputs, diags = read(ctx)
 		if diags.HasErrors() {
 			code = diags
 		}

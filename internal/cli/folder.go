@@ -18,7 +18,7 @@ type folderFlags struct {
 	cloudFlags
 	vars  []eval.Var
 	stack string
-	// existing is set by commands that build nothing, as in stack.Options.
+	// existing is set by commands that build nothing, as in load.Options.
 	existing bool
 	// outputsOnly is set by a command that makes no plan.
 	outputsOnly bool

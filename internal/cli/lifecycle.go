@@ -40,7 +40,8 @@ func (f *planFlags) register(cmd *cobra.Command) {
 func (f *planFlags) registerDeleting(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.named.Prune, "prune", nil, "delete the cluster or pool `NAME`, which is no longer declared")
-	flags.BoolVar(&f.named.NoRoll, "no-roll", false, "accept an outage: delete pools without moving their pods, and before building any in their place")
+	flags.BoolVar(&f.named.NoRoll, "no-roll", false,
+		"accept an outage: delete pools without moving their pods, and before building any in their place")
 	flags.StringArrayVar(&f.named.Instances, "instance", nil,
 		"in a destroy, delete the broken `ADDRESS@ID` although it was protected at the last apply")
 	registerSkip(cmd, &f.skip)

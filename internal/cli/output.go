@@ -55,17 +55,27 @@ func outputArgs(args []string) (dir, name string) {
 	case 2:
 		return args[0], args[1]
 	}
-	here, _ := filepath.Glob("*.tf*") // The pattern is well formed.
-	if info, err := os.Stat(args[0]); !hclsyntax.ValidIdentifier(args[0]) || err == nil && info.IsDir() && len(here) == 0 {
+	if canOnlyBeFolder(args[0]) {
 		return args[0], ""
 	}
 	return ".", args[0]
+}
+
+// canOnlyBeFolder reports whether arg cannot be an output's name, or is a folder while there are no Terraform files here.
+func canOnlyBeFolder(arg string) bool {
+	if !hclsyntax.ValidIdentifier(arg) {
+		return true
+	}
+	filesHere, _ := filepath.Glob("*.tf*") // The pattern is well formed.
+	info, err := os.Stat(arg)
+	return err == nil && info.IsDir() && len(filesHere) == 0
 }
 
 func (a *app) output(ctx context.Context, dir, name string, flags outputFlags) error {
 	if flags.raw && name == "" {
 		return errors.New("--raw needs the name of one output")
 	}
+	// Loading masks sensitive values in all output, but one that is asked for by name is shown.
 	unmasked := a.Out
 	connector, err := a.connector(flags.cloudFlags)
 	if err != nil {
@@ -115,17 +125,23 @@ func (a *app) namedOutput(outputs []model.Output, name string, flags outputFlags
 		}
 		a.printJSON(encoded)
 	case flags.raw:
-		s, err := convert.Convert(value, cty.String)
-		if err != nil || s.IsNull() {
-			return fmt.Errorf("output %q is not a string, number or bool; use --json", name)
-		}
-		raw := s.AsString()
-		if a.style(a.Out).Terminal {
-			raw = text.Clean(raw)
-		}
-		fmt.Fprint(a.Out, raw)
+		return a.printRaw(name, value)
 	default:
 		fmt.Fprintln(a.Out, ui.Literal(value))
 	}
+	return nil
+}
+
+// printRaw prints a value as it is. On a terminal, escapes are taken out of it.
+func (a *app) printRaw(name string, value cty.Value) error {
+	converted, err := convert.Convert(value, cty.String)
+	if err != nil || converted.IsNull() {
+		return fmt.Errorf("output %q is not a string, number or bool; use --json", name)
+	}
+	raw := converted.AsString()
+	if a.style(a.Out).Terminal {
+		raw = text.Clean(raw)
+	}
+	fmt.Fprint(a.Out, raw)
 	return nil
 }

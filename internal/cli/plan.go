@@ -46,6 +46,7 @@ func registerDetailed(cmd *cobra.Command, detailed *bool) {
 	cmd.Flags().BoolVar(detailed, "detailed-exitcode", false, "exit with 2 if anything is not as declared")
 }
 
+// pending returns the exit code of a command that only looks.
 func pending(p *proposal, detailed bool) error {
 	if detailed && p.Pending() {
 		return exitPending

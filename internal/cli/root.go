@@ -99,14 +99,16 @@ func withLongFlags(root *cobra.Command, args []string) []string {
 	if err != nil || cmd.DisableFlagParsing {
 		return args
 	}
-	respelt := append([]string{}, args...)
+	respelt := append([]string{}, args...) // With nil, cobra would read os.Args.
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
 		name, _, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
 		if !strings.HasPrefix(args[i], "-") || len(name) < 2 {
 			continue
 		}
 		respelt[i] = "--" + strings.TrimLeft(args[i], "-")
-		if flag := cmd.Flag(name); flag != nil && flag.NoOptDefVal == "" && !hasValue {
+		flag := cmd.Flag(name)
+		needsValue := flag != nil && flag.NoOptDefVal == ""
+		if needsValue && !hasValue {
 			i++ // The next word is this flag's value.
 		}
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -31,22 +32,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rows := engine.Status(ctx, p.connector, p.Plan)
-			support := check.ReadSupport(ctx, p.connector, p.Plan)
-			if flags.json {
-				a.printJSON(struct {
-					Stack      string          `json:"stack"`
-					Resources  []engine.Row    `json:"resources"`
-					Undeclared []spec.ID       `json:"undeclared"`
-					Support    []check.Support `json:"support"`
-				}{p.Stack, rows, p.Undeclared, support})
-				return pending(p, detailed)
-			}
-			ui.Status(a.Out, a.style(a.Out), rows, p.Plan)
-			ui.Support(a.Out, a.style(a.Out), support)
-			if !p.Empty() {
-				fmt.Fprintf(a.Out, "\nTo see what apply would do:\n  %s\n", a.style(a.Out).Cyan(p.commandFor("plan")))
-			}
+			a.showStatus(ctx, p)
 			return pending(p, detailed)
 		},
 	}
@@ -54,4 +40,24 @@ func (a *app) statusCommand() *cobra.Command {
 	registerDetailed(cmd, &detailed)
 	cmd.Flags().DurationVar(&timeout, "timeout", 0, "give up after this long")
 	return cmd
+}
+
+func (a *app) showStatus(ctx context.Context, p *proposal) {
+	rows := engine.Status(ctx, p.connector, p.Plan)
+	support := check.ReadSupport(ctx, p.connector, p.Plan)
+	if p.flags.json {
+		a.printJSON(struct {
+			Stack      string          `json:"stack"`
+			Resources  []engine.Row    `json:"resources"`
+			Undeclared []spec.ID       `json:"undeclared"`
+			Support    []check.Support `json:"support"`
+		}{p.Stack, rows, p.Undeclared, support})
+		return
+	}
+	style := a.style(a.Out)
+	ui.Status(a.Out, style, rows, p.Plan)
+	ui.Support(a.Out, style, support)
+	if !p.Empty() {
+		fmt.Fprintf(a.Out, "\nTo see what apply would do:\n  %s\n", style.Cyan(p.commandFor("plan")))
+	}
 }

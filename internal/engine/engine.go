@@ -6,6 +6,8 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"slipway/internal/gcp"
@@ -112,26 +114,34 @@ func (j *job) perform(ctx context.Context, step *plan.Step) error {
 	return fmt.Errorf("a step of kind %q cannot be run", step.Kind)
 }
 
-// newJobs returns a job for each cluster. Those that are reached in the same way share a watcher.
+// newJobs returns a job for each cluster. Those that are reached in the same way
+// share a watcher, and one read of their instance groups.
 func newJobs(ctx context.Context, p *plan.Plan, options Options) map[*plan.Cluster]*job {
-	jobs := make(map[*plan.Cluster]*job, len(p.Clusters))
-	watchers := map[*spec.Access]*track.Watcher{}
+	byAccess := map[*spec.Access][]*plan.Cluster{}
 	for _, c := range p.Clusters {
-		j := &job{
-			plan: p, cluster: c, account: newAccount(c, options.Emit), options: options,
-			live: newLiveState(c.Seen.Cluster), watcher: watchers[c.Seen.Access],
-			labelling: newTurn(),
+		byAccess[c.Seen.Access] = append(byAccess[c.Seen.Access], c)
+	}
+	jobs := make(map[*plan.Cluster]*job, len(p.Clusters))
+	for access, clusters := range byAccess {
+		client, err := options.Connector.Client(ctx, access)
+		watcher := &track.Watcher{Client: client, Emit: options.Emit}
+		idleManagers := once(func() gcp.Managers { return readIdleManagers(ctx, client, clusters, p.World.Managers) })
+		for _, c := range clusters {
+			jobs[c] = &job{
+				plan: p, cluster: c, options: options, client: client, noClient: err, watcher: watcher, idleManagers: idleManagers,
+				live: newLiveState(c.Seen.Cluster), account: newAccount(c, options.Emit), labelling: newTurn(),
+			}
+			jobs[c].takeBaseline = once(func() *track.Baseline { return watcher.TakeBaseline(ctx, c.ID, c.Seen.Cluster) })
 		}
-		if j.watcher == nil {
-			var client *gcp.Client
-			client, j.noClient = options.Connector.Client(ctx, c.Seen.Access)
-			j.watcher = &track.Watcher{Client: client, Emit: options.Emit}
-		}
-		if j.noClient == nil {
-			watchers[c.Seen.Access] = j.watcher
-		}
-		j.client = j.watcher.Client
-		jobs[c] = j
 	}
 	return jobs
+}
+
+// readIdleManagers returns the instance groups that the plan has read, with the
+// rest of those of the clusters that are only verified.
+func readIdleManagers(ctx context.Context, client *gcp.Client, clusters []*plan.Cluster, read gcp.Managers) gcp.Managers {
+	idle := slices.DeleteFunc(slices.Clone(clusters), func(c *plan.Cluster) bool { return !c.OnlyVerifies() || c.Seen.Cluster == nil })
+	managers := client.ListedManagers(ctx, unreadGroups(idle, read))
+	maps.Copy(managers, read)
+	return managers
 }

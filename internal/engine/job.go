@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/api/container/v1"
@@ -22,28 +22,19 @@ type job struct {
 	cluster *plan.Cluster
 	client  *gcp.Client
 	watcher *track.Watcher
+	// idleManagers returns the instance groups of all the clusters that are only verified.
+	idleManagers func() gcp.Managers
 	// noClient says why Google cannot be reached at all, or is nil.
 	noClient error
 	options  Options
 
 	// baseline holds the workloads that were ready before the first change that may upset them, or is nil.
-	baseline     *track.Baseline
-	takeBaseline sync.Once
+	baseline     atomic.Pointer[track.Baseline]
+	takeBaseline func() *track.Baseline
 	// labelling is held while labels are written.
 	labelling turn
 	live      *liveState
 	*account
-}
-
-// A turn is a lock that may be held across requests. Unlike a sync.Mutex, it
-// lets a fake clock move on while others wait for it.
-type turn chan struct{}
-
-func newTurn() turn { return make(turn, 1) }
-
-func (t turn) take() (release func()) {
-	t <- struct{}{}
-	return func() { <-t }
 }
 
 // take runs one step, and accounts for how it ended.
@@ -94,85 +85,6 @@ func healthOf(cluster *container.Cluster, id spec.ID) health.Health {
 		return health.OfCluster(cluster)
 	}
 	return health.OfPool(gcp.PoolOf(cluster, id.Pool))
-}
-
-// liveState is what a job has last read. It is safe for concurrent use.
-type liveState struct {
-	mu   sync.Mutex
-	last *container.Cluster
-	// pools holds the pools that have been read since last was.
-	pools map[string]*container.NodePool
-	// create is the operation that created the cluster in this run, or nil.
-	create *container.Operation
-	// settled holds the cluster and pools that have had their time to recover.
-	settled map[spec.ID]bool
-}
-
-func newLiveState(cluster *container.Cluster) *liveState {
-	return &liveState{last: cluster, pools: map[string]*container.NodePool{}, settled: map[spec.ID]bool{}}
-}
-
-// cluster returns the cluster as last read, or nil if it was absent.
-func (l *liveState) cluster() *container.Cluster {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.last
-}
-
-func (l *liveState) setCluster(cluster *container.Cluster) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.last = cluster
-	clear(l.pools)
-}
-
-// pool returns a pool as last read, or nil if it was absent.
-func (l *liveState) pool(name string) *container.NodePool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if pool, read := l.pools[name]; read {
-		return pool
-	}
-	return gcp.PoolOf(l.last, name)
-}
-
-func (l *liveState) setPool(name string, pool *container.NodePool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.pools[name] = pool
-}
-
-// set keeps what following the work on id has read.
-func (l *liveState) set(id spec.ID, result track.Result) {
-	if id.Pool == "" {
-		l.setCluster(result.Cluster)
-	} else {
-		l.setPool(id.Pool, result.Pool)
-	}
-}
-
-func (l *liveState) createOperation() *container.Operation {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.create
-}
-
-func (l *liveState) setCreateOperation(op *container.Operation) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.create = op
-}
-
-func (l *liveState) hasSettled(id spec.ID) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.settled[id]
-}
-
-func (l *liveState) setSettled(id spec.ID) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.settled[id] = true
 }
 
 // timeoutsOf returns the timeouts block that governs a step.

@@ -68,7 +68,7 @@ func (j *job) updateCluster(ctx context.Context, step *plan.Step) error {
 	if step.Kind == plan.UpdateCluster && len(j.clusterRemainder(j.live.cluster()).only(approved).calls) == 0 {
 		return nil // Only the labels change, and they have a step of their own.
 	}
-	j.noteWorkloads(ctx, step)
+	j.noteWorkloads(step)
 	return j.show(step.ID, event.Updating, func() error { return j.update(ctx, step, pending) })
 }
 
@@ -90,7 +90,7 @@ func (j *job) updatePool(ctx context.Context, step *plan.Step) error {
 		}
 		return j.poolRemainder(ctx, want, cluster, live).only(step.Changes), nil
 	}
-	j.noteWorkloads(ctx, step)
+	j.noteWorkloads(step)
 	return j.show(step.ID, event.Updating, func() error { return j.update(ctx, step, pending) })
 }
 

@@ -91,6 +91,7 @@ func (j *job) verifyCluster(ctx context.Context, step *plan.Step, wait track.Wai
 // subject returns the cluster and the given pools once they are at rest. It fails if any is not as declared.
 func (j *job) subject(ctx context.Context, step *plan.Step, pools []*plan.Pool) (track.Subject, error) {
 	if subject, fresh := j.plannedSubject(pools); fresh {
+		subject.Managers = j.idleManagers()
 		return subject, nil
 	}
 	var subject track.Subject
@@ -112,8 +113,8 @@ func (j *job) subject(ctx context.Context, step *plan.Step, pools []*plan.Pool) 
 // plannedSubject returns what the plan has just read and compared, and whether
 // that will do. It does if there was no other step, and all of it was RUNNING.
 func (j *job) plannedSubject(pools []*plan.Pool) (track.Subject, bool) {
-	subject := track.Subject{ID: j.cluster.ID, Cluster: j.cluster.Seen.Cluster, Managers: j.plan.World.Managers}
-	fresh := len(j.cluster.Steps) == 1 && health.OfCluster(subject.Cluster).Status == health.Running
+	subject := track.Subject{ID: j.cluster.ID, Cluster: j.cluster.Seen.Cluster}
+	fresh := j.cluster.OnlyVerifies() && health.OfCluster(subject.Cluster).Status == health.Running
 	for _, pool := range pools {
 		fresh = fresh && health.OfPool(pool.Have).Status == health.Running
 		subject.Pools = append(subject.Pools, pool.Have)

@@ -11,17 +11,17 @@ import (
 // that are ready are noted before the first such change, and looked at again in the end.
 
 // noteWorkloads reads which workloads are ready, if step is the cluster's first that may upset them.
-func (j *job) noteWorkloads(ctx context.Context, step *plan.Step) {
+func (j *job) noteWorkloads(step *plan.Step) {
 	if j.options.Wait == track.WaitVMs || !step.MayUpsetWorkloads() {
 		return
 	}
-	j.takeBaseline.Do(func() { j.baseline = j.watcher.TakeBaseline(ctx, j.cluster.ID, j.live.cluster()) })
+	j.baseline.Store(j.takeBaseline())
 }
 
 // checkWorkloads names the workloads that were ready before the run and are not
-// now. That fails the run only under --wait workloads. No other step may be running.
+// now. That fails the run only under --wait workloads.
 func (j *job) checkWorkloads(ctx context.Context) error {
-	down := j.watcher.AwaitBaseline(ctx, j.baseline)
+	down := j.watcher.AwaitBaseline(ctx, j.baseline.Load())
 	if len(down) == 0 {
 		return nil
 	}

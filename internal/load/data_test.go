@@ -33,7 +33,7 @@ func dataReplies() map[string]string {
 // outputs returns each output in JSON, or the reason that it is unknown.
 func outputs(t *testing.T, loaded *load.Loaded) map[string]string {
 	t.Helper()
-	list, diags := loaded.Outputs(t.Context())
+	list, diags := loaded.FreshOutputs(t.Context())
 	wantErrors(t, diags)
 	shown := map[string]string{}
 	for _, o := range list {

@@ -17,14 +17,23 @@ import (
 	"slipway/internal/tf/model"
 )
 
-// Outputs evaluates the root module's outputs against the clusters as they are
-// now. Data sources and random values stay as Load found them. An output of
+// Outputs evaluates the root module's outputs against the clusters as this run
+// has listed them. Data sources and random values stay as Load found them. An output of
 // something that does not exist is unknown, with the reason.
 func (s *Loaded) Outputs(ctx context.Context) ([]model.Output, hcl.Diagnostics) {
+	return s.outputs(ctx, false)
+}
+
+// FreshOutputs is Outputs for a run that has changed the clusters, and lists them again.
+func (s *Loaded) FreshOutputs(ctx context.Context) ([]model.Output, hcl.Diagnostics) {
+	return s.outputs(ctx, true)
+}
+
+func (s *Loaded) outputs(ctx context.Context, relist bool) ([]model.Output, hcl.Diagnostics) {
 	if s.loader == nil || s.loader.root == nil {
 		return nil, nil
 	}
-	built := s.liveAttributes(ctx)
+	built := s.liveAttributes(ctx, relist)
 	for _, r := range s.Randoms {
 		values, _ := r.Attributes(r.Value)
 		built[r.Address] = randomAttributes(r, values)
@@ -32,7 +41,11 @@ func (s *Loaded) Outputs(ctx context.Context) ([]model.Output, hcl.Diagnostics) 
 	l := *s.loader
 	l.ctx = ctx
 	e := l.newEvaluation()
-	result, diags := l.root.Eval(ctx, func(instance *model.Instance) *eval.Attributes {
+	evaluate := l.root.EvalOutputs
+	if l.undecided {
+		evaluate = l.root.Eval
+	}
+	result, diags := evaluate(ctx, func(instance *model.Instance) *eval.Attributes {
 		if attributes := built[instance.Address]; attributes != nil {
 			return attributes
 		}
@@ -43,15 +56,16 @@ func (s *Loaded) Outputs(ctx context.Context) ([]model.Output, hcl.Diagnostics) 
 
 // liveAttributes returns the attributes of each cluster and separate pool, by
 // address. They are read from GKE when one is first asked for.
-func (s *Loaded) liveAttributes(ctx context.Context) map[string]*eval.Attributes {
+func (s *Loaded) liveAttributes(ctx context.Context, relist bool) map[string]*eval.Attributes {
 	fresh := *s.loader
 	fresh.ctx = ctx
-	if connector := fresh.options.Connector; connector != nil {
+	if connector := fresh.options.Connector; connector != nil && relist {
 		// The first connector remembers the listings from before the apply.
 		fresh.options.Connector = gcp.NewConnector(connector.Options)
 	}
 	prefetch := sync.OnceFunc(func() { fresh.prefetch(s.Clusters) })
 	built := map[string]*eval.Attributes{}
+	clusterNames, poolNames := fields.ClusterAttributeNames(), fields.PoolAttributeNames()
 	add := func(c *spec.Cluster, address string, names []string, of func(have *container.Cluster, name string) (cty.Value, bool)) {
 		built[address] = &eval.Attributes{Names: names, Get: func(name string) (cty.Value, string, hcl.Diagnostics) {
 			prefetch()
@@ -65,13 +79,13 @@ func (s *Loaded) liveAttributes(ctx context.Context) map[string]*eval.Attributes
 	}
 	for _, c := range s.Clusters {
 		if !c.External {
-			add(c, c.Address, fields.ClusterAttributeNames(), func(have *container.Cluster, name string) (cty.Value, bool) {
+			add(c, c.Address, clusterNames, func(have *container.Cluster, name string) (cty.Value, bool) {
 				return fields.ClusterAttribute(c, have, name)
 			})
 		}
 		for _, pool := range c.Pools {
 			if pool.Kind == spec.Separate {
-				add(c, pool.Address, fields.PoolAttributeNames(), func(have *container.Cluster, name string) (cty.Value, bool) {
+				add(c, pool.Address, poolNames, func(have *container.Cluster, name string) (cty.Value, bool) {
 					return fields.PoolAttribute(c.ID, pool, gcp.PoolOf(have, plan.PoolName(c, pool, have)), name)
 				})
 			}

@@ -5,7 +5,6 @@ import (
 
 	"slipway/internal/gcp"
 	"slipway/internal/health"
-	"slipway/internal/spec"
 )
 
 // This file turns decisions into the steps that slipway takes.
@@ -256,55 +255,4 @@ func (p *planner) addRemoval(steps *sequence, name string, kind Kind, purpose Pu
 		step.Changes = step.Decision().Changes
 	}
 	return step
-}
-
-// linkDependencies makes each resource's first step need what it depends on.
-func (p *planner) linkDependencies() {
-	ready := map[string]*Step{}
-	for _, c := range p.Clusters {
-		ready[c.Address] = c.ready
-		for _, pool := range c.Pools {
-			if pool.Stays() {
-				ready[pool.Address] = pool.ready
-			}
-		}
-	}
-	link := func(d *Decision, dependsOn []string) {
-		for _, address := range dependsOn {
-			if needed := ready[address]; needed != nil && d.first != nil && d.Action != Keep {
-				d.first.Needs = append(d.first.Needs, needed)
-			}
-		}
-	}
-	for _, c := range p.Clusters {
-		if c.Want != nil && !c.Want.External {
-			link(&c.Decision, c.Want.DependsOn)
-		}
-		for _, pool := range c.Pools {
-			if pool.Stays() && !pool.Inline && pool.Want.Kind == spec.Separate {
-				link(&pool.Decision, pool.Want.DependsOn)
-			}
-		}
-	}
-}
-
-// linkDependents makes a cluster's deletion need that of the clusters that depend on it.
-func (p *planner) linkDependents() {
-	clusterOf := map[string]*Cluster{}
-	for _, c := range p.Clusters {
-		clusterOf[c.Address] = c
-		for _, pool := range c.Pools {
-			clusterOf[pool.Address] = c
-		}
-	}
-	for _, c := range p.Clusters {
-		if c.Action != Delete || c.Want == nil {
-			continue
-		}
-		for _, address := range c.Want.DependsOn {
-			if needed := clusterOf[address]; needed != nil && needed != c && needed.Action == Delete {
-				needed.ready.Needs = append(needed.ready.Needs, c.ready)
-			}
-		}
-	}
 }

@@ -160,6 +160,14 @@ func (c *Cluster) Idle() bool {
 	return c.Action == Keep && !slices.ContainsFunc(c.Pools, func(p *Pool) bool { return p.Action != Keep })
 }
 
+// OnlyVerifies reports whether the cluster's one step is to verify it.
+func (c *Cluster) OnlyVerifies() bool { return len(c.Steps) == 1 && c.Steps[0].Kind == Verify }
+
+// OnlyVerifies reports whether running the plan writes nothing and waits for no work.
+func (p *Plan) OnlyVerifies() bool {
+	return !slices.ContainsFunc(p.Clusters, func(c *Cluster) bool { return !c.OnlyVerifies() })
+}
+
 // Empty reports whether everything is as declared, and at rest.
 func (p *Plan) Empty() bool {
 	return !slices.ContainsFunc(p.Clusters, func(c *Cluster) bool { return !c.Idle() })

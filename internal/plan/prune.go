@@ -118,9 +118,11 @@ func (p *planner) explainUnprunable(name string) {
 			"--prune takes only what belongs to stack %q alone, and another folder or tool may own this cluster. "+
 				"Delete it from there, or declare it here and take it over:\n  %s", p.Stack, p.command("adopt")))
 	case exists:
-		p.refuse(noPlace, name+" cannot be pruned", "It is still declared, or GKE manages it. --prune takes only what the plan lists as undeclared.")
+		p.refuse(noPlace, name+" cannot be pruned",
+			"It is still declared, or GKE manages it. --prune takes only what the plan lists as undeclared.")
 	case p.World.Partial:
-		p.refuse(noPlace, fmt.Sprintf("--prune %s cannot be found", name), "GKE did not list every cluster, so it may still exist. Try again later.")
+		p.refuse(noPlace, fmt.Sprintf("--prune %s cannot be found", name),
+			"GKE did not list every cluster, so it may still exist. Try again later.")
 	default:
 		suggestion := strings.TrimSpace(text.DidYouMean(name, p.pruneNames(p.Undeclared)))
 		p.note(noPlace, fmt.Sprintf("--prune %s matches nothing that is undeclared", name), suggestion)

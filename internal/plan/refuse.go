@@ -71,7 +71,8 @@ func (p *planner) mayTouch(c *Cluster) bool {
 	subject := fmt.Sprintf("Cluster %s in %s, project %s,", c.ID.Cluster, c.ID.Location, c.ID.Project)
 	if c.Seen.Cluster == nil && c.Want.External {
 		c.Action = Refused
-		p.refuse(c.Want.Where("cluster"), subject+" does not exist", "These files do not declare it either. Check the pool's cluster and location.")
+		p.refuse(c.Want.Where("cluster"), subject+" does not exist",
+			"These files do not declare it either. Check the pool's cluster and location.")
 		return false
 	}
 	if c.Seen.Cluster == nil {

@@ -46,6 +46,7 @@ func (id ID) Name() string {
 // ParseID reads the ID in a resource name, selfLink or targetLink. The project
 // may be a number.
 func ParseID(link string) (ID, bool) {
+	// The path is PROJECT/locations/LOCATION/clusters/CLUSTER, and for a pool goes on /nodePools/POOL.
 	_, path, _ := strings.Cut(link, "projects/")
 	steps := strings.Split(path, "/")
 	if len(steps) < 5 || steps[3] != "clusters" {
@@ -65,7 +66,8 @@ func StoredID(resourceType string, attribute func(name string) string) ID {
 		return id
 	}
 	// Before version 3 of the provider, an id was not a path.
-	id := ID{Project: attribute("project"), Location: cmp.Or(attribute("location"), attribute("zone"), attribute("region")), Cluster: attribute("name")}
+	location := cmp.Or(attribute("location"), attribute("zone"), attribute("region"))
+	id := ID{Project: attribute("project"), Location: location, Cluster: attribute("name")}
 	if resourceType == PoolType {
 		id.Cluster, id.Pool = attribute("cluster"), id.Cluster
 	}

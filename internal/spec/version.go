@@ -46,9 +46,3 @@ func (v Version) numbers() []int {
 	}
 	return numbers
 }
-
-// VersionNumbers returns the numbers of a GKE version, and none for an alias.
-func VersionNumbers(version string) []int { return Version(version).numbers() }
-
-// CompareVersions is Version.Compare.
-func CompareVersions(a, b string) int { return Version(a).Compare(Version(b)) }

@@ -31,12 +31,13 @@ func YAML() Format { return Format{name: "yaml"} }
 // ParseFormat reads json, yaml, none, or value(KEY,...) whose keys are dotted
 // paths that may end in .basename().
 func ParseFormat(format string) (Format, error) {
-	switch format = strings.ReplaceAll(format, " ", ""); format {
-	case "json", "yaml", "none":
+	format = strings.ReplaceAll(format, " ", "")
+	if format == "json" || format == "yaml" || format == "none" {
 		return Format{name: format}, nil
 	}
 	const key = `\w+(?:\.\w+)*(?:\.basename\(\))?`
-	if match := regexp.MustCompile(`^(?:value|get)\((` + key + `(?:,` + key + `)*)\)$`).FindStringSubmatch(format); match != nil {
+	projection := regexp.MustCompile(`^(?:value|get)\((` + key + `(?:,` + key + `)*)\)$`)
+	if match := projection.FindStringSubmatch(format); match != nil {
 		return Format{name: "value", keys: match[1]}, nil
 	}
 	return Format{}, errors.New("of gcloud's formats, slipway has json, yaml, none and value(KEY,...)")
@@ -92,7 +93,10 @@ func projected(value any, key string) string {
 	case string:
 		return text.Line(value)
 	case bool:
-		return map[bool]string{true: "True", false: "False"}[value]
+		if value {
+			return "True"
+		}
+		return "False"
 	default:
 		encoded, _ := json.Marshal(value)
 		return string(encoded)

@@ -74,7 +74,8 @@ func planCluster(w io.Writer, style Style, c *plan.Cluster) {
 			arguments(w, style, c.Want.Args, argumentIndent)
 		}
 		if c.LabelsLeft != nil {
-			planComment(w, style, fmt.Sprintf("room for %d more resource_labels: GKE allows %d, and slipway's own count", *c.LabelsLeft, owner.MaxLabels))
+			const room = "room for %d more resource_labels: GKE allows %d, and slipway's own count"
+			planComment(w, style, fmt.Sprintf(room, *c.LabelsLeft, owner.MaxLabels))
 		}
 		planSteps(w, style, c, nil)
 	}

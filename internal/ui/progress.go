@@ -2,7 +2,6 @@ package ui
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"maps"
 	"reflect"
@@ -135,42 +134,49 @@ func (p *Progress) Emit(e event.Event) {
 	if p.closed {
 		return
 	}
-	w, wasOpen := p.open[e.Subject]
-	if !wasOpen {
+	w := p.open[e.Subject]
+	if w == nil {
 		w = &work{name: p.name(e.Subject)}
 	}
+	e = w.complete(e)
+	w.elapsed = p.clock.Since(e.Since)
+	isNews := p.record(e, w)
+	if isNews {
+		p.view.show(e, w)
+	}
+}
+
+// complete gives an event the action and the starting time of the work that it belongs to.
+func (w *work) complete(e event.Event) event.Event {
 	if e.Kind != event.Started {
-		e.Action = cmp.Or(e.Action, w.Action)
-		if e.Since.IsZero() {
-			e.Since = w.Since
-		}
+		e.Action, e.Since = cmp.Or(e.Action, w.Action), cmp.Or(e.Since, w.Since)
 	}
 	if e.Since.IsZero() {
 		e.Since = time.Now()
 	}
-	w.elapsed = p.clock.Since(e.Since)
+	return e
+}
 
+// record applies an event to the open work, and reports whether it tells anything new.
+func (p *Progress) record(e event.Event, w *work) (isNews bool) {
 	switch e.Kind {
 	case event.Started, event.Progress:
-		before := w.Event
-		before.Kind, before.Since = event.Progress, e.Since
+		repeat := w.Event
+		repeat.Kind, repeat.Since = event.Progress, e.Since
+		isNews = p.open[e.Subject] == nil || !reflect.DeepEqual(repeat, e)
 		w.Event, p.open[e.Subject] = e, w
-		if wasOpen && reflect.DeepEqual(before, e) {
-			return
-		}
+		return isNews
 	case event.Note, event.Evidence:
 		key := remark{e.Subject, e.Message}
-		if p.said[key] {
-			return
-		}
+		isNews = !p.said[key]
 		p.said[key] = true
-	default:
-		delete(p.open, e.Subject)
-		if len(p.open) == 0 {
-			p.view.clear()
-		}
+		return isNews
 	}
-	p.view.show(e, w)
+	delete(p.open, e.Subject)
+	if len(p.open) == 0 {
+		p.view.clear()
+	}
+	return true
 }
 
 // Close ends the view and leaves the cursor at the start of a clean line.
@@ -235,71 +241,4 @@ func cleanedTally(t *event.Tally) *event.Tally {
 		clean.Waiting = append(clean.Waiting, text.Line(name))
 	}
 	return clean
-}
-
-// tallies returns "2 of 3 nodes" and "12 of 15 workloads", where known.
-func tallies(e event.Event) []string {
-	var parts []string
-	if t := e.Nodes; t != nil {
-		parts = append(parts, fmt.Sprintf("%d of %s", t.Ready, text.Count(t.Total, "node")))
-	}
-	if t := e.Pods; t != nil {
-		parts = append(parts, fmt.Sprintf("%d of %s moved", t.Ready, text.Count(t.Total, "pod")))
-	}
-	if t := e.Workloads; t != nil {
-		parts = append(parts, fmt.Sprintf("%d of %s", t.Ready, text.Count(t.Total, "workload")))
-	}
-	return parts
-}
-
-// waitingFor names the first few things that are not ready, or returns "".
-func waitingFor(e event.Event) string {
-	const most = 3
-	var names []string
-	for _, t := range []*event.Tally{e.Nodes, e.Workloads, e.Pods} {
-		if t != nil {
-			names = append(names, t.Waiting...)
-		}
-	}
-	switch {
-	case len(names) == 0:
-		return ""
-	case len(names) > most:
-		return fmt.Sprintf("waiting for %s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	default:
-		return "waiting for " + strings.Join(names, ", ")
-	}
-}
-
-// outcome returns the words for an event that closes a subject's work.
-func outcome(e event.Event) string {
-	switch e.Kind {
-	case event.Failed:
-		return text.Join(": ", text.Join(" while ", "failed", e.Action), e.Message)
-	case event.Detached:
-		return text.Join(": ", "still "+cmp.Or(e.Action, "running"), e.Message)
-	}
-	words := e.Message
-	if words == "" {
-		switch e.Action {
-		case "creating", "updating", "deleting":
-			words = strings.TrimSuffix(e.Action, "ing") + "ed"
-		default:
-			words = "done"
-		}
-	}
-	return text.Join(", ", append([]string{words}, tallies(e)...)...)
-}
-
-// others sums up work that there is no room to list: "and 40 more: 38 creating, 2 verifying".
-func others(rest []*work) string {
-	counts := map[string]int{}
-	for _, w := range rest {
-		counts[cmp.Or(w.Action, "waiting")]++
-	}
-	var parts []string
-	for _, action := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%d %s", counts[action], action))
-	}
-	return fmt.Sprintf("and %d more: %s", len(rest), strings.Join(parts, ", "))
 }

@@ -17,7 +17,8 @@ const (
 	spinner  = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 	barWidth = 12
 	// stageWidth fits "health-checking", so that columns hold still as stages pass.
-	stageWidth = 15
+	stageWidth     = 15
+	leastNameWidth = 8
 )
 
 // liveView keeps a line for each open subject at the foot of the screen, and
@@ -58,14 +59,15 @@ func (v *liveView) show(e event.Event, w *work) {
 	if w.name != "" {
 		words = v.style.Bold(w.name) + ": " + words
 	}
+	// The mark takes the place of the first space of the indent.
 	// The next tick brings the live lines back, without this subject if it is done.
-	v.redraw(mark+v.style.Wrap(words, "  ")[1:]+"\n", nil)
+	v.redraw(mark+strings.TrimPrefix(v.style.Wrap(words, "  "), " ")+"\n", nil)
 }
 
 func (v *liveView) tick(open []*work) {
-	height := 24
-	if columns, rows, ok := terminalSize(v.out); ok {
-		v.style.Width, height = columns, rows
+	height := usualHeight
+	if width, rows, ok := terminalSize(v.out); ok {
+		v.style.Width, height = width, rows
 	}
 	v.frame++
 	// The cursor cannot climb above the screen, and what scrolled needs room too.
@@ -75,7 +77,7 @@ func (v *liveView) tick(open []*work) {
 		open, rest = open[:room-1], open[room-1:]
 	}
 	// The last column stays empty: terminals disagree on whether filling it wraps.
-	width := max(1, cmp.Or(v.style.Width, 80)-1)
+	width := max(1, cmp.Or(v.style.Width, usualWidth)-1)
 	lines := v.table(open, width)
 	if len(rest) > 0 {
 		lines = append(lines, "  "+v.style.Dim(others(rest)))
@@ -88,39 +90,53 @@ func (v *liveView) tick(open []*work) {
 	v.redraw("", lines)
 }
 
+// columns holds the widths that all the live lines share.
+type columns struct {
+	name, stage int
+	// spare is what is left of the screen's width. It is negative if the columns do not fit.
+	spare int
+}
+
+func measure(open []*work, width int) columns {
+	c, counts := columns{stage: stageWidth}, 0
+	for _, w := range open {
+		c.name = max(c.name, ansi.StringWidth(w.name))
+		c.stage = max(c.stage, ansi.StringWidth(w.Stage))
+		counts = max(counts, len(strings.Join(tallies(w.Event), ", ")))
+	}
+	// Names get at most two fifths of the screen.
+	c.name = min(c.name, max(leastNameWidth, width*2/5))
+	const fixed = len("* ") + len("  verifying") + len("  ") + len(" 100%") + len("  59m59s") + len("  ")
+	c.spare = width - fixed - c.name - c.stage - counts
+	return c
+}
+
 // table returns a line for each subject, with as many columns as fit.
 func (v *liveView) table(open []*work, width int) []string {
-	nameWidth, stages, tail := 0, stageWidth, 0
-	for _, w := range open {
-		nameWidth = max(nameWidth, ansi.StringWidth(w.name))
-		stages = max(stages, ansi.StringWidth(w.Stage))
-		tail = max(tail, len(strings.Join(tallies(w.Event), ", ")))
-	}
-	nameWidth = min(nameWidth, max(8, width*2/5))
-	const fixed = len("* ") + len("  verifying") + len("  ") + len(" 100%") + len("  59m59s") + len("  ")
-	spare := width - fixed - nameWidth - stages - tail
-
-	frames := []rune(spinner)
-	mark := v.style.Cyan(string(frames[v.frame%len(frames)]))
+	widths := measure(open, width)
 	lines := make([]string, len(open))
 	for i, w := range open {
-		name := mark + " " + v.style.Bold(Pad(shorten(w.name, nameWidth), nameWidth))
-		percent := ""
-		if w.Percent != nil {
-			percent = fmt.Sprintf("%d%%", *w.Percent)
-		}
-		if spare < 0 {
-			lines[i] = text.Join(" ", name, cmp.Or(w.Stage, w.Action), percent, v.style.Dim(Duration(w.elapsed)), fractions(w.Event))
-			continue
-		}
-		gauge := fmt.Sprintf("%4s", percent)
-		if spare > barWidth {
-			gauge = v.bar(w.Percent) + " " + gauge
-		}
-		lines[i] = text.Join("  ", name, Pad(w.Action, len("verifying")), Pad(w.Stage, stages)+" "+gauge,
-			v.style.Dim(fmt.Sprintf("%6s", Duration(w.elapsed))), strings.Join(tallies(w.Event), ", "))
+		lines[i] = v.row(w, widths)
 	}
 	return lines
+}
+
+func (v *liveView) row(w *work, widths columns) string {
+	frames := []rune(spinner)
+	name := v.style.Cyan(string(frames[v.frame%len(frames)])) + " " + v.style.Bold(Pad(shorten(w.name, widths.name), widths.name))
+	percent := ""
+	if w.Percent != nil {
+		percent = fmt.Sprintf("%d%%", *w.Percent)
+	}
+	if widths.spare < 0 {
+		return text.Join(" ", name, cmp.Or(w.Stage, w.Action), percent, v.style.Dim(Duration(w.elapsed)), fractions(w.Event))
+	}
+	gauge := fmt.Sprintf("%4s", percent)
+	if widths.spare > barWidth {
+		gauge = v.bar(w.Percent) + " " + gauge
+	}
+	return text.Join("  ", name, Pad(w.Action, len(event.Verifying)), Pad(w.Stage, widths.stage)+" "+gauge,
+		v.style.Dim(fmt.Sprintf("%6s", Duration(w.elapsed))), strings.Join(tallies(w.Event), ", "))
 }
 
 // withWaiting adds, under each line and while there is room, what its subject is waiting for.

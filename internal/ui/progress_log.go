@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -30,6 +31,7 @@ func (v *plainView) period() time.Duration {
 	return max(v.opts.Clock.Wall(heartbeat), fastestHeartbeat)
 }
 
+// interval looks several times in a period, so that no heartbeat comes much too late.
 func (v *plainView) interval() time.Duration { return v.period() / 3 }
 
 func (v *plainView) clear() {}
@@ -91,11 +93,7 @@ func state(e event.Event) string {
 	if e.Percent != nil {
 		stage = text.Join(" ", stage, fmt.Sprintf("%d%%", *e.Percent))
 	}
-	action := e.Action
-	if action == "" {
-		action = "waiting"
-	}
-	parts := append([]string{action, stage}, tallies(e)...)
+	parts := append([]string{cmp.Or(e.Action, event.Waiting), stage}, tallies(e)...)
 	return text.Join(", ", append(parts, text.Line(e.Message), waitingFor(e))...)
 }
 

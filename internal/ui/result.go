@@ -154,7 +154,9 @@ func closing(w io.Writer, style Style, result engine.Result, run Run) {
 		took += " (modelled)"
 	}
 	again := style.Cyan(text.Command(run.Again...))
-	stillWaiting := slices.ContainsFunc(result.Outcomes, func(o *engine.Outcome) bool { return o.State == engine.Running && o.Undrained == nil })
+	stillWaiting := slices.ContainsFunc(result.Outcomes, func(outcome *engine.Outcome) bool {
+		return outcome.State == engine.Running && outcome.Undrained == nil
+	})
 	switch {
 	case result.Any(engine.Failed):
 		fmt.Fprintf(w, "\n%s %s Remove the cause, then run:\n  %s\n",

@@ -13,6 +13,7 @@ import (
 
 	"slipway/internal/base/environ"
 	"slipway/internal/base/redact"
+	"slipway/internal/base/text"
 )
 
 // Style is what a stream can show. The zero Style is a log: no colour, no
@@ -38,6 +39,9 @@ func StyleFor(w io.Writer, env []string) Style {
 	return Style{Terminal: true, Color: environ.Get(env, "NO_COLOR") == "", Width: width}
 }
 
+// The size that a terminal is taken to have if it does not say.
+const usualWidth, usualHeight = 80, 24
+
 // terminalSize returns the present size of w, if it is a terminal.
 func terminalSize(w io.Writer) (width, height int, ok bool) {
 	if masked, ok := w.(*redact.Writer); ok {
@@ -53,7 +57,7 @@ func terminalSize(w io.Writer) (width, height int, ok bool) {
 	width, height, err := term.GetSize(int(file.Fd()))
 	if err != nil || width <= 0 || height <= 0 {
 		// Containers often start with a terminal of no size.
-		return 80, 24, true
+		return usualWidth, usualHeight, true
 	}
 	return width, height, true
 }
@@ -88,28 +92,29 @@ func (s Style) paint(code, text string) string {
 // should not be wrapped at all.
 func (s Style) Wrap(prose, indent string) string {
 	room := s.Width - ansi.StringWidth(indent)
-	var out []string
+	var rows []string
 	for line := range strings.SplitSeq(prose, "\n") {
 		if room <= 0 || ansi.StringWidth(line) <= room {
-			out = append(out, indent+line)
-			continue
+			rows = append(rows, line)
+		} else {
+			rows = append(rows, breakAtSpaces(line, room)...)
 		}
-		row, used := "", 0
-		for word := range strings.FieldsSeq(line) {
-			width := ansi.StringWidth(word)
-			switch {
-			case row == "":
-				row, used = word, width
-			case used+1+width <= room:
-				row, used = row+" "+word, used+1+width
-			default:
-				out = append(out, indent+row)
-				row, used = word, width
-			}
-		}
-		out = append(out, indent+row)
 	}
-	return strings.Join(out, "\n")
+	return indent + strings.Join(rows, "\n"+indent)
+}
+
+// breakAtSpaces returns a line as rows of at most room columns, but for words that
+// are longer. ansi.Wordwrap would also break at hyphens, which are in most names.
+func breakAtSpaces(line string, room int) []string {
+	var rows []string
+	row := ""
+	for word := range strings.FieldsSeq(line) {
+		if row != "" && ansi.StringWidth(row+" "+word) > room {
+			rows, row = append(rows, row), ""
+		}
+		row = text.Join(" ", row, word)
+	}
+	return append(rows, row)
 }
 
 // Pad returns text followed by enough spaces to fill width columns.

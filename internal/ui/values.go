@@ -18,7 +18,8 @@ const hidden = "(sensitive value)"
 
 // Literal returns a value in HCL syntax, marked or not.
 func Literal(value cty.Value) string {
-	if value, _ = value.UnmarkDeep(); !value.IsWhollyKnown() {
+	value, _ = value.UnmarkDeep()
+	if !value.IsWhollyKnown() {
 		return "(known after apply)"
 	}
 	return text.Clean(string(hclwrite.TokensForValue(value).Bytes()))

@@ -46,10 +46,22 @@ type evaluation struct {
 // returns nil. The Result is never nil, and after errors holds what could be
 // evaluated. Eval may be called again, also concurrently, and starts afresh.
 func (r *Root) Eval(ctx context.Context, resolve Resolver) (*Result, hcl.Diagnostics) {
+	return r.eval(ctx, resolve, true)
+}
+
+// EvalOutputs is Eval for a caller that wants only the outputs. It leaves out the
+// resources that those do not depend on.
+func (r *Root) EvalOutputs(ctx context.Context, resolve Resolver) (*Result, hcl.Diagnostics) {
+	return r.eval(ctx, resolve, false)
+}
+
+func (r *Root) eval(ctx context.Context, resolve Resolver, everything bool) (*Result, hcl.Diagnostics) {
 	ev := &evaluation{ctx: ctx, root: r, resolve: resolve, implied: map[string]*model.Provider{}}
 	ev.functions = funcs.Table(r.Dir, ev.render)
 	root := ev.newModule(r.tree, nil, nil, "")
-	root.evaluateAll()
+	if everything {
+		root.evaluateAll()
+	}
 	for _, name := range slices.Sorted(slices.Values(root.outputs.names)) {
 		v := root.output(name)
 		at := root.outputs.by[name].at
