@@ -247,6 +247,24 @@ func TestReplacementThatAnotherRunHasMadeIsKept(t *testing.T) {
 	})
 }
 
+func TestPoolThatRecoversDuringItsDrainTakesItsPodsBack(t *testing.T) {
+	onStage(t, func(s *stage) {
+		file := cluster() + pool("web", "node_count = 2")
+		s.apply(file, plan.Named{})
+		s.cloud.Deploy("main", sim.Shop()...)
+		time.Sleep(10 * time.Minute)
+		setStatus := func(status string) {
+			s.cloud.EditPool("main", "web", func(p *container.NodePool) { p.Status = status })
+		}
+		setStatus("RUNNING_WITH_ERROR")
+		isDrained := func(sim.Request) bool { return len(s.cloud.Kubernetes("main").State.Fewest) > 0 }
+		s.cloud.Inject(sim.Before(func(sim.Request) { setStatus("RUNNING") }).On("clusters.get").If(isDrained).Times(1))
+		result := s.apply(file, replaceWeb)
+		s.want("only the bridge was deleted", len(result.Removed) == 1 && result.Removed[0].Pool != "web", true)
+		s.wantRolled()
+	})
+}
+
 func TestOperationThatIsStuckOpenIsNotWaitedFor(t *testing.T) {
 	onStage(t, func(s *stage) {
 		file := cluster() + pool("a", one)

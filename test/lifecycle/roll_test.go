@@ -220,7 +220,7 @@ func TestShrinkingMakesRoomForGrowing(t *testing.T) {
 		p.Quotas = map[string]sim.Quota{"IN_USE_ADDRESSES": {Limit: 9}}
 	})
 	s.edit(file("7", "2"))
-	s.expect(0, apply+"--skip quota-external-ip")
+	s.expect(0, apply)
 	resizes := s.Cloud.Requests("nodePools.setSize")
 	equal(t, "the first to be resized", slices.IndexFunc(resizes, func(r sim.Request) bool { return strings.Contains(r.Path, "/b:") }), 0)
 	s.settled()
