@@ -90,6 +90,8 @@ func TestConfigurationAndProseHaveNoCause(t *testing.T) {
 		configuration, manifest, guesses, issue("It is slow."), strings.Join(strings.Split(configuration, "\n")[:9], "\n"),
 		"Some fields are immutable, which is hard on those who update clusters.",
 		"- Made a cluster with deletion protection enabled, and saw that destroy gives an error",
+		"Things to know:\n\n1. A control plane can only be upgraded one minor version at a time.",
+		"### Steps to reproduce\n\n1. Create a pool whose machine type does not support GPUs\n2. Apply",
 		"How do I raise the CPU quota before it is exceeded?",
 		"We never get quota exceeded errors, and I don't see a stockout either.",
 	} {

@@ -91,6 +91,10 @@ func (p *parser) readSentence(l line) bool {
 	case p.inError() || p.muted != plain || p.run.finished || l.kind == mention:
 		return false
 	}
+	if isNumberedItem(l.text) {
+		// Such a list holds steps or remarks, even where a colon introduces it.
+		p.report.seen, p.report.introduced = true, false
+	}
 	quotes := quotesIn(l.text, own)
 	for _, quote := range quotes {
 		p.quotations.put(&record{text: quote, line: p.lineNumber})

@@ -26,6 +26,12 @@ func isConversation(line []byte) bool {
 	return contains(line, " our ") && !containsAny(line, " our systems", " our troubleshooting", " our doc")
 }
 
+// isNumberedItem recognises an item of a numbered list in Markdown.
+func isNumberedItem(line []byte) bool {
+	rest := skipWhile(line, isDigit)
+	return len(rest) < len(line) && hasPrefix(rest, ". ")
+}
+
 // reportingVerb matches the words with which a writer turns to what a program said.
 var reportingVerb = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\b(?:(?:fail|end|error|die|abort|stop)\w* (?:\w+ ){0,4}with|says|said|saying|reports?|shows|returns|` +
