@@ -117,6 +117,8 @@ func (t trait) apply(a *argument) { a.traits |= t }
 
 const (
 	required trait = 1 << iota
+	// nonEmpty: a string that may not be "".
+	nonEmpty
 	// computed: GKE chooses when the argument is unset, and removing it from
 	// the file changes nothing.
 	computed

@@ -53,13 +53,13 @@ func (d *decoder) fields(block *argument, v *model.Value, root reflect.Value) *m
 		case a == nil:
 			d.unrecognized(block, name, value)
 		case out.Args[a.name] != nil:
-			if first := writtenAs[a]; substantial(value) {
+			if first := writtenAs[a]; isNonZero(value) {
 				d.conflict(name, value, first, v.Get(first), "Keep only "+a.name+".")
 			}
 		default:
 			writtenAs[a] = name
 			if name != a.name {
-				d.dated(value, "%s is now called %s.", name, a.name)
+				d.oldSpelling(value, "%s is now called %s.", name, a.name)
 			}
 			if today := d.argument(a, value, root); today != nil {
 				out.Args[a.name] = today
@@ -92,7 +92,7 @@ func (d *decoder) finishArgument(a *argument, block *model.Value, root reflect.V
 	}
 	for _, name := range a.excludes {
 		// Each pair is reported once.
-		if other := block.Args[name]; name > a.name && substantial(v) && substantial(other) {
+		if other := block.Args[name]; name > a.name && isNonZero(v) && isNonZero(other) {
 			d.conflict(a.path, v, name, other, "Set only one of them.")
 		}
 	}
@@ -143,7 +143,7 @@ func (d *decoder) settable(a *argument, v *model.Value) bool {
 	case d.autopilot && a.is(autopilotDecides):
 		d.note(NoEffect, v, "Argument has no effect", "Autopilot decides %s itself.", a.path)
 	case d.autopilot && a.is(standardOnly):
-		if substantial(v) {
+		if isNonZero(v) {
 			d.conflict(a.path, v, "enable_autopilot", d.instance.Body.Get("enable_autopilot"), "Autopilot manages this itself.")
 		}
 	default:
@@ -164,10 +164,10 @@ func (a *argument) inherited(v *model.Value) bool {
 func (d *decoder) unset(a *argument, value reflect.Value, written *model.Value) bool {
 	// For these two kinds, the API's zero value is not the written one.
 	if a.words != nil {
-		return !substantial(written)
+		return !isNonZero(written)
 	}
 	if a.is(inverted) {
-		return !substantial(written) && d.planned()
+		return !isNonZero(written) && d.planned()
 	}
 	if !empty(value) || a.is(required) {
 		return false
@@ -217,11 +217,11 @@ func (d *decoder) scalar(a *argument, v *model.Value) (reflect.Value, *model.Val
 		d.invalid(a, v, err)
 		return s.api, v
 	}
-	if s.dated && !v.Sensitive {
-		d.dated(v, "%s takes %s, not %s.", a.path, render(s.today), render(written))
+	if s.oldSpelling && !v.Sensitive {
+		d.oldSpelling(v, "%s takes %s, not %s.", a.path, render(s.today), render(written))
 	}
 	wasQuoted := isFlagOrNumber && written.Type() == cty.String
-	if !s.dated && !wasQuoted {
+	if !s.oldSpelling && !wasQuoted {
 		return s.api, v
 	}
 	today := *v
@@ -265,7 +265,7 @@ func (d *decoder) flattened(a *argument, v *model.Value) []*model.Value {
 			flat = append(flat, element)
 			continue
 		}
-		d.dated(element, "%s takes one list: remove the outer brackets, or use flatten().", a.path)
+		d.oldSpelling(element, "%s takes one list: remove the outer brackets, or use flatten().", a.path)
 		flat = append(flat, d.flattened(a, element)...)
 	}
 	return flat
@@ -274,7 +274,7 @@ func (d *decoder) flattened(a *argument, v *model.Value) []*model.Value {
 // stringMap reads a map of strings, without the entries that are unknown.
 func (d *decoder) stringMap(a *argument, v *model.Value) reflect.Value {
 	if isBlockSyntax(v) {
-		d.dated(v, "%s is a map: write %s = { ... }.", a.path, a.name)
+		d.oldSpelling(v, "%s is a map: write %s = { ... }.", a.path, a.name)
 	}
 	entries := map[string]string{}
 	parts := v.List()
@@ -309,19 +309,19 @@ func isObject(v *model.Value) bool {
 	return model.IsMapping(v.Cty.Type())
 }
 
-// substantial reports whether v is known to be more than a zero value.
-func substantial(v *model.Value) bool {
+// isNonZero reports whether v is known to be more than a zero value.
+func isNonZero(v *model.Value) bool {
 	switch {
 	case v.Absent() || v.Unknown():
 		return false
 	case isBlockSyntax(v):
 		return v.Args != nil || len(v.Items) > 0
 	}
-	return !blank(v.Cty)
+	return !isZero(v.Cty)
 }
 
-// blank reports whether a known value is null, false, 0 or empty.
-func blank(v cty.Value) bool {
+// isZero reports whether a known value is null, false, 0 or empty.
+func isZero(v cty.Value) bool {
 	switch {
 	case v.IsNull():
 		return true

@@ -18,7 +18,7 @@ func (d *decoder) blocks(a *argument, v *model.Value, root reflect.Value) *model
 	}
 	inNativeFile := v.Range.Filename != "" && !strings.HasSuffix(v.Range.Filename, ".json")
 	if inNativeFile && !isBlockSyntax(v) && !d.justReported(v) {
-		d.dated(v, "%s is a block: write %s { ... }, without the equals sign.", a.path, a.name)
+		d.oldSpelling(v, "%s is a block: write %s { ... }, without the equals sign.", a.path, a.name)
 	}
 	if len(items) == 0 {
 		// An empty list of repeated blocks asks for none.

@@ -277,3 +277,11 @@ func TestAListInsideAListOfBlocksIsFlattened(t *testing.T) {
 	equal(t, `[{"cidrBlock":"10.0.0.0/8"},{"cidrBlock":"10.1.0.0/16"}]`,
 		wire(t, nested.API, "controlPlaneEndpointsConfig.ipEndpointsConfig.authorizedNetworksConfig.cidrBlocks"))
 }
+
+func TestAnEmptyNameIsAnError(t *testing.T) {
+	declared := instances(t, map[string]string{"main.tf": "resource \"google_container_cluster\" \"c\" { name = \"\" }\n" +
+		`resource "google_container_node_pool" "p" { cluster = "" }`})
+	_, ofCluster := fields.Cluster(declared[0], fields.Strict)
+	_, ofPool := fields.Pool(declared[1], fields.Strict)
+	equal(t, []string{`1 error: name must be some text, not "".`, `2 error: cluster must be some text, not "".`}, messages(append(ofCluster, ofPool...)))
+}

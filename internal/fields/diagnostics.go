@@ -58,14 +58,14 @@ func (d *decoder) note(kind Note, v *model.Value, summary, format string, args .
 	}
 }
 
-func (d *decoder) dated(v *model.Value, format string, args ...any) {
+func (d *decoder) oldSpelling(v *model.Value, format string, args ...any) {
 	d.note(OldSpelling, v, "Old spelling", format, args...)
 }
 
 // unsupported reports an argument that Terraform may take but slipway cannot.
 func (d *decoder) unsupported(path string, v *model.Value, reason string) {
 	switch {
-	case d.planned() && !substantial(v):
+	case d.planned() && !isNonZero(v):
 	case d.mode == Strict:
 		d.fail(v, "Unsupported argument", "slipway cannot apply %s. %s To keep it, use `slipway terraform apply`.", path, reason)
 	default:
@@ -174,7 +174,7 @@ func (d *decoder) invalid(a *argument, v *model.Value, err error) {
 		return
 	}
 	if errors.Is(err, errDropped) && d.mode == Lenient {
-		d.dated(v, "%s, not %q.", detail, written)
+		d.oldSpelling(v, "%s, not %q.", detail, written)
 		return
 	}
 	hint := ""

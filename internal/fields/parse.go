@@ -19,10 +19,10 @@ type scalar struct {
 	// api is the value for the API's field, and today how it is written today.
 	api   reflect.Value
 	today cty.Value
-	// dated is true if it was written in a way that Terraform no longer takes.
+	// oldSpelling is true if it was written in a way that Terraform no longer takes.
 	// A number or a flag in quotes is not: Terraform converts it, and a module's
 	// map(any) quotes it.
-	dated bool
+	oldSpelling bool
 }
 
 var (
@@ -41,7 +41,7 @@ func (a *argument) parse(v cty.Value) (scalar, error) {
 			return scalar{}, errors.New("true or false")
 		}
 		_, refused := convert.Convert(v, cty.Bool)
-		return scalar{api: reflect.ValueOf(on != a.is(inverted)), today: cty.BoolVal(on), dated: refused != nil}, nil
+		return scalar{api: reflect.ValueOf(on != a.is(inverted)), today: cty.BoolVal(on), oldSpelling: refused != nil}, nil
 	case anInteger, aNumber:
 		number, ok := model.ToNumber(v)
 		if !ok {
@@ -58,7 +58,7 @@ func (a *argument) parse(v cty.Value) (scalar, error) {
 	s, err := a.canonical(written)
 	result := scalar{api: reflect.ValueOf(s), today: converted}
 	if a.enum != nil && s != written {
-		result.today, result.dated = cty.StringVal(s), true
+		result.today, result.oldSpelling = cty.StringVal(s), true
 	}
 	if a.words != nil {
 		result.api = reflect.ValueOf(s == a.words[1])
@@ -101,6 +101,8 @@ func (a *argument) number(n *big.Float) (reflect.Value, error) {
 // canonical checks a string, and returns it as GKE spells it.
 func (a *argument) canonical(s string) (string, error) {
 	switch {
+	case s == "" && a.is(nonEmpty):
+		return s, errors.New("some text")
 	case s == "" && (a.enum == nil || !a.is(required)):
 		return s, nil
 	case a.clean != nil:

@@ -42,7 +42,7 @@ func (d *decoder) finishPool(kind spec.PoolKind, final *container.NodePool, sour
 		final.Config = &container.NodeConfig{}
 	}
 	d.finishNodeConfig(final.Config, args.Get("node_config"))
-	if v := args.Get("network_config", "pod_ipv4_cidr_block"); substantial(v) && args.Get("network_config", "create_pod_range") == nil {
+	if v := args.Get("network_config", "pod_ipv4_cidr_block"); isNonZero(v) && args.Get("network_config", "create_pod_range") == nil {
 		d.note(NoEffect, v, "Argument has no effect", "GKE uses network_config.pod_ipv4_cidr_block only with create_pod_range = true.")
 	}
 	d.upgradeStrategy(args.Get("upgrade_settings"))
@@ -52,7 +52,7 @@ func (d *decoder) finishPool(kind spec.PoolKind, final *container.NodePool, sour
 }
 
 func (d *decoder) finishNodeConfig(config *container.NodeConfig, args *model.Value) {
-	if scopes := args.Get("oauth_scopes"); !substantial(scopes) && !scopes.Unknown() {
+	if scopes := args.Get("oauth_scopes"); !isNonZero(scopes) && !scopes.Unknown() {
 		config.OauthScopes = DefaultScopes()
 		if scopes != nil {
 			d.note(NoEffect, scopes, "Argument has no effect", "An empty oauth_scopes is the same as none: the nodes get GKE's six default scopes.")

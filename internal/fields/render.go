@@ -113,7 +113,7 @@ func render(v cty.Value) string {
 		attributes := v.AsValueMap()
 		for _, key := range slices.Sorted(maps.Keys(attributes)) {
 			element := attributes[key]
-			if t.IsObjectType() && !element.IsMarked() && blank(element) {
+			if t.IsObjectType() && !element.IsMarked() && isZero(element) {
 				continue
 			}
 			if !hclsyntax.ValidIdentifier(key) {

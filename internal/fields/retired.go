@@ -23,7 +23,7 @@ func retired(name, advice string, harmless func(*model.Value) bool) *argument {
 func (d *decoder) retired(a *argument, v *model.Value) {
 	switch {
 	case a.retired.harmless == nil || a.retired.harmless(v) || d.mode == Lenient: // The folder may pin an old provider.
-		d.dated(v, "%s is no longer an argument. %s", a.path, a.retired.advice)
+		d.oldSpelling(v, "%s is no longer an argument. %s", a.path, a.retired.advice)
 	case partlyUnknown(v):
 		d.unknown(a, v)
 	default:
@@ -31,7 +31,7 @@ func (d *decoder) retired(a *argument, v *model.Value) {
 	}
 }
 
-func whenEmpty(v *model.Value) bool { return !v.Unknown() && !substantial(v) }
+func whenEmpty(v *model.Value) bool { return !v.Unknown() && !isNonZero(v) }
 
 func whenOff(v *model.Value) bool {
 	on, known := flag(v)

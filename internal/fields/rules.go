@@ -50,7 +50,8 @@ func (d *decoder) movePodRange(args *model.Value, c *container.Cluster) {
 		d.conflict("cluster_ipv4_cidr", outer, "ip_allocation_policy.cluster_secondary_range_name", named,
 			"The named range is the pod range: remove cluster_ipv4_cidr.")
 	case block != nil:
-		d.dated(outer, "With ip_allocation_policy, the pod range belongs only in %s: Terraform refuses cluster_ipv4_cidr beside it.", blockPath)
+		d.oldSpelling(outer, "With ip_allocation_policy, the pod range belongs only in %s: "+
+			"Terraform refuses cluster_ipv4_cidr beside it.", blockPath)
 	}
 	// The provider reads the range back from the same field, whichever way it went in.
 	c.IpAllocationPolicy.ClusterIpv4CidrBlock = cmp.Or(c.IpAllocationPolicy.ClusterIpv4CidrBlock, c.ClusterIpv4Cidr)
@@ -68,7 +69,7 @@ func (d *decoder) services(args *model.Value, c *container.Cluster) {
 		if pair.service == "" || components == nil || components.Unknown() {
 			continue
 		}
-		if serviceOn := pair.service != "none"; serviceOn != substantial(components) {
+		if serviceOn := pair.service != "none"; serviceOn != isNonZero(components) {
 			d.conflict(pair.name+"_service", args.Get(pair.name+"_service"), pair.name+"_config.enable_components", components,
 				"One turns "+pair.name+" on and the other off: keep only "+pair.name+"_config.")
 		}
@@ -77,7 +78,7 @@ func (d *decoder) services(args *model.Value, c *container.Cluster) {
 
 // fleet takes a fleet block without a project for no fleet, as the provider does.
 func (d *decoder) fleet(fleet *model.Value, c *container.Cluster) {
-	if v := fleet.Get("membership_type"); substantial(v) && whenEmpty(fleet.Get("project")) {
+	if v := fleet.Get("membership_type"); isNonZero(v) && whenEmpty(fleet.Get("project")) {
 		d.note(NoEffect, v, "Argument has no effect", "fleet.membership_type needs fleet.project beside it.")
 		c.Fleet.MembershipType = ""
 	}
@@ -98,13 +99,13 @@ func (d *decoder) upgradeStrategy(settings *model.Value) {
 		return
 	}
 	if written(settings, "strategy") != "BLUE_GREEN" {
-		if v := settings.Get("blue_green_settings"); substantial(v) {
+		if v := settings.Get("blue_green_settings"); isNonZero(v) {
 			d.fail(v, "Conflicting arguments", `blue_green_settings needs strategy = "BLUE_GREEN" beside it.`)
 		}
 		return
 	}
 	for _, name := range []string{"max_surge", "max_unavailable"} {
-		if v := settings.Get(name); substantial(v) {
+		if v := settings.Get(name); isNonZero(v) {
 			d.conflict("upgrade_settings."+name, v, "strategy", strategy, "It is for the SURGE strategy only.")
 		}
 	}
@@ -113,7 +114,7 @@ func (d *decoder) upgradeStrategy(settings *model.Value) {
 // inlineOnly refuses a description of the default pool beside node_pool blocks.
 func (d *decoder) inlineOnly(args *model.Value) {
 	for _, name := range []string{"initial_node_count", "node_config"} {
-		if v, pools := args.Get(name), args.Get("node_pool"); substantial(v) && substantial(pools) {
+		if v, pools := args.Get(name), args.Get("node_pool"); isNonZero(v) && isNonZero(pools) {
 			d.conflict(name, v, "node_pool", pools, "A cluster with node_pool blocks has no default pool: move "+name+" into one of them.")
 		}
 	}

@@ -13,7 +13,7 @@ import (
 func clusterArguments() option {
 	return group{
 		commonArguments("create", "read", "update", "delete"),
-		arg("name", required, uncompared),
+		arg("name", required, nonEmpty, uncompared),
 		arg("description"),
 		arg("deletion_protection", local(aBool)),
 		arg("resource_labels", undisruptive, &route{elsewhere: true}),

@@ -4,7 +4,7 @@ package fields
 func separatePoolArguments() option {
 	return group{
 		commonArguments("create", "update", "delete"),
-		arg("cluster", required, local(aString)),
+		arg("cluster", required, nonEmpty, local(aString)),
 		poolArguments(),
 	}
 }

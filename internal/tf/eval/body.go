@@ -118,7 +118,7 @@ func layoutOf(e hclsyntax.Expression) map[string]*layout {
 }
 
 func (l *layout) value(v cty.Value) *model.Value {
-	value := use(v, l.at)
+	value := expose(v, l.at)
 	collection, marks := v.Unmark()
 	if len(l.parts) == 0 || !funcs.HasElements(collection) {
 		return value

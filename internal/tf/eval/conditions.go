@@ -13,7 +13,7 @@ func (s *scope) holds(conditions []condition, address string) bool {
 	ok := true
 	for _, c := range conditions {
 		at := c.test.Range()
-		test := use(s.eval(c.test), at)
+		test := expose(s.eval(c.test), at)
 		switch passed, isBool := test.Bool(); {
 		case passed, test.Failed:
 		case test.Unknown():
@@ -21,7 +21,7 @@ func (s *scope) holds(conditions []condition, address string) bool {
 		case !isBool:
 			s.ev.fail(errorAt(at, "Invalid condition", "A condition must be true or false."))
 		default:
-			message := use(s.eval(c.message), at)
+			message := expose(s.eval(c.message), at)
 			words, known := message.Text()
 			if message.Sensitive {
 				words = "The message is not shown, because it holds a sensitive value."

@@ -65,7 +65,7 @@ func (r *Root) eval(ctx context.Context, resolve Resolver, everything bool) (*Re
 	for _, name := range slices.Sorted(slices.Values(root.outputs.names)) {
 		v := root.output(name)
 		at := root.outputs.by[name].at
-		ev.result.Outputs = append(ev.result.Outputs, model.Output{Name: name, Range: at, Why: use(v, at).Why, Value: withoutOrigins(v)})
+		ev.result.Outputs = append(ev.result.Outputs, model.Output{Name: name, Range: at, Why: expose(v, at).Why, Value: withoutOrigins(v)})
 	}
 	for _, name := range root.providers.names {
 		if p := root.providers.by[name]; p.forEach == nil {

@@ -67,7 +67,7 @@ func (m *moduleInstance) callGroup(name string) *group {
 		g = &group{once: once{name: "module." + name, at: c.at}, repetition: &c.repetition, callName: name}
 		m.groups[valueName{"module", name}] = g
 		if m.children[name] == nil {
-			g.opaque, g.started, g.done = m.ev.reported(m.prefix+g.name+" was not read"), true, true
+			g.opaque, g.started, g.done = m.ev.alreadyReported(m.prefix+g.name+" was not read"), true, true
 		}
 	}
 	return g.expanded(m)
@@ -119,11 +119,11 @@ func (g *group) expandBy(name string, e *expression, findKeys keyFinder) {
 		v = g.ev.fail(errorAt(e.Range(), "Invalid "+name, "%s", problem))
 	}
 	if !v.IsKnown() {
-		g.unknownCount = use(v, e.Range())
+		g.unknownCount = expose(v, e.Range())
 		unknown := cty.DynamicVal.WithSameMarks(v)
 		g.keys = []instanceKey{{key: unknown, value: unknown}}
 	}
-	g.refs = use(cty.True.WithSameMarks(v), e.Range()).Refs
+	g.refs = expose(cty.True.WithSameMarks(v), e.Range()).Refs
 }
 
 func (g *group) tooMany() *hcl.Diagnostic {
@@ -357,7 +357,7 @@ func (m *moduleInstance) dependency(ref *reference) []string {
 		return m.callGroup(ref.name).evaluateNamed(ref, m.scope)
 	}
 	var addresses []string
-	for _, r := range use(m.scope.eval(&expression{Expression: ref}), ref.Range()).Refs {
+	for _, r := range expose(m.scope.eval(&expression{Expression: ref}), ref.Range()).Refs {
 		addresses = append(addresses, r.Address)
 	}
 	return addresses

@@ -72,7 +72,7 @@ func (in *instance) evaluate() {
 func (in *instance) evaluateBody(result *model.Instance) (uncertain *model.Value) {
 	ev, block := in.scope.ev, in.group.block
 	if block.body == nil {
-		result.Body = use(ev.reported("the block at "+diag.Place(block.at)+" does not parse"), block.at)
+		result.Body = expose(ev.alreadyReported("the block at "+diag.Place(block.at)+" does not parse"), block.at)
 		result.Uncertain = result.Body.Why
 		return result.Body
 	}
@@ -81,7 +81,7 @@ func (in *instance) evaluateBody(result *model.Instance) (uncertain *model.Value
 		result.Uncertain = uncertain.Why
 	} else if !in.scope.holds(block.preconditions, in.name) {
 		// A precondition is there to keep the arguments from failing.
-		result.Body = use(ev.reported("a precondition fails"), block.at)
+		result.Body = expose(ev.alreadyReported("a precondition fails"), block.at)
 		return result.Body
 	}
 	var used []string
@@ -105,7 +105,7 @@ func (s *scope) flag(e *expression, name string) bool {
 	if e == nil {
 		return false
 	}
-	v := use(s.eval(e), e.Range())
+	v := expose(s.eval(e), e.Range())
 	set, ok := v.Bool()
 	if !ok && !v.Failed && !v.Absent() {
 		s.ev.fail(errorAt(e.Range(), "Invalid "+name, "It must be known to be true or false."))

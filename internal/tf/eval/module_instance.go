@@ -104,7 +104,7 @@ func (m *moduleInstance) given(v *variable) cty.Value {
 	a := m.call().arguments[v.name]
 	switch {
 	case v.broken, a == nil && v.required():
-		return m.ev.reported(m.prefix + "var." + v.name + " has no valid value")
+		return m.ev.alreadyReported(m.prefix + "var." + v.name + " has no valid value")
 	case a == nil:
 		return v.fallback
 	}
@@ -125,8 +125,8 @@ func (m *moduleInstance) given(v *variable) cty.Value {
 	return value
 }
 
-// reported stands in for a value whose error Load has reported.
-func (ev *evaluation) reported(why string) cty.Value {
+// alreadyReported stands in for a value whose error Load has reported.
+func (ev *evaluation) alreadyReported(why string) cty.Value {
 	return cty.DynamicVal.Mark(&origin{why: why, failed: !ev.root.options.Lenient})
 }
 
@@ -134,10 +134,10 @@ func (m *moduleInstance) output(name string) cty.Value {
 	o := m.outputs.by[name]
 	return m.remember("output.", name, o.at, func() cty.Value {
 		if o.value == nil {
-			return m.ev.reported("the output at " + diag.Place(o.at) + " has an error")
+			return m.ev.alreadyReported("the output at " + diag.Place(o.at) + " has an error")
 		}
 		if !m.scope.holds(o.preconditions, m.prefix+"output."+name) {
-			return m.ev.reported("a precondition fails")
+			return m.ev.alreadyReported("a precondition fails")
 		}
 		v := m.scope.eval(o.value)
 		if o.sensitive {
@@ -152,7 +152,7 @@ func (m *moduleInstance) attribute(name string, ref *reference) (cty.Value, hcl.
 	case m.outputs.by[name] != nil:
 		return m.output(name), nil
 	case m.unparsed.mayDeclare(name):
-		return m.ev.reported(m.prefix + name + " may be in a file that does not parse"), nil
+		return m.ev.alreadyReported(m.prefix + name + " may be in a file that does not parse"), nil
 	}
 	return cty.DynamicVal, hcl.Diagnostics{errorAt(ref.Range(), "Unsupported attribute",
 		"%s has no output %q.%s", m.from.name, name, text.DidYouMean(name, m.outputs.names))}

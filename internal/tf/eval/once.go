@@ -25,7 +25,7 @@ func (ev *evaluation) run(o *once, compute func()) bool {
 	if o.started {
 		if !o.done && o.cycle == cty.NilVal {
 			o.cycle = ev.fail(cycleError(ev.waiting[slices.Index(ev.waiting, o):]))
-			use(o.cycle, o.at)
+			expose(o.cycle, o.at)
 		}
 		return o.done
 	}

@@ -56,7 +56,7 @@ func (s *scope) provider(ref providerRef) *model.Provider {
 		missing := s.ev.fail(errorAt(ref.at, "Provider configuration not present",
 			"No provider block in this module has the name %q and the alias %q, and no module call passes one.%s",
 			ref.name, ref.alias, text.DidYouMean(ref.String(), m.providers.names)))
-		return s.ev.newProvider(typ, ref.alias, use(missing, ref.at))
+		return s.ev.newProvider(typ, ref.alias, expose(missing, ref.at))
 	}
 	if s.ev.implied[typ] == nil {
 		s.ev.implied[typ] = s.ev.newProvider(typ, "", nil)
@@ -82,10 +82,10 @@ type providerKey struct {
 func (s *scope) configure(block *providerBlock, ref providerRef, typ string) *model.Provider {
 	m, ev := s.module, s.ev
 	unusable := func(v cty.Value) *model.Provider {
-		return ev.newProvider(typ, block.alias, use(cty.DynamicVal.WithSameMarks(v), block.at))
+		return ev.newProvider(typ, block.alias, expose(cty.DynamicVal.WithSameMarks(v), block.at))
 	}
 	if block.body == nil {
-		return unusable(ev.reported("the block at " + diag.Place(block.at) + " does not parse"))
+		return unusable(ev.alreadyReported("the block at " + diag.Place(block.at) + " does not parse"))
 	}
 	key := providerKey{name: ref.String()}
 	if ref.key != nil {
@@ -93,7 +93,7 @@ func (s *scope) configure(block *providerBlock, ref providerRef, typ string) *mo
 		if !index.IsKnown() {
 			return unusable(index)
 		}
-		chosen, _ := use(index, ref.at).Text()
+		chosen, _ := expose(index, ref.at).Text()
 		key.suffix = model.Subscript(chosen)
 	}
 	p := m.configured[key]

@@ -57,6 +57,8 @@ func TestWhatCannotBeSeenIsNamed(t *testing.T) {
 		"main.tf:1 ... invisible U+200B":                    {"main.tf": "locals { a = \u200b1 }"},
 		"main.tf:2 ... merge conflict":                      {"main.tf": "locals {\n<<<<<<< HEAD\n a = 1\n=======\n a = 2\n>>>>>>> main\n}"},
 		"main.tf.json:2 ... Save the whole file as UTF-8":   {"main.tf.json": "{\"//\": \"caf\xe9 au lait\",\n\"locals\": {\"a\": \"caf\xe9 au lait\"}}"},
+		"main.tf:2 ... Spaces after a heredoc's marker":     {"main.tf": "locals {\n a = <<-EOT  \n x\n EOT\n}"},
+		"main.tf.json:1 ... three backticks":                {"main.tf.json": "```json\n{}\n```"},
 		"No Terraform files ... Rename Main.tf.txt to main": {"Main.tf.txt": ""},
 		`main.tf:1 ... Did you mean "string"?`:              {"main.tf": `variable "a" { type = list(strng) }`},
 	} {

@@ -168,9 +168,9 @@ func (ev *evaluation) fail(diags ...*hcl.Diagnostic) cty.Value {
 	return cty.DynamicVal.Mark(&origin{why: sentence(diags[0]), failed: !ev.root.options.Lenient, problem: p})
 }
 
-// use returns what other packages see of v, and notes that any error in it
+// expose returns what other packages see of v, and notes that any error in it
 // has spoilt something that matters.
-func use(v cty.Value, at hcl.Range) *model.Value {
+func expose(v cty.Value, at hcl.Range) *model.Value {
 	value, origins := describe(v, at)
 	for _, o := range origins {
 		if o.problem != nil {

@@ -3,6 +3,8 @@ package eval
 import (
 	"bytes"
 	"fmt"
+	"regexp"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -10,6 +12,8 @@ import (
 )
 
 const saveAsUTF8 = "Save the whole file as UTF-8."
+
+var spacedHeredoc = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<<-?[\w-]+[ \t]+\r?\n`) })
 
 // nameStrayText rewords a syntax error whose cause cannot be seen in an
 // excerpt, or is no attempt at HCL. source is the whole file.
@@ -31,6 +35,12 @@ func nameStrayText(d *hcl.Diagnostic, source []byte) {
 		d.Summary = "Invalid character"
 		d.Detail = fmt.Sprintf("There is an invisible %U in column %d, as when text is copied from a web page. Use an ordinary space.",
 			c, d.Subject.Start.Column)
+	case spacedHeredoc().Match(rest):
+		d.Summary = "Spaces after a heredoc's marker"
+		d.Detail = "The line must end right after the marker. Delete the spaces."
+	case bytes.HasPrefix(rest, []byte("```")):
+		d.Summary = "Markdown in the file"
+		d.Detail = "Delete the lines that start with three backticks."
 	case bytes.HasPrefix(rest, []byte("<<<<<<< ")):
 		d.Summary = "Unresolved merge conflict"
 		d.Detail = "Keep one side of the conflict, and delete the lines that mark it."
