@@ -49,7 +49,8 @@ A drain that was stopped can be finished or undone from any machine.`,
 	flags.cloudFlags.register(cmd)
 	flags.placeFlags.register(cmd)
 	flags.approval.register(cmd)
-	cmd.Flags().DurationVar(&flags.timeout, "timeout", 0, "wait for this `DURATION`, then exit with code 3 (default: until no pod has moved for a while)")
+	const timeoutUsage = "wait for this `DURATION`, then exit with code 3 (default: until no pod has moved for a while)"
+	cmd.Flags().DurationVar(&flags.timeout, "timeout", 0, timeoutUsage)
 	cmd.Flags().BoolVar(&flags.undo, "undo", false, "lift the cordons that a drain set, and restore the autoscaler")
 	return cmd
 }

@@ -74,7 +74,10 @@ func (p *progress) update(s *survey, total int, blockers []Blocker) {
 	for _, blocker := range blockers {
 		tally.Waiting = append(tally.Waiting, blocker.Workload.String())
 	}
-	percent := 100 * tally.Ready / max(tally.Total, 1)
+	percent := 100
+	if tally.Total > 0 {
+		percent = 100 * tally.Ready / tally.Total
+	}
 	p.pool.watcher.Emit(event.Event{Kind: event.Progress, Subject: p.pool.id, Stage: stageOf(s), Percent: &percent, Pods: tally})
 }
 

@@ -61,7 +61,8 @@ func UndoDrainCommand(id spec.ID, flags ...string) []string {
 // and the way back. wayOn is the command to run again, or nil for "the same
 // one". undoFlags, such as --sim, are added to the command that undoes the drain.
 func DrainStopped(w io.Writer, style Style, stopped *drain.Unfinished, wayOn []string, undoFlags ...string) {
-	fmt.Fprintf(w, "\n%s %s\n", style.Yellow("The drain of "+text.Line(stopped.Pool.Name())+" did not finish."), text.Sentence(kube.Reason(stopped.Cause)))
+	heading := "The drain of " + text.Line(stopped.Pool.Name()) + " did not finish."
+	fmt.Fprintf(w, "\n%s %s\n", style.Yellow(heading), text.Sentence(kube.Reason(stopped.Cause)))
 	if stopped.Moved+stopped.Left > 0 {
 		fmt.Fprintf(w, "%d of %s moved. ", stopped.Moved, text.Count(stopped.Moved+stopped.Left, "pod"))
 	}

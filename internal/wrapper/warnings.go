@@ -29,6 +29,8 @@ func (j *job) warnings(found *survey.Survey, past *history) []console.Problem {
 			warnings = append(warnings, j.keptBroken(s, found.Moment))
 		case ignoresDefaultPoolRemoval(s, past):
 			warnings = append(warnings, keptDefaultPool(s, "remove_default_node_pool is in ignore_changes"))
+		case replacesWhatMayRun(s) && j.options.Roll && s.ID.Pool != "":
+			// Its pods are moved first, as the impact says.
 		case replacesWhatMayRun(s) && found.Plan.Origin != tool.Probed:
 			warnings = append(warnings, console.Problem{
 				Reason: "This plan deletes and rebuilds " + s.Address + " (" + s.ID.Name() + "), and whatever runs on it, because " +
