@@ -5,7 +5,9 @@ package controlplane
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"sync"
@@ -42,32 +44,51 @@ type kubelet struct {
 
 func startKubelet(p *Plane) *kubelet {
 	k := &kubelet{plane: p, pods: map[types.UID]*corev1.Pod{}, ready: map[string]int{}, failing: map[string]bool{}}
-	ctx := p.t.Context()
-	events, err := p.send(ctx, http.MethodGet, "/api/v1/pods?watch=true&resourceVersion=0&timeoutSeconds=86400", nil)
-	must(p.t, err)
 	done := make(chan struct{})
 	p.t.Cleanup(func() { <-done })
 	go func() {
 		defer close(done)
-		defer events.Close()
-		k.follow(ctx, json.NewDecoder(events))
+		k.run(p.t.Context())
 	}()
 	return k
 }
 
-func (k *kubelet) follow(ctx context.Context, events *json.Decoder) {
+// run watches until ctx ends. The API server drops a watcher that falls behind,
+// so each watch goes on from the last change that was seen, and none is missed.
+func (k *kubelet) run(ctx context.Context) {
+	version := "0"
+	for ctx.Err() == nil {
+		var err error
+		version, err = k.watch(ctx, version)
+		if err != nil && ctx.Err() == nil {
+			k.plane.t.Errorf("the stand-in kubelet lost its watch: %v", err)
+			return
+		}
+	}
+}
+
+// watch takes in the changes after a resource version, and returns that of the last.
+func (k *kubelet) watch(ctx context.Context, version string) (string, error) {
+	stream, err := k.plane.send(ctx, http.MethodGet, "/api/v1/pods?watch=true&resourceVersion="+version, nil)
+	if err != nil {
+		return version, err
+	}
+	defer stream.Close()
+	events := json.NewDecoder(stream)
 	for {
 		var event struct {
 			Type   string
 			Object *corev1.Pod
 		}
-		if err := events.Decode(&event); err != nil {
-			if ctx.Err() == nil {
-				k.plane.t.Errorf("the stand-in kubelet lost its watch: %v", err)
-			}
-			return
+		err := events.Decode(&event)
+		if errors.Is(err, io.EOF) {
+			return version, nil
+		}
+		if err != nil {
+			return version, err
 		}
 		k.see(event.Object, event.Type == "DELETED")
+		version = event.Object.ResourceVersion
 	}
 }
 

@@ -88,7 +88,9 @@ func TestRollDrainsForASavedPlanAndFallsBackWhereItCannot(t *testing.T) {
 		t.Errorf("a pool that is only deleted got a bridge: %v", created)
 	}
 
-	s.Cloud.EditCluster(s.name, func(c *container.Cluster) { c.ControlPlaneEndpointsConfig.IpEndpointsConfig.EnablePublicEndpoint = false })
+	s.Cloud.EditCluster(s.name, func(c *container.Cluster) {
+		c.ControlPlaneEndpointsConfig.IpEndpointsConfig.EnablePublicEndpoint = false
+	})
 	s.write(s.pool("new", "name", false))
 	s.slipway(0, "terraform --roll apply -auto-approve -refresh=false", "cannot be drained", "respect disruption budgets")
 	s.wantPools("shop-new")
