@@ -77,16 +77,17 @@ func readCluster(c *Cluster) {
 	if !c.Want.External {
 		c.Action = actionOf(c.Want.Instance)
 	}
+	pools := plannedPools(c)
 	if c.Action == Update || c.Action == Replace {
 		c.Before = storedCluster(c.Want.Instance)
-		c.Changes = clusterChanges(c)
+		c.Changes = clusterChanges(c, pools)
 	}
 	if c.Action.Builds() {
 		addPoolsAsTerraform(c)
 		markVanishingPools(c)
 		return
 	}
-	for _, want := range c.Want.Pools {
+	for _, want := range pools {
 		pool := c.addPool(want, want.API.Name, Keep)
 		if want.Kind == spec.Separate {
 			readSeparatePool(pool)

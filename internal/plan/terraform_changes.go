@@ -17,13 +17,12 @@ import (
 // wasStored stands in for slipway's record: all that the state holds was declared.
 func wasStored(string) bool { return true }
 
-func clusterChanges(c *Cluster) []spec.Change {
+func clusterChanges(c *Cluster, pools []*spec.Pool) []spec.Change {
 	planned := c.Want.Planned
 	edit := edit{resourceType: spec.ClusterType, before: planned.Before, after: c.Want.Body, source: c.Want.Source}
-	hasDefaultPool := slices.ContainsFunc(c.Want.Pools, func(pool *spec.Pool) bool { return pool.Kind == spec.Default })
+	hasDefaultPool := slices.ContainsFunc(pools, func(pool *spec.Pool) bool { return pool.Kind == spec.Default })
 	paths := slices.DeleteFunc(changedPaths("", edit.before, edit.after), func(path string) bool {
-		ofDefaultPool := overlap(path, "node_config") || path == "node_version"
-		return overlap(path, "node_pool") || (hasDefaultPool && ofDefaultPool)
+		return overlap(path, "node_pool") || (hasDefaultPool && isOfDefaultPool(path))
 	})
 	return edit.changes(paths, fields.DiffCluster(c.Want, c.Before.Final, wasStored))
 }

@@ -48,3 +48,26 @@ func TestAPlanFileIsJudgedOffline(t *testing.T) {
 		})
 	}
 }
+
+// In the plan of an update, node_pool shows the default pool as it is now, whatever happens to it.
+func TestAPlanChangesTheDefaultPoolThroughItsCluster(t *testing.T) {
+	t.Parallel()
+	cluster := func(version, machine string) string {
+		return fmt.Sprintf(`{"id": "projects/p/locations/us-east4-a/clusters/main", "project": "p", "location": "us-east4-a", "name": "main",
+"master_version": "1.34.1", "node_version": %q, "node_config": [{"machine_type": %q}], "node_pool": [
+{"name": "default-pool", "node_count": 3, "version": "1.33.1", "node_config": [{"machine_type": "e2-standard-2"}]},
+{"name": "other", "node_count": 9, "version": "1.33.1"}]}`, version, machine)
+	}
+	for after, want := range map[string]string{
+		cluster("1.34.1", "e2-standard-2"): "main nodes-recreated 3 node_version",
+		cluster("1.33.1", "e2-standard-4"): "main nodes-recreated 3 node_config.machine_type",
+	} {
+		plan := fmt.Sprintf(`{"format_version": "1.2", "resource_changes": [{"address": "google_container_cluster.main", "mode": "managed",
+"type": "google_container_cluster", "name": "main", "change": {"actions": ["update"], "before": %s, "after": %s}}]}`,
+			cluster("1.33.1", "e2-standard-2"), after)
+		s := &stage{testenv.Offline(t), t, testenv.Dir(t, map[string]string{"plan.json": plan})}
+		if got := s.report("check --offline --plan plan.json").impact(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -161,10 +161,8 @@ func (c *Cluster) addUpdate() {
 	// An argument of auto-provisioned pools does nothing to a cluster that has none.
 	recreates := slices.ContainsFunc(entry.Pools, (*Pool).isUpgraded) || slices.ContainsFunc(disruptions, recreatesEveryPool)
 	entry.explain(c.Changes, recreates)
-	if entry.Effect != NodesRecreated || entry.Uncertain {
-		return
-	}
-	if !slices.Contains(disruptions, spec.RecreatesAutoprovisioned) {
+	startsNow := slices.ContainsFunc(disruptions, func(d spec.Disruption) bool { return d.RecreatesNodes() && !d.InWindow() })
+	if entry.Effect == NodesRecreated && !entry.Uncertain && !startsNow {
 		entry.Window = windowOf(c.maintained(), c.whole.World.At)
 	}
 }
@@ -187,9 +185,7 @@ func (c *Cluster) poolsReachedBy(disruptions []spec.Disruption) []*Pool {
 		if moves {
 			pool.resize()
 		}
-		ownedByGKE := spec.Autopilot(cmp.Or(c.Live, c.Stored)) || (pool.Live.Autoscaling != nil && pool.Live.Autoscaling.Autoprovisioned)
-		recreated := slices.ContainsFunc(disruptions, recreatesEveryPool) ||
-			(ownedByGKE && slices.Contains(disruptions, spec.RecreatesAutoprovisioned))
+		recreated := slices.ContainsFunc(disruptions, func(d spec.Disruption) bool { return c.recreates(d, pool.Live) })
 		if recreated {
 			pool.recreate(pool.Live.UpgradeSettings, true, 1)
 		}
@@ -198,6 +194,18 @@ func (c *Cluster) poolsReachedBy(disruptions []spec.Disruption) []*Pool {
 		}
 	}
 	return reached
+}
+
+// recreates reports whether a change of the cluster recreates the nodes of a pool.
+func (c *Cluster) recreates(d spec.Disruption, pool *container.NodePool) bool {
+	switch d {
+	case spec.RecreatesAutoprovisioned:
+		return spec.Autopilot(cmp.Or(c.Live, c.Stored)) || (pool.Autoscaling != nil && pool.Autoscaling.Autoprovisioned)
+	case spec.Recreates, spec.RecreatesBySurge:
+		// These are in the cluster's node_config, even if another resource declares that pool.
+		return pool.Name == spec.DefaultPoolName
+	}
+	return recreatesEveryPool(d)
 }
 
 // moveWithCluster gives a pool the cluster's new zones, unless it declares its own.
