@@ -20,6 +20,11 @@ resource "terraform_data" "namespace" {
 }
 `
 
+func TestDebugLogsTheWrappersOwnRequests(t *testing.T) {
+	s := newStage(t, "tofu", cluster("main", unprotected))
+	s.run(0, "--debug plan -no-color", "[DEBUG] #1 ", "200 OK after")
+}
+
 func TestAProviderThatDialsLocalhostDoesNotHideAReplacement(t *testing.T) {
 	forTools(t, func(t *testing.T, tool string) {
 		s := newStage(t, tool, cluster("main", unprotected))
@@ -30,6 +35,12 @@ func TestAProviderThatDialsLocalhostDoesNotHideAReplacement(t *testing.T) {
 		const replaced = "google_container_cluster.main would be replaced, with everything that runs in it, because a change to description forces"
 		s.run(1, "plan -no-color", "[kube-provider-unconfigured]", replaced, "plan -target=google_container_cluster.main")
 		s.run(1, apply, replaced)
+
+		s.write(cluster("main", unprotected, `resource_labels = { team = "shop" }`) + dialsLocalhost)
+		s.run(1, "plan -no-color", "would only be changed in place", "apply -target=google_container_cluster.main")
+
+		s.write(dialsLocalhost)
+		s.run(1, "plan -no-color", "google_container_cluster.main would be deleted")
 
 		s.write(cluster("main", unprotected) + dialsLocalhost)
 		if result := s.run(1, "plan -no-color", "[kube-provider-unconfigured]"); strings.Contains(result.Output(), "error hides") {
