@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"slipway/internal/advise/leftover"
 	"slipway/internal/explain"
 	"slipway/internal/load"
 	"slipway/internal/spec"
@@ -83,15 +82,12 @@ func (a *app) explainLog(ctx context.Context, path string, flags explainFlags) e
 	if err != nil {
 		return err
 	}
-	var blocked []leftover.Blocked
-	if !flags.offline {
-		blocked = a.readBlockers(ctx, result.Causes, flags.cloud)
-	}
+	blocked, unread := a.readBlockers(ctx, result.Causes, flags)
 	if flags.json {
 		return ui.ExplanationJSON(a.Out, result, blocked)
 	}
 	ui.Explanation(a.Out, a.style(a.Out), result)
-	ui.NetworkBlockers(a.Out, a.style(a.Out), blocked)
+	ui.NetworkBlockers(a.Out, a.style(a.Out), blocked, unread)
 	return nil
 }
 

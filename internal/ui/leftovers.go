@@ -31,9 +31,13 @@ func Leftovers(w io.Writer, style Style, report leftover.Report) {
 }
 
 // NetworkBlockers shows everything that keeps networks or subnets from being deleted.
-func NetworkBlockers(w io.Writer, style Style, all []leftover.Blocked) {
+// err is why the rest is not known, or nil.
+func NetworkBlockers(w io.Writer, style Style, all []leftover.Blocked, err error) {
 	for _, blocked := range all {
 		blockersOf(w, style, blocked.Network, blocked.Report)
+	}
+	if err != nil {
+		fmt.Fprintf(w, "\nCompute Engine names one blocker at a time. The others could not be listed: %s\n", text.Line(gcp.Message(err)))
 	}
 }
 

@@ -111,7 +111,7 @@ func (j *job) round(ctx context.Context, line *cmdline.Line, past *history) (nex
 // applyAndVerify has Terraform apply a plan, and sees to all that comes after.
 func (j *job) applyAndVerify(ctx context.Context, found *survey.Survey, inspection inspection, past *history) (*cmdline.Line, error) {
 	var next *cmdline.Line
-	result, err := j.apply(ctx, found, past)
+	result, err := j.applyWithAdvice(ctx, found, inspection, past)
 	j.keepBridgesOnRecord(ctx, inspection.roll)
 	if err == nil {
 		next, err = j.verify(ctx, result, past)

@@ -42,6 +42,9 @@ func (j *job) explainFailure(ctx context.Context, failure *tool.Failure) exit {
 	case slices.ContainsFunc(causes, isUnconfiguredProvider):
 		j.showCauses(causes)
 		j.explainUnconfiguredProvider()
+	case len(explain.NetworksInUse(causes)) > 0:
+		j.showCauses(causes)
+		j.showBlockers(ctx, causes)
 	case len(causes) > 0 && failure.Says("google", "Plugin did not respond"):
 		j.showCauses(causes)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"slipway/internal/advise/leftover"
 	"slipway/internal/cause"
 	"slipway/internal/check"
 	"slipway/internal/engine"
@@ -26,6 +27,8 @@ type inspection struct {
 	// roll is what slipway does before the apply. It is nil without --roll.
 	roll   *roll
 	report check.Report
+	// outliving is what may remain of the clusters that the steps delete.
+	outliving leftover.Forecasts
 	// warnings are worth knowing, and objections are reasons not to go on.
 	warnings, objections []console.Problem
 	// advice holds the warnings that follow from the impact, and are shown after it.
@@ -44,6 +47,7 @@ func (j *job) inspect(ctx context.Context, found *survey.Survey, past *history) 
 		result.steps = j.stepsOf(ctx, found)
 		result.roll = j.planRoll(ctx, found, result.steps)
 		result.report = j.check(ctx, found, result.steps)
+		result.outliving = leftover.ForeseePlan(ctx, j.cloud.Connector(), result.steps)
 	}
 	result.warnings = j.warnings(found, past)
 	result.advice = slices.Concat(j.suggestRoll(ctx, found.Line, result.steps), warningsOf(result.roll))
@@ -117,6 +121,7 @@ func (j *job) show(result inspection, heading string) {
 
 	// The impact is that of this very plan, so it is shown with each.
 	ui.Impact(j.console.Err, j.console.Style, result.report)
+	ui.Outliving(j.console.Err, j.console.Style, result.outliving)
 	j.showWarnings(result.advice)
 
 	unsaid := result.report

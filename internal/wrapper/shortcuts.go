@@ -104,7 +104,7 @@ func (j *job) applyIfFirstBuild(ctx context.Context, line *cmdline.Line, past *h
 		return line, nil
 	}
 	j.show(inspection, "First, %s:")
-	result, err := j.apply(ctx, found, past)
+	result, err := j.applyWithAdvice(ctx, found, inspection, past)
 	if err != nil {
 		return nil, err
 	}

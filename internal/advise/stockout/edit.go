@@ -102,5 +102,6 @@ func zoneList(zones []string) cty.Value {
 }
 
 func (s shortage) machineEdit(other machine.Type) Edit {
-	return newEdit(s.step.WantPool().Source, []string{"node_config", "machine_type"}, cty.StringVal(string(other)), s.ifRunning(RecreatesNodes))
+	argument := []string{"node_config", "machine_type"}
+	return newEdit(s.step.WantPool().Source, argument, cty.StringVal(string(other)), s.ifRunning(RecreatesNodes))
 }

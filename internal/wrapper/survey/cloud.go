@@ -36,6 +36,8 @@ type Cloud struct {
 	evidence map[spec.ID][]probe.Item
 	// waited holds what has been given its time to settle.
 	waited map[spec.ID]bool
+	// listener also hears the watchers' events, if it is not nil.
+	listener event.Sink
 }
 
 // NewCloud returns a Cloud that reports progress to emit.
@@ -78,7 +80,7 @@ func (c *Cloud) Watcher(ctx context.Context, s *Subject) (*track.Watcher, error)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.watchers[client] == nil {
-		c.watchers[client] = &track.Watcher{Client: client, Emit: c.Emit}
+		c.watchers[client] = &track.Watcher{Client: client, Emit: c.tell}
 	}
 	return c.watchers[client], nil
 }
@@ -86,6 +88,27 @@ func (c *Cloud) Watcher(ctx context.Context, s *Subject) (*track.Watcher, error)
 // WatcherFor returns the watcher that acts with access, which may be nil.
 func (c *Cloud) WatcherFor(ctx context.Context, access *spec.Access) (*track.Watcher, error) {
 	return c.Watcher(ctx, &Subject{Access: access})
+}
+
+// Listen has listener hear every event of the watchers, until stop is called.
+func (c *Cloud) Listen(listener event.Sink) (stop func()) {
+	c.setListener(listener)
+	return func() { c.setListener(nil) }
+}
+
+func (c *Cloud) setListener(listener event.Sink) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.listener = listener
+}
+
+func (c *Cloud) tell(e event.Event) {
+	c.Emit(e)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.listener != nil {
+		c.listener(e)
+	}
 }
 
 // Evidence returns what was gathered while work on id was followed, and whether any was followed.

@@ -6,6 +6,7 @@ package scaffold
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -62,5 +63,46 @@ func TestGcloudRemovesEveryLeftoverInTheOrderGiven(t *testing.T) {
 	}
 	if left := e.Cloud.Project(testenv.Project).Resources; len(left) > 0 {
 		t.Fatalf("%d resources are left", len(left))
+	}
+}
+
+const withNetwork = `resource "google_compute_network" "main" {
+  name = "shop"
+}
+resource "google_container_cluster" "main" {
+  name                = "shop"
+  location            = "us-central1-a"
+  network             = google_compute_network.main.id
+  initial_node_count  = 1
+  deletion_protection = false
+}
+resource "google_container_node_pool" "apps" {
+  name           = "apps"
+  cluster        = google_container_cluster.main.id
+  node_count     = 1
+  node_locations = ["us-central1-b"]
+}
+`
+
+func TestTheWrapperShowsAWayOutOfAStockoutAndWhatBlocksANetwork(t *testing.T) {
+	t.Parallel()
+	e, dir := testenv.Start(t, sim.Options{Speed: 1000}), testenv.Dir(t, map[string]string{"main.tf": withNetwork})
+	e.Cloud.EditProject(testenv.Project, func(p *sim.Project) { p.OutOfStock = []string{"us-central1-b"} })
+	e.Init(dir, "tofu")
+	const edit = `node_locations = ["us-central1-a"]`
+	failed := e.Run(dir, "slipway", "tofu", "apply", "-auto-approve")
+	if failed.Code != 1 || !strings.Contains(failed.Stderr, "change main.tf:15 to") || !strings.Contains(failed.Stderr, edit) {
+		t.Fatal(failed)
+	}
+	testenv.Write(t, filepath.Join(dir, "main.tf"), strings.Replace(withNetwork, `node_locations = ["us-central1-b"]`, edit, 1))
+	e.Must(dir, "slipway", "tofu", "apply", "-auto-approve")
+
+	shop := sim.Footprint{Name: "shop", ID: e.Cloud.Cluster("shop").Id, Zone: "us-central1-a", Network: "shop"}
+	e.Cloud.EditProject(testenv.Project, func(p *sim.Project) { shop.AddIngress(p, "shop", "web") })
+	blocked := e.Run(dir, "slipway", "tofu", "destroy", "-auto-approve")
+	for _, phrase := range []string{"can outlive their cluster", "Deleted clusters left", "shop cannot be deleted before 6 resources"} {
+		if blocked.Code != 1 || !strings.Contains(blocked.Stderr, phrase) {
+			t.Fatal(phrase, blocked)
+		}
 	}
 }
