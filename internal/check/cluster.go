@@ -48,14 +48,14 @@ func (c *cluster) keptPools() []*container.NodePool {
 	})
 }
 
-// active reports whether the cluster or any of its pools is created or changed.
+// active reports whether the cluster or any of its pools is created, changed or broken.
 func (c *cluster) active() bool {
-	return c.creating || len(c.changes) > 0 || slices.ContainsFunc(c.pools, (*pool).active)
+	return c.creating || c.broken || len(c.changes) > 0 || slices.ContainsFunc(c.pools, (*pool).active)
 }
 
-// makesVMs reports whether any VM will be made.
+// makesVMs reports whether any VM will be made, or would have to be to end the trouble.
 func (c *cluster) makesVMs() bool {
-	return c.creating || slices.ContainsFunc(c.pools, (*pool).makesVMs)
+	return c.creating || c.broken || slices.ContainsFunc(c.pools, (*pool).makesVMs)
 }
 
 func (c *cluster) autopilot() bool { return spec.Autopilot(c.api) }

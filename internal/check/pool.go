@@ -63,11 +63,11 @@ func (p *pool) nodeArgument(name string) string {
 	return "node_config." + name
 }
 
-// active reports whether the pool is created or changed.
-func (p *pool) active() bool { return p.creating || len(p.changes) > 0 }
+// active reports whether the pool is created, changed or broken.
+func (p *pool) active() bool { return p.creating || p.broken || len(p.changes) > 0 }
 
-// makesVMs reports whether the pool is new or gains nodes.
-func (p *pool) makesVMs() bool { return p.creating || p.added > 0 }
+// makesVMs reports whether the pool is new, gains nodes, or is broken and needs new ones.
+func (p *pool) makesVMs() bool { return p.creating || p.broken || p.added > 0 }
 
 // startsEmpty reports whether the pool is known to make no VM until it is scaled up.
 func (p *pool) startsEmpty() bool {

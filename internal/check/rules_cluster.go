@@ -22,9 +22,10 @@ type prerequisite struct {
 }
 
 var (
-	workloadIdentity = prerequisite{"Workload Identity", (*cluster).hasWorkloadIdentity, (*cluster).addWorkloadIdentity}
-	dataplaneV2      = prerequisite{"Dataplane V2", (*cluster).hasDataplaneV2, (*cluster).addDataplaneV2}
-	vpcNative        = prerequisite{"VPC-native networking", (*cluster).isVPCNative, (*cluster).makeVPCNative}
+	workloadIdentity  = prerequisite{"Workload Identity", (*cluster).hasWorkloadIdentity, (*cluster).addWorkloadIdentity}
+	dataplaneV2       = prerequisite{"Dataplane V2", (*cluster).hasDataplaneV2, (*cluster).addDataplaneV2}
+	vpcNative         = prerequisite{"VPC-native networking", (*cluster).isVPCNative, (*cluster).makeVPCNative}
+	httpLoadBalancing = prerequisite{"the HTTP load balancing add-on", (*cluster).hasHTTPLoadBalancing, (*cluster).addHTTPLoadBalancing}
 )
 
 // dependentSettings lists the values that need something else. Where the severity
@@ -47,6 +48,9 @@ var dependentSettings = []struct {
 	{"monitoring_config.advanced_datapath_observability_config.enable_relay", "true", dataplaneV2, Warning},
 	{"datapath_provider", "ADVANCED_DATAPATH", vpcNative, Error},
 	{"gateway_api_config.channel", "CHANNEL_STANDARD", vpcNative, Warning},
+	{"gateway_api_config.channel", "CHANNEL_STANDARD", httpLoadBalancing, Warning},
+	{"enable_l4_ilb_subsetting", "true", httpLoadBalancing, Warning},
+	{"addons_config.cloudrun_config.disabled", "false", httpLoadBalancing, Warning},
 }
 
 func checkPrerequisites(c *cluster) {
@@ -88,6 +92,16 @@ func (c *cluster) isVPCNative() facts.Answer { return facts.AnswerOf(!c.routesBa
 func (c *cluster) makeVPCNative() string {
 	return "Move the cluster's cluster_ipv4_cidr, if it is set, into ip_allocation_policy as cluster_ipv4_cidr_block, and set:" +
 		c.setText("networking_mode", "VPC_NATIVE")
+}
+
+const httpLoadBalancingOffArg = "addons_config.http_load_balancing.disabled"
+
+func (c *cluster) hasHTTPLoadBalancing() facts.Answer {
+	return facts.AnswerOf(!c.isTrue(httpLoadBalancingOffArg))
+}
+
+func (c *cluster) addHTTPLoadBalancing() string {
+	return "Remove the setting, or turn the add-on on:" + c.set(httpLoadBalancingOffArg, cty.False)
 }
 
 func checkDataplane(c *cluster) {

@@ -62,7 +62,7 @@ func (p *pool) existingAccount(id cause.ID) (account, bool) {
 }
 
 func checkNodeAccount(p *pool) {
-	if !p.creating {
+	if !p.creating && !p.broken {
 		return
 	}
 	if p.managed && p.config.ServiceAccount != "" {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/go-version"
+	"github.com/zclconf/go-cty/cty"
 
 	"slipway/internal/cause"
 	"slipway/internal/gcp"
@@ -59,9 +60,24 @@ func checkProviderCreate(c *cluster) {
 			"The provider refuses network tags in node_pool_auto_config without Autopilot or node auto-provisioning.",
 			"Set tags in each pool's node_config.")
 	}
-	if c.Planned == nil && written.has(outerPodBlockArg) && written.has("ip_allocation_policy") {
-		written.fail(cause.FieldInvalid, outerPodBlockArg, "The provider refuses cluster_ipv4_cidr beside ip_allocation_policy.",
-			"Move it into that block:"+c.setText(podBlockArg, written.text(outerPodBlockArg)))
+	c.checkOuterPodBlock()
+}
+
+// rfc1918Blocks are the only ranges that the provider takes for cluster_ipv4_cidr.
+var rfc1918Blocks = blocksOf("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
+
+func (c *cluster) checkOuterPodBlock() {
+	written := c.asWritten()
+	block := written.text(outerPodBlockArg)
+	if c.Planned != nil || block == "" {
+		return
+	}
+	fix := "Use the argument of ip_allocation_policy:" + c.setText(podBlockArg, block)
+	switch prefix := prefixOf(block); {
+	case written.has("ip_allocation_policy"):
+		written.fail(cause.FieldInvalid, outerPodBlockArg, "The provider refuses cluster_ipv4_cidr beside ip_allocation_policy.", fix)
+	case prefix.IsValid() && !rfc1918Blocks.hold(prefix):
+		written.fail(cause.FieldInvalid, outerPodBlockArg, "The provider takes only an RFC 1918 range for cluster_ipv4_cidr.", fix)
 	}
 }
 
@@ -99,6 +115,22 @@ func checkServicesBesideConfigs(c *cluster) {
 				"Remove "+service+", and choose what is collected with enable_components.")
 			break
 		}
+	}
+}
+
+// checkNetworkPolicyAddon is for a cluster that turns network policy on, which GKE does only once the add-on is on.
+func checkNetworkPolicyAddon(c *cluster) {
+	const addonOffArg = "addons_config.network_policy_config.disabled"
+	live := c.kept()
+	if !c.underTerraform() || live == nil || !c.isTrue("network_policy.enabled") || !c.touches("network_policy.enabled") {
+		return
+	}
+	addons := live.AddonsConfig
+	offNow := addons != nil && addons.NetworkPolicyConfig != nil && addons.NetworkPolicyConfig.Disabled
+	if offNow && !c.isFalse(addonOffArg) && c.knows(cause.UpdateOutOfOrder, addonOffArg) {
+		c.fail(cause.UpdateOutOfOrder, "network_policy",
+			"GKE turns network policy on only once its add-on is on, and the provider does not see to that.",
+			"Turn the add-on on too:"+c.set(addonOffArg, cty.False))
 	}
 }
 

@@ -199,7 +199,10 @@ func (r versionRequest) checkSkew(master spec.Version) {
 func checkManagement(p *pool) {
 	c := p.cluster
 	off, channel := p.managementTurnedOff(), c.declaredChannel()
-	if len(off) == 0 || channel == noChannel || !p.canCheck(c.whySettingUnknown(channelArg), cause.ChannelNeedsAutoUpgrade) {
+	if len(off) == 0 || channel == noChannel || c.api.EnableKubernetesAlpha {
+		return
+	}
+	if !p.canCheck(c.whySettingUnknown(channelArg), cause.ChannelNeedsAutoUpgrade) {
 		return
 	}
 	if channel == "" && c.kept() != nil && liveChannel(c.kept()) == "" {
@@ -213,6 +216,19 @@ func checkManagement(p *pool) {
 	argument := "management." + off[0]
 	p.report(errorIf(channel != "" && off[0] == "auto_upgrade"), cause.ChannelNeedsAutoUpgrade, argument, message,
 		"Turn it on, and hold upgrades back with a maintenance exclusion if you must:"+p.set(argument, cty.True))
+}
+
+// checkAlphaManagement is for a pool of an alpha cluster, which GKE neither upgrades nor repairs.
+func checkAlphaManagement(p *pool) {
+	if !p.cluster.api.EnableKubernetesAlpha {
+		return
+	}
+	for _, argument := range []string{"management.auto_upgrade", "management.auto_repair"} {
+		if p.isTrue(argument) && p.touches(argument) {
+			p.fail(cause.FieldInvalid, argument,
+				"GKE refuses "+p.nameOf(argument)+" in a cluster with enable_kubernetes_alpha.", "Turn it off:"+p.set(argument, cty.False))
+		}
+	}
 }
 
 // managementTurnedOff lists the settings under management that are sent as false.

@@ -91,8 +91,30 @@ func (p *pass) readStep(step *plan.Step, c *cluster, target *pool) {
 		if target != nil {
 			target.changes = append(target.changes, step.Changes...)
 		}
+	case plan.ReportBroken:
+		// An apply explains that itself, and must not be kept from its other work.
+		if !p.options.Applying {
+			c.markBroken(target)
+		}
 	case plan.DeleteCluster, plan.DeletePool:
 		p.noteDeletion(step)
+	}
+}
+
+// markBroken marks one pool, or with nil the cluster and all its pools.
+func (c *cluster) markBroken(only *pool) {
+	if only != nil {
+		only.broken = true
+		return
+	}
+	c.broken = true
+	if len(c.pools) == 0 {
+		for _, want := range c.want.Pools {
+			c.addPool(want)
+		}
+	}
+	for _, p := range c.pools {
+		p.broken = true
 	}
 }
 

@@ -151,3 +151,20 @@ func TestResizesFailOnlyIfTheirSumDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedCreateIsCheckedAsItsRebuildWouldBe(t *testing.T) {
+	t.Parallel()
+	e := start(t, sim.Options{Speed: testenv.Speed, Scenario: "service-agent-role-missing"})
+	e.Set("SLIPWAY_STACK=test")
+	if result := e.Run(folder(t, cluster("")), "slipway", "apply", "--auto-approve", "--skip", "service-agent-role-missing"); result.Code != 1 {
+		t.Fatal(result)
+	}
+	e.Cloud.ClearRequests()
+	for _, stack := range []string{"test", "another"} {
+		for _, files := range []string{cluster(""), cluster("") + foreign} {
+			if report := runBinary(t, e, files, "--stack", stack); severityOf(of(report, cause.ServiceAgentRoleMissing)) != check.Error {
+				t.Errorf("%s: %+v", stack, report)
+			}
+		}
+	}
+}

@@ -16,6 +16,8 @@ type subject struct {
 	pass *pass
 	// creating is true for what will be created, or deleted and created again.
 	creating bool
+	// broken is true for what is in trouble and stays so. What may be the cause is worth checking.
+	broken bool
 	// changes lists what will change in place.
 	changes []spec.Change
 

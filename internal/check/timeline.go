@@ -208,28 +208,26 @@ func (t *timeline) update(step *plan.Step, p *pool) {
 	if !counted {
 		return
 	}
-	perZone := running / zoneCountOf(live)
-	if p.touches("node_count") && p.want.NodeCount != nil {
-		perZone = *p.want.NodeCount
-	}
+	perZone, zones, resizes := t.pass.world.Resize(step)
 	size := nodesIn(1, running)
-	if p.touches("node_count", "node_locations") {
-		size = nodesIn(p.zoneCount(), perZone)
+	if resizes && p.whyUnknown("node_locations") == "" {
+		size = nodesIn(zones, perZone)
 	}
 
 	if size.total < running {
 		t.removeNodes(p.cluster, live, running-size.total)
 		running = size.total
 	}
+	reshaped := false
 	if running > 0 && slices.ContainsFunc(step.Changes, recreatesNodesNow) {
-		t.recreate(p, live, running)
+		reshaped = t.recreate(p, live, running)
 	}
 	if size.total > running {
 		p.added = t.addNodes(p, size.minus(running), lasting).nodes.total
 	}
 
 	switch {
-	case p.touches(reshaping...):
+	case reshaped:
 		t.addFullSize(p, perZone, 0) // The nodes that run now are counted as removed.
 	case p.touches("node_count", "node_locations", "autoscaling", "upgrade_settings"):
 		t.addFullSize(p, perZone, running)
@@ -240,8 +238,9 @@ func recreatesNodesNow(change spec.Change) bool {
 	return change.Disruption == spec.Recreates || change.Disruption == spec.RecreatesBySurge
 }
 
-// recreate adds the moves of an upgrade, which replaces each running node with a new one.
-func (t *timeline) recreate(p *pool, live *container.NodePool, running int64) {
+// recreate adds the moves of an upgrade, which replaces each running node with a
+// new one. It reports whether the new ones have another shape, and so are counted afresh.
+func (t *timeline) recreate(p *pool, live *container.NodePool, running int64) (reshaped bool) {
 	all, one := nodesIn(1, running), nodesIn(1, 1)
 	settings := cmp.Or(p.api.UpgradeSettings, live.UpgradeSettings, &container.UpgradeSettings{MaxSurge: 1})
 	// With max_unavailable above zero, GKE goes on without surge nodes when it gets none.
@@ -251,13 +250,13 @@ func (t *timeline) recreate(p *pool, live *container.NodePool, running int64) {
 		needsSurge = false
 		t.removeAgain(t.addNodes(p, all, blueGreen))
 	case "SHORT_LIVED":
-		return // The nodes are left to expire.
+		return false // The nodes are left to expire.
 	}
 	if needsSurge {
 		t.removeAgain(t.addNodes(p, one, surge))
 	}
 	if !p.touches(reshaping...) {
-		return
+		return false
 	}
 	t.removeNodes(p.cluster, live, running)
 	p.added = t.addNodes(p, all, lasting).nodes.total
@@ -267,6 +266,7 @@ func (t *timeline) recreate(p *pool, live *container.NodePool, running int64) {
 		last.live = live
 		t.removeAgain(last)
 	}
+	return true
 }
 
 // addFullSize adds what a pool of so many nodes in each zone may grow to, less the running nodes that stay.

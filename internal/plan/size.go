@@ -150,25 +150,31 @@ func (p *planner) addedNodes(step *Step) int64 {
 	if step.Kind == CreatePool && !step.Inline {
 		return step.Request.InitialNodeCount * zoneCount(step.Cluster, step.Request)
 	}
-	if step.Kind != UpdatePool || step.Purpose != AsDeclared {
+	perZone, zones, resizes := p.World.Resize(step)
+	if !resizes {
 		return 0
 	}
-	now, counted := p.World.Nodes(step.LivePool)
-	if !counted {
-		return 0
+	now, _ := p.World.Nodes(step.LivePool)
+	return perZone*zones - now
+}
+
+// Resize returns the size that an update gives a pool. It reports false for a
+// step that resizes nothing, and where the pool's present size is not known.
+func (w World) Resize(step *Step) (perZone, zones int64, resizes bool) {
+	now, counted := w.Nodes(step.LivePool)
+	if step.Kind != UpdatePool || step.Purpose != AsDeclared || !counted {
+		return 0, 0, false
 	}
 	want := step.WantPool()
-	zonesNow := zoneCount(step.Cluster, step.LivePool)
-	resized, moved := changes(step.Changes, "node_count") && want.NodeCount != nil, changes(step.Changes, "node_locations")
-	switch {
-	case resized && moved:
-		return *want.NodeCount*zoneCount(step.Cluster, want.API) - now
-	case resized:
-		return *want.NodeCount*zonesNow - now
-	case moved:
-		return now/zonesNow*zoneCount(step.Cluster, want.API) - now
+	zones = zoneCount(step.Cluster, step.LivePool)
+	perZone = now / zones
+	if changes(step.Changes, "node_count") && want.NodeCount != nil {
+		perZone, resizes = *want.NodeCount, true
 	}
-	return 0
+	if changes(step.Changes, "node_locations") {
+		zones, resizes = zoneCount(step.Cluster, want.API), true
+	}
+	return perZone, zones, resizes
 }
 
 // changes reports whether argument is among those that change.

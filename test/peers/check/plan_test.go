@@ -58,6 +58,19 @@ resource "google_container_node_pool" "p" {
 }
 `
 
+// runCheck runs slipway check with the folder's saved plan on standard input.
+func runCheck(t *testing.T, e *testenv.Env, dir string, args ...string) (check.Report, testenv.Result) {
+	t.Helper()
+	cmd := e.Command(dir, "slipway", append([]string{"check", "--format", "json"}, args...)...)
+	cmd.Stdin = strings.NewReader(e.Must(dir, "tofu", "show", "-json", "tfplan").Stdout)
+	result := e.Spawn(cmd).Wait()
+	var report check.Report
+	if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil {
+		t.Fatal(err, result)
+	}
+	return report, result
+}
+
 func TestPlansOverAClustersLife(t *testing.T) {
 	e := testenv.Start(t, sim.Options{Speed: 1e8})
 	dir := testenv.Dir(t, map[string]string{"main.tf": folder})
@@ -73,13 +86,7 @@ func TestPlansOverAClustersLife(t *testing.T) {
 			runs = append(runs, flags)
 		}
 		for _, args := range runs {
-			cmd := e.Command(dir, "slipway", append([]string{"check", "--format", "json"}, args...)...)
-			cmd.Stdin = strings.NewReader(e.Must(dir, "tofu", "show", "-json", "tfplan").Stdout)
-			result := e.Spawn(cmd).Wait()
-			var report check.Report
-			if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil {
-				t.Fatal(err, result)
-			}
+			report, result := runCheck(t, e, dir, args...)
 			var got []string
 			for _, f := range report.Findings {
 				got = append(got, fmt.Sprint(f.Severity, " ", f.Cause, " ", f.Line))
@@ -182,13 +189,7 @@ func TestPlansForNewClustersGiveOnlyTheFaultsThatTheyHave(t *testing.T) {
 		dir := testenv.Dir(t, map[string]string{"main.tf": files})
 		e.Init(dir, "tofu")
 		e.Must(dir, "tofu", "plan", "-out=tfplan")
-		cmd := e.Command(dir, "slipway", "check", "--format", "json", "--plan", "-")
-		cmd.Stdin = strings.NewReader(e.Must(dir, "tofu", "show", "-json", "tfplan").Stdout)
-		result := e.Spawn(cmd).Wait()
-		var report check.Report
-		if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil {
-			t.Fatal(err, result)
-		}
+		report, result := runCheck(t, e, dir, "--plan", "-")
 		var got []string
 		for _, f := range report.Findings {
 			got = append(got, fmt.Sprint(f.Severity, " ", f.Cause))
