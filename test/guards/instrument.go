@@ -123,15 +123,18 @@ func (s *source) bodyOf(function string) *ast.BlockStmt {
 
 // conditionsOf returns the expressions that are spelt as wanted or, with "", the conditions of all ifs and switches.
 func conditionsOf(body *ast.BlockStmt, wanted string) []ast.Expr {
-	var found []ast.Expr
+	var found, assigned []ast.Expr
 	for node := range ast.Preorder(body) {
+		if assignment, ok := node.(*ast.AssignStmt); ok {
+			assigned = append(assigned, assignment.Lhs...)
+		}
 		if wanted == "" {
 			found = append(found, branchConditions(node)...)
 		} else if expression, ok := node.(ast.Expr); ok && types.ExprString(expression) == wanted {
 			found = append(found, expression)
 		}
 	}
-	return found
+	return slices.DeleteFunc(found, func(expression ast.Expr) bool { return slices.Contains(assigned, expression) })
 }
 
 func branchConditions(node ast.Node) []ast.Expr {
