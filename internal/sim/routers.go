@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"maps"
 
 	"google.golang.org/api/compute/v1"
@@ -23,7 +22,10 @@ func routerPath(region, name string) string { return "regions/" + region + "/rou
 
 func (c *Cloud) insertRouter(call *call) (any, error) {
 	router, err := bodyOf[compute.Router](call)
-	if err = cmp.Or(err, checkResourceName(router.Name)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := checkResourceName(router.Name); err != nil {
 		return nil, err
 	}
 	p, at, network := call.project, routerPath(call.vars["region"], router.Name), lastSegment(router.Network)
