@@ -17,6 +17,7 @@ import (
 
 	"slipway/internal/sim"
 	"slipway/internal/testenv"
+	"slipway/internal/wrapper/journal"
 )
 
 // These tests hold repairs to their evidence, where GKE says little or the plan
@@ -83,11 +84,19 @@ func (s *stage) seed() {
 
 // create creates the cluster, or its pool, and has the create end at once.
 func (s *stage) create(pool bool, outcome sim.Outcome) {
-	defer s.Cloud.Inject(sim.End(outcome).On("clusters.create", "nodePools.create"))()
-	path, body := filepath.Dir(clusterPath), `{"cluster":{"name":"main","initialNodeCount":1}}`
 	if pool {
-		path, body = clusterPath+"/nodePools", `{"nodePool":{"name":"work","initialNodeCount":1}}`
+		s.createPool("work", outcome)
+	} else {
+		s.post(filepath.Dir(clusterPath), `{"cluster":{"name":"main","initialNodeCount":1}}`, outcome)
 	}
+}
+
+func (s *stage) createPool(name string, outcome sim.Outcome) {
+	s.post(clusterPath+"/nodePools", `{"nodePool":{"name":"`+name+`","initialNodeCount":1}}`, outcome)
+}
+
+func (s *stage) post(path, body string, outcome sim.Outcome) {
+	defer s.Cloud.Inject(sim.End(outcome).On("clusters.create", "nodePools.create"))()
 	request, _ := http.NewRequest(http.MethodPost, s.URL+"/container/v1/"+path, strings.NewReader(body))
 	request.Header.Set("Authorization", "Bearer test")
 	reply, err := http.DefaultClient.Do(request)
@@ -290,6 +299,50 @@ func TestACreateThatWeSawFailIsKeptWithoutItsRecord(t *testing.T) {
 	s.write("plan.json", planOf(cluster.planned("delete create")))
 	if result := s.run("plan"); !strings.Contains(result.Stderr, "could not be read whole") || !strings.Contains(result.Stderr, "apply -replace=") {
 		t.Error(result)
+	}
+}
+
+// The sample is what 0.1.0 left when it was killed as it started an apply.
+func TestAJournalOfTheFirstReleaseStillProvesItsCreate(t *testing.T) {
+	sample, err := os.ReadFile("testdata/journal-0.1.0.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for created, proven := range map[string]bool{"2027-01-02T19:02:44Z": true, "2027-01-02T22:02:44Z": false} {
+		t.Run(created, func(t *testing.T) {
+			s := newMendingStage(t, planOf(aCluster("").planned("create")))
+			dir, _ := filepath.EvalSymlinks(s.dir)
+			s.write("journal/"+journal.Key([]string{"local", "default", filepath.Join(dir, "terraform.tfstate")})+".json", string(sample))
+			s.seed()
+			s.Cloud.EditCluster("main", func(c *container.Cluster) { c.CreateTime = created })
+			if result := s.run("--journal=journal", "apply", "-auto-approve"); s.called("import") != proven {
+				t.Errorf("calls %q\n%v", s.read("calls"), result)
+			}
+		})
+	}
+}
+
+// No release of version 8 is at hand. These names follow its source.
+func TestAPoolIsFoundUnderEitherKindOfGeneratedName(t *testing.T) {
+	stamp := time.Now().UTC()
+	for _, c := range []struct {
+		prefix, suffix string
+		found          bool
+	}{
+		{"a-long-prefix-of-8-", stamp.Format("060102") + "00a", true},
+		{"a-long-prefix-of-8-", "by-hand", false},
+		{"short-", stamp.Format("060102") + "00a", false},
+		{"short-", stamp.Add(time.Minute).Format("20060102150405") + "123400000001", true},
+	} {
+		t.Run(c.prefix+c.suffix, func(t *testing.T) {
+			pool := item{"google_container_node_pool", `{"name_prefix":"` + c.prefix + `","cluster":"main","location":"us-central1-a","project":"demo-project","node_count":1}`}
+			s := newMendingStage(t, planOf(pool.planned("create")))
+			s.seed()
+			result := s.failingApply("EOF", func() { s.createPool(c.prefix+c.suffix, sim.Outcome{}) })
+			if strings.Contains(s.read("calls"), "main/"+c.prefix+c.suffix) != c.found {
+				t.Errorf("calls %q\n%v", s.read("calls"), result)
+			}
+		})
 	}
 }
 

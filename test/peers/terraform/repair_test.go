@@ -144,12 +144,8 @@ func TestKillingSlipwayInTheMiddleOfARepairLosesNothing(t *testing.T) {
 		// There is no room for anything to be counted twice.
 		s.Cloud.EditProject(testenv.Project, func(p *sim.Project) { p.Quotas = map[string]sim.Quota{"IN_USE_ADDRESSES": {Limit: 3}} })
 
-		path, shim := s.getenv("PATH"), t.TempDir()
-		script := fmt.Sprintf("#!/bin/sh\n%s \"$@\"\ncode=$?\ncase \"$*\" in $DIE_AFTER) kill -9 $PPID ;; esac\nexit $code\n", testenv.Peer(t, tool))
-		if err := os.WriteFile(filepath.Join(shim, tool), []byte(script), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		s.Set("PATH=" + shim + ":" + path)
+		path := s.getenv("PATH")
+		s.wrapInScript(`$REAL "$@"; code=$?; case "$*" in $DIE_AFTER) kill -9 $PPID ;; esac; exit $code`)
 		for _, command := range []string{"import*.lost *", "import*.prefixed *", "state push*"} {
 			s.Set("DIE_AFTER=" + command)
 			s.run(-1, apply)

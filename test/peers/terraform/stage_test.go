@@ -7,6 +7,7 @@ package terraform
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,10 +15,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
+
+	"google.golang.org/api/container/v1"
 
 	"slipway/internal/sim"
 	"slipway/internal/testenv"
@@ -68,19 +70,136 @@ func forTools(t *testing.T, test func(t *testing.T, tool string)) {
 	}
 }
 
+var bothTools = flag.Bool("both", false, "run with both tools the tests that otherwise take turns")
+
+// withOneTool runs a test whose subject is slipway's own decision, which is the
+// same for both tools. Tests take turns, unless -both is given.
+func withOneTool(t *testing.T, test func(t *testing.T, tool string)) {
+	if *bothTools {
+		forTools(t, test)
+		return
+	}
+	t.Parallel()
+	tool := tools[len(t.Name())%len(tools)]
+	t.Run(tool, func(t *testing.T) { test(t, tool) })
+}
+
 // newStage returns an initialised folder whose main.tf is the provider and config.
 func newStage(t testing.TB, tool, config string) *stage {
+	s := emptyStage(t, tool)
+	s.write(config)
+	installed, _ := filepath.Glob(filepath.Join(peersPrefix(t), "plugins/registry.terraform.io/hashicorp/*/*/*/*"))
+	s.install(installed...)
+	return s
+}
+
+func emptyStage(t testing.TB, tool string) *stage {
 	s := &stage{Env: testenv.Start(t, sim.Options{}), t: t, tool: tool, dir: t.TempDir()}
 	// The provider is short-lived, and spends a good part of that life collecting garbage.
-	s.Set("TMPDIR="+shortTempDir(t), "GOGC=off", "GOMEMLIMIT=1GiB")
-	s.write(config)
-	s.Init(s.dir, tool)
-	// With no checksum to verify, no command has to read the whole provider first.
-	lock := filepath.Join(s.dir, ".terraform.lock.hcl")
-	if content, err := os.ReadFile(lock); err == nil {
-		testenv.Write(t, lock, regexp.MustCompile(`hashes = \[[^]]*\]`).ReplaceAllString(string(content), ""))
-	}
+	s.Set("TMPDIR="+shortTempDir(t), "GOGC=400")
 	return s
+}
+
+func peersPrefix(t testing.TB) string { return filepath.Dir(filepath.Dir(testenv.Peer(t, "tofu"))) }
+
+// extra returns the program that test/peers/install has put in a prefix of its own.
+func extra(t testing.TB, name, version string) string {
+	t.Helper()
+	prefix := filepath.Join(peersPrefix(t), "extra", name+"-"+version)
+	for _, pattern := range []string{"bin/" + name + "*", "plugins/*/*/*/*/*/" + name + "*"} {
+		if found, _ := filepath.Glob(filepath.Join(prefix, pattern)); len(found) > 0 {
+			return found[0]
+		}
+	}
+	t.Fatalf("%s %s is needed in %s: run test/peers/install", name, version, prefix)
+	return ""
+}
+
+// install leaves what `init` would for these providers' programs, but for checksums.
+// With none to verify, no command has to read the whole provider first.
+func (s *stage) install(programs ...string) {
+	registry := map[string]string{"tofu": "registry.opentofu.org", "terraform": "registry.terraform.io"}[s.tool]
+	lock := ""
+	for _, program := range programs {
+		parts := regexp.MustCompile(`provider-(\w+)_v([\d.]+)`).FindStringSubmatch(filepath.Base(program))
+		source := registry + "/hashicorp/" + parts[1]
+		lock += fmt.Sprintf("provider %q {\n  version = %q\n}\n", source, parts[2])
+		dir := filepath.Join(s.dir, ".terraform/providers", source, parts[2], runtime.GOOS+"_"+runtime.GOARCH)
+		s.must(os.MkdirAll(filepath.Dir(dir), 0o755))
+		s.must(os.Symlink(filepath.Dir(program), dir))
+	}
+	s.file(".terraform.lock.hcl", lock)
+}
+
+func (s *stage) must(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func (s *stage) file(name, content string) { testenv.Write(s.t, filepath.Join(s.dir, name), content) }
+
+func (s *stage) read(name string) string {
+	content, _ := os.ReadFile(filepath.Join(s.dir, name))
+	return string(content)
+}
+
+// ahead puts a new directory at the front of PATH, and returns it.
+func (s *stage) ahead() string {
+	dir := s.t.TempDir()
+	s.Set("PATH=" + dir + ":" + s.getenv("PATH"))
+	return dir
+}
+
+// link makes the tool's name run slipway, and returns the link.
+func (s *stage) link() string {
+	dir := s.ahead()
+	for _, name := range []string{s.tool, "slipway"} {
+		s.must(os.Symlink(testenv.Binary(s.t), filepath.Join(dir, name)))
+	}
+	return filepath.Join(dir, s.tool)
+}
+
+// wrapInScript puts a script between its callers and the tool, which it has in $REAL. It returns the script's directory.
+func (s *stage) wrapInScript(script string) string {
+	dir := s.ahead()
+	// A file open for writing while another test forks could not be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	s.must(os.WriteFile(filepath.Join(dir, s.tool), []byte("#!/bin/sh\nREAL="+testenv.Peer(s.t, s.tool)+"\n"+script), 0o700))
+	return dir
+}
+
+// shell runs a line of bash, in which $TF is the tool's name.
+func (s *stage) shell(line string) testenv.Result {
+	cmd := s.Command(s.dir, "bash", "-c", "TF="+s.tool+"\n"+line)
+	cmd.Stdin, s.input = strings.NewReader(s.input), ""
+	return s.Spawn(cmd).Wait()
+}
+
+// paste runs the first command that a result advises and that has a word, with more words after it.
+func (s *stage) paste(advice testenv.Result, word, more string) testenv.Result {
+	s.t.Helper()
+	for _, command := range regexp.MustCompile(`(?m)^ +slipway (.*)$`).FindAllStringSubmatch(advice.Stderr, -1) {
+		if strings.Contains(command[1], word) {
+			result := s.shell(testenv.Binary(s.t) + " " + command[1] + " " + more)
+			s.t.Log(result)
+			return result
+		}
+	}
+	s.t.Fatalf("no command with %s is advised", word)
+	return testenv.Result{}
+}
+
+// await waits for something that another process brings about.
+func (s *stage) await(what string, happened func() bool) {
+	s.t.Helper()
+	for deadline := time.Now().Add(5 * time.Minute); !happened(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.t.Fatalf("gave up waiting for %s", what)
+		}
+	}
 }
 
 // shortTempDir leaves room for the name of a provider's socket.
@@ -94,7 +213,7 @@ func shortTempDir(t testing.TB) string {
 }
 
 func (s *stage) write(config string) {
-	testenv.Write(s.t, filepath.Join(s.dir, "main.tf"), provider+config)
+	s.file("main.tf", provider+config)
 }
 
 // cluster returns a google_container_cluster whose name is also its label.
@@ -175,43 +294,43 @@ const apply = "apply -auto-approve -no-color"
 // creates never end by themselves, and end as given when Cloud.Finish is called.
 func (s *stage) cutShort(sig syscall.Signal, creates map[string]sim.Outcome) {
 	s.t.Helper()
+	s.cutCommandShort(s.command(apply), sig, creates)
+}
+
+func (s *stage) cutCommandShort(cmd *exec.Cmd, sig syscall.Signal, creates map[string]sim.Outcome) {
+	s.t.Helper()
 	for name, outcome := range creates {
 		outcome.Takes = forever
 		s.Cloud.Inject(sim.End(outcome).On("clusters.create", "nodePools.create").If(func(r sim.Request) bool {
 			return strings.Contains(string(r.Body), `"name":"`+name)
 		}).Times(1))
 	}
-	var mu sync.Mutex
-	polled, ready := map[string]bool{}, make(chan struct{})
-	defer s.Cloud.Inject(sim.After(func(r sim.Request) {
-		for _, op := range s.Cloud.Operations() {
-			for name := range creates {
-				if strings.HasSuffix(r.Path, op.Name) && strings.HasPrefix(op.OperationType, "CREATE") && strings.HasPrefix(filepath.Base(op.TargetLink), name) {
-					mu.Lock()
-					if was := len(polled); !polled[name] {
-						if polled[name] = true; was+1 == len(creates) {
-							close(ready)
-						}
-					}
-					mu.Unlock()
-				}
-			}
-		}
-	}).On("operations.get").If(fromProvider))()
+	s.signalWhen(cmd, sig, func() bool {
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(creates)), func(name string) bool { return !s.providerPolls(name) })
+	})
+}
 
-	process := s.Spawn(s.command(apply))
+// providerPolls reports whether the provider has asked after the create of what starts with name.
+func (s *stage) providerPolls(name string) bool {
+	polls := slices.DeleteFunc(s.Cloud.Requests("operations.get"), func(r sim.Request) bool { return !fromProvider(r) })
+	return slices.ContainsFunc(s.Cloud.Operations(), func(op *container.Operation) bool {
+		creates := strings.HasPrefix(op.OperationType, "CREATE") && strings.HasPrefix(filepath.Base(op.TargetLink), name)
+		return creates && op.Status != "DONE" && slices.ContainsFunc(polls, func(r sim.Request) bool { return strings.HasSuffix(r.Path, op.Name) })
+	})
+}
+
+// signalWhen starts a command, and sends sig to its process group once ready.
+func (s *stage) signalWhen(cmd *exec.Cmd, sig syscall.Signal, ready func() bool) {
+	s.t.Helper()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	process := s.Spawn(cmd)
 	ended := make(chan testenv.Result, 1)
 	go func() { ended <- process.Wait() }()
-	select {
-	case <-ready:
-	case <-time.After(5 * time.Minute):
-		s.t.Error("the creates were never all under way at once")
-	case result := <-ended:
-		s.t.Fatalf("it ended before it could be cut short: %v", result)
+	s.await("the moment to cut the run short", func() bool { return len(ended) > 0 || ready() })
+	if len(ended) > 0 {
+		s.t.Fatalf("it ended before it could be cut short: %v", <-ended)
 	}
-	if err := syscall.Kill(-process.Pid, sig); err != nil {
-		s.t.Fatal(err)
-	}
+	s.must(syscall.Kill(-process.Pid, sig))
 	s.t.Log(<-ended)
 }
 
@@ -274,7 +393,7 @@ func (s *stage) converged(deletions ...string) {
 			s.t.Errorf("cluster %s is %s; in the state: %v", c.Name, c.Status, held[c.Name])
 		}
 		for _, p := range c.NodePools {
-			if wanted := held[c.Name+"/"+p.Name] || p.Name == "default-pool" && keepsDefault[c.Name]; !wanted || p.Status != "RUNNING" {
+			if wanted := held[c.Name+"/"+p.Name] || (p.Name == "default-pool" && keepsDefault[c.Name]); !wanted || p.Status != "RUNNING" {
 				s.t.Errorf("pool %s/%s is %s; wanted: %v", c.Name, p.Name, p.Status, wanted)
 			}
 		}
