@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -102,12 +103,19 @@ func (r *request) concernsGKE() bool {
 		return false
 	case r.line.Subcommand == cmdline.Repair, r.line.Subcommand == cmdline.StateRemove:
 		return true
+	case slices.ContainsFunc(r.line.InputFiles(), r.isMissing):
+		return false // Terraform will say so.
 	case r.line.SavedPlan() != "":
 		// Terraform will say what is wrong with anything but a file. A plan needs no folder of its own.
 		info, err := os.Stat(r.dir.Resolve(r.line.SavedPlan()))
 		return err == nil && info.Mode().IsRegular() && (r.dir.MentionsGKE() || !r.dir.HasSources())
 	}
 	return r.dir.MentionsGKE()
+}
+
+func (r *request) isMissing(path string) bool {
+	_, err := os.Stat(r.dir.Resolve(path))
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // obstacle returns why slipway cannot do its part, or "".

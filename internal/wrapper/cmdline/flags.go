@@ -128,8 +128,8 @@ func (l *Line) Splittable() bool {
 		rule := ruleFor(f.name)
 		// The environment reaches the second command too, which may refuse a plan's flags.
 		reachesApply := f.fromEnvironment && !rule.toApply
-		// Each half would print its own warning about targets, or overwrite the other's file.
-		printsTwice := rule.narrows || f.name == "json-into"
+		// Each half would print its own warning about the flag, or overwrite the other's file.
+		printsTwice := rule.narrows || f.name == "state" || f.name == "json-into"
 		return rule.unknown || reachesApply || printsTwice
 	})
 }

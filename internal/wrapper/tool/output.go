@@ -143,7 +143,9 @@ func (t *Tool) Discard() { t.held = nil }
 
 // applyOutput returns where the apply of slipway's own plan is to write.
 func (t *Tool) applyOutput(line *cmdline.Line) (io.Writer, func()) {
-	if !line.JSON() && !line.Destroys() {
+	// `apply -destroy` ends with the words of an apply.
+	isDestroy := line.Subcommand == cmdline.Destroy
+	if !line.JSON() && !isDestroy {
 		return t.Out, func() {}
 	}
 	return t.editing(func(output []byte) []byte {
@@ -154,7 +156,7 @@ func (t *Tool) applyOutput(line *cmdline.Line) (io.Writer, func()) {
 			return nil // The plan has printed these.
 		case stale:
 			return nil // slipway plans again.
-		case line.Destroys():
+		case isDestroy:
 			return asDestroy(kind, output)
 		}
 		return output
