@@ -80,8 +80,7 @@ func (a *app) drain(ctx context.Context, flags drainFlags, name string) error {
 	}
 
 	hazards := hazard.Look(ctx, target.client, hazard.Draining(target.cluster, target.id.Pool))
-	autoscaled := target.pool.Autoscaling != nil && target.pool.Autoscaling.Enabled
-	ui.DrainPlan(a.Out, a.style(a.Out), target.id, state, autoscaled, hazards.Hazards)
+	ui.DrainPlan(a.Out, a.style(a.Out), target.id, target.pool, state, hazards.Hazards)
 	if err := a.approve(ctx, flags.approval, "Do you want to drain this pool?"); err != nil {
 		return err
 	}

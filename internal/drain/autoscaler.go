@@ -3,6 +3,7 @@ package drain
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"google.golang.org/api/container/v1"
@@ -38,7 +39,27 @@ func (p *livePool) pauseAutoscaler(ctx context.Context) error {
 	if err := p.markAutoscaling(ctx, new(string(encoded))); err != nil {
 		return err
 	}
-	return p.setAutoscaling(ctx, &container.NodePoolAutoscaling{ForceSendFields: []string{"Enabled"}})
+	err = p.setAutoscaling(ctx, &container.NodePoolAutoscaling{ForceSendFields: []string{"Enabled"}})
+	if errors.Is(err, errRefused) {
+		return p.withAutoscalerOn(ctx, err)
+	}
+	return err
+}
+
+// errRefused means that no request to change the autoscaler can have landed.
+var errRefused = errors.New("GKE refused")
+
+// withAutoscalerOn deals with GKE's refusal to turn the autoscaler off. A pool in
+// ERROR may accept no update at all, so its drain goes on. Any other stops.
+func (p *livePool) withAutoscalerOn(ctx context.Context, refusal error) error {
+	if err := p.markAutoscaling(ctx, nil); err != nil {
+		return err
+	}
+	if health.OfPool(gcp.PoolOf(p.cluster, p.id.Pool)).Status != health.Error {
+		return refusal
+	}
+	p.watcher.Emit.Note(p.id, "its autoscaler stays on, and any node that it adds is drained too: "+gcp.Message(refusal))
+	return nil
 }
 
 // resumeAutoscaler puts saved settings back and then removes them from the
@@ -105,35 +126,44 @@ func overlay(settings, read *container.NodePoolAutoscaling) {
 
 // setAutoscaling turns the autoscaler on or off, and confirms that by reading.
 func (p *livePool) setAutoscaling(ctx context.Context, wanted *container.NodePoolAutoscaling) error {
-	client := p.watcher.Client
-	isSet := func() (bool, error) {
-		current, err := p.autoscaling(ctx)
-		return err == nil && wanted.Enabled == (current != nil), err
-	}
-	var op *container.Operation
-	err := client.Submit(ctx, func() error {
-		// An attempt whose reply was lost may have landed.
-		set, err := isSet()
-		if err != nil || set {
-			return err
-		}
-		request := &container.SetNodePoolAutoscalingRequest{Autoscaling: wanted}
-		op, err = client.GKE.Projects.Locations.Clusters.NodePools.SetAutoscaling(p.id.Path(), request).Context(ctx).Do()
-		return err
-	}, func(error) { p.watcher.Emit.Stage(p.id, "waiting for other work on the cluster") })
+	op, err := p.submitAutoscaling(ctx, wanted)
 	if err != nil {
 		return fmt.Errorf("changing the autoscaler of %s: %w", p.id.Name(), err)
 	}
-
 	// The verdict is not used: the autoscaler of a pool in trouble can still be changed.
-	quiet := &track.Watcher{Client: client, Emit: func(event.Event) {}}
+	quiet := &track.Watcher{Client: p.watcher.Client, Emit: func(event.Event) {}}
 	result, err := quiet.Follow(ctx, p.id, health.Present, op)
 	if err != nil {
 		return err
 	}
-	set, err := isSet()
-	if err != nil || set {
+	done, err := p.autoscalerIs(ctx, wanted.Enabled)
+	if err != nil || done {
 		return err
 	}
 	return &track.Failure{Complaint: text.Join(": ", "GKE did not change the autoscaler of "+p.id.Name(), gcp.Complaint(result.Op))}
+}
+
+// submitAutoscaling gets GKE to accept the change. op is nil if it turns out to have been made.
+func (p *livePool) submitAutoscaling(ctx context.Context, wanted *container.NodePoolAutoscaling) (op *container.Operation, err error) {
+	client := p.watcher.Client
+	mayHaveLanded := false
+	err = client.Submit(ctx, func() error {
+		done, err := p.autoscalerIs(ctx, wanted.Enabled)
+		if err != nil || done {
+			return err
+		}
+		request := &container.SetNodePoolAutoscalingRequest{Autoscaling: wanted}
+		op, err = client.GKE.Projects.Locations.Clusters.NodePools.SetAutoscaling(p.id.Path(), request).Context(ctx).Do()
+		mayHaveLanded = mayHaveLanded || (gcp.IsTransient(err) && !gcp.IsBusy(err))
+		return err
+	}, func(error) { p.watcher.Emit.Stage(p.id, "waiting for other work on the cluster") })
+	if gcp.Code(err) != 0 && !mayHaveLanded {
+		return nil, fmt.Errorf("%w: %w", errRefused, err)
+	}
+	return op, err
+}
+
+func (p *livePool) autoscalerIs(ctx context.Context, on bool) (bool, error) {
+	current, err := p.autoscaling(ctx)
+	return err == nil && on == (current != nil), err
 }

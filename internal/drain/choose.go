@@ -133,13 +133,14 @@ func (c *chooser) obstacle(g *group, pod *workload.Pod, budgets []*workload.Budg
 	return Blocker{}
 }
 
-// keptReady is how many ready pods a workload with no budget keeps: half of
-// them, rounded up. One with a single replica cannot keep any.
+// keptReady is how many ready pods a workload with no budget keeps: a majority,
+// or one out of two. One with a single replica cannot keep any.
 func (g *group) keptReady() int {
 	if g.replicas <= 1 {
 		return 0
 	}
-	return max(1, (g.goal+1)/2)
+	majority := g.goal/2 + 1
+	return max(1, min(majority, g.goal-1))
 }
 
 // exhausted returns the blocker for a budget that allows no eviction now.

@@ -24,6 +24,8 @@ type Options struct {
 	// UntilDone waits for as long as the context lasts. Otherwise a drain that
 	// makes no progress gives up by itself.
 	UntilDone bool
+	// Ledger must be shared by drains that run side by side in one cluster. It may be nil.
+	Ledger *Ledger
 }
 
 // Result is how far a drain came.

@@ -179,13 +179,74 @@ func TestADrainUsesEveryBudgetAsSoonAsItHasRoom(t *testing.T) {
 	})
 }
 
-func TestAWorkloadWithNoBudgetKeepsHalfItsReplicas(t *testing.T) {
-	onStage(t, []kubeapi.App{deployment("one", 1), deployment("two", 2), deployment("seven", 7)}, func(s *stage) {
+func TestAWorkloadWithNoBudgetKeepsAMajority(t *testing.T) {
+	onStage(t, []kubeapi.App{deployment("one", 1), deployment("two", 2), deployment("four", 4), deployment("seven", 7)}, func(s *stage) {
 		_, err := s.drain()
 		s.must(err)
 		s.wantDrained()
-		if diff := cmp.Diff(map[string]int{"shop/one": 0, "shop/two": 1, "shop/seven": 4}, s.state().Fewest); diff != "" {
+		if diff := cmp.Diff(map[string]int{"shop/one": 0, "shop/two": 1, "shop/four": 3, "shop/seven": 4}, s.state().Fewest); diff != "" {
 			t.Error(diff)
+		}
+	})
+}
+
+func TestTwoPoolsDrainedTogetherLeaveAWorkloadAReplica(t *testing.T) {
+	onStage(t, nil, func(s *stage) {
+		s.cloud.Resize("shop", "old", 1)
+		s.cloud.Resize("shop", "new", 1)
+		s.cloud.Deploy("shop", deployment("two", 2))
+		s.cloud.EditCluster("shop", func(c *container.Cluster) {
+			c.NodePools[0].Autoscaling = nil
+			c.NodePools = append(c.NodePools, &container.NodePool{Name: "third", InitialNodeCount: 1, Locations: c.Locations})
+		})
+		// Each drain decides before the other's eviction has arrived.
+		s.interceptWith(func(r *http.Request) (*http.Response, error) {
+			if isEviction(r) {
+				time.Sleep(5 * time.Second)
+			}
+			return nil, nil
+		})
+		options := drain.Options{Ledger: &drain.Ledger{}}
+		var drains sync.WaitGroup
+		for _, pool := range []string{"old", "new"} {
+			watcher := s.watcher()
+			drains.Go(func() {
+				if _, err := drain.Pool(s.Context(), watcher, oldPool.WithPool(pool), options); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		drains.Wait()
+		if fewest := s.state().Fewest["shop/two"]; fewest != 1 {
+			t.Errorf("the workload fell to %d ready pods", fewest)
+		}
+	})
+}
+
+func TestANodeThatJoinsInMidDrainIsCordonedAndHoldsTheSettings(t *testing.T) {
+	onStage(t, sim.Shop(), func(s *stage) {
+		time.AfterFunc(20*time.Second, func() { s.cloud.Resize("shop", "old", 4) })
+		_, err := s.drain()
+		s.must(err)
+		s.wantDrained()
+		for name, marks := range s.state().Marks {
+			if len(s.state().Marks) != 4 || !marks.Cordoned || marks.Annotations["slipway/autoscaling"] == "" {
+				t.Errorf("%s is one of %d marked nodes, with %+v", name, len(s.state().Marks), marks)
+			}
+		}
+	})
+}
+
+func TestAnAutoscalerThatCannotBeStoppedStopsTheDrainOfAHealthyPoolOnly(t *testing.T) {
+	onStage(t, sim.Shop(), func(s *stage) {
+		s.cloud.Inject(sim.Refuse(http.StatusForbidden).On("nodePools.setAutoscaling"))
+		if _, err := s.drain(); gcp.Code(err) != http.StatusForbidden {
+			t.Errorf("got %v", err)
+		}
+		s.wantUndone()
+		s.cloud.EditPool("shop", "old", func(pool *container.NodePool) { pool.Status = "ERROR" })
+		if result, err := s.drain(); err != nil || result.Moved != 14 {
+			t.Errorf("got %+v, %v", result, err)
 		}
 	})
 }

@@ -66,14 +66,19 @@ func savedAutoscaling(nodes []*workload.Node) *container.NodePoolAutoscaling {
 // isPrepared reports whether a node is cordoned and marked, so that its pods may be evicted.
 func isPrepared(node *workload.Node) bool { return node.Cordoned && hasMark(node, readyMark) }
 
-// preparation returns the patch that cordons and marks a node, or nil if it needs none.
-func preparation(node *workload.Node, counts readyCounts) *kube.NodePatch {
+// preparation returns the patch that cordons and marks a node, or nil if it needs
+// none. autoscaling is the mark that the pool's other nodes have, or "". A node
+// that has joined or been recreated gets it too, so that it outlives the others.
+func preparation(node *workload.Node, counts readyCounts, autoscaling string) *kube.NodePatch {
 	if isPrepared(node) {
 		return nil
 	}
 	patch := &kube.NodePatch{Annotations: map[string]*string{}}
 	if !hasMark(node, readyMark) {
 		patch.Annotations[readyMark] = new(counts.encode())
+	}
+	if autoscaling != "" && !hasMark(node, autoscalingMark) {
+		patch.Annotations[autoscalingMark] = &autoscaling
 	}
 	if !node.Cordoned {
 		patch.Cordoned = new(true)

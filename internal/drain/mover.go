@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -52,7 +53,7 @@ func newMover(pool *livePool, options Options) *mover {
 		livePool: pool,
 		options:  options,
 		mirrors:  newMirrors(),
-		memory:   newMemory(),
+		memory:   newMemory(cmp.Or(options.Ledger, &Ledger{})),
 		holds:    newHolds(pool.wall(refusalPause)),
 		progress: newProgress(pool),
 		growth:   growthOf(pool.cluster, pool.id.Pool),
@@ -92,19 +93,15 @@ func (m *mover) step(ctx context.Context) (done bool, err error) {
 		m.readDisks(ctx, now)
 		m.started = true
 	}
-	s := m.memory.survey(m.id.Pool, now)
+	s, blockers := m.surveyAndEvict(ctx, now)
+	m.progress.update(s, len(m.memory.seen), blockers)
 	if s.isDone() {
-		m.progress.update(s, len(m.memory.seen), nil)
 		return m.confirm(ctx, now)
 	}
 	m.noteAnswer()
 	if !s.isPrepared() {
-		m.progress.update(s, len(m.memory.seen), nil)
 		return false, m.cordon(ctx, s)
 	}
-
-	blockers := m.evict(ctx, s)
-	m.progress.update(s, len(m.memory.seen), blockers)
 	if m.progress.stalledFor() > m.wall(replacementLimit) {
 		m.memory.expectFewer(s)
 	}
@@ -112,6 +109,18 @@ func (m *mover) step(ctx context.Context) (done bool, err error) {
 		return false, nil
 	}
 	return false, m.progress.giveUpIfStalled()
+}
+
+// surveyAndEvict sorts a snapshot and, once every node is prepared, sends the
+// evictions that are due. It returns what holds up the rest.
+func (m *mover) surveyAndEvict(ctx context.Context, now snapshot) (*survey, []Blocker) {
+	m.memory.ledger.mu.Lock()
+	defer m.memory.ledger.mu.Unlock()
+	s := m.memory.survey(m.id.Pool, now)
+	if !s.isPrepared() {
+		return s, nil
+	}
+	return s, m.evict(ctx, s)
 }
 
 // sitOut returns nil while it is worth waiting for the API to answer again.
@@ -156,13 +165,17 @@ func (m *mover) confirm(ctx context.Context, now snapshot) (done bool, err error
 	if err != nil {
 		return false, m.sitOut(ctx, err)
 	}
+	m.memory.ledger.mu.Lock()
+	defer m.memory.ledger.mu.Unlock()
 	return m.memory.survey(m.id.Pool, fresh).isDone(), nil
 }
 
 // cordon prepares every node before any pod is evicted, so that no pod moves twice.
 func (m *mover) cordon(ctx context.Context, s *survey) error {
 	counts := m.memory.countsByNode(s)
-	return m.patchNodes(ctx, func(node *workload.Node) *kube.NodePatch { return preparation(node, counts[node.Name]) })
+	return m.patchNodes(ctx, func(node *workload.Node) *kube.NodePatch {
+		return preparation(node, counts[node.Name], m.memory.autoscaling)
+	})
 }
 
 // evict sends the evictions that are due, and returns what holds up the rest.
@@ -179,7 +192,8 @@ func (m *mover) evict(ctx context.Context, s *survey) []Blocker {
 	c.choose(s.groups)
 	for _, e := range c.evictions {
 		m.inFlight++
-		m.memory.asked[e.pod.UID] = true
+		m.memory.hasEvicted = true
+		m.memory.ledger.add(e.pod.UID)
 		m.holds.sent(e)
 		m.workers.Go(func() { m.replies <- reply{e, m.send(ctx, e)} })
 	}
@@ -215,9 +229,13 @@ func (m *mover) awaitChange(ctx context.Context) error {
 	return nil
 }
 
+// receive takes in the reply to an eviction.
 func (m *mover) receive(r reply) {
 	m.inFlight--
-	if !m.holds.answered(r.eviction, r.err) {
-		delete(m.memory.asked, r.pod.UID)
+	if m.holds.answered(r.eviction, r.err) {
+		return
 	}
+	m.memory.ledger.mu.Lock()
+	defer m.memory.ledger.mu.Unlock()
+	m.memory.ledger.remove(r.pod.UID)
 }

@@ -44,19 +44,23 @@ type group struct {
 type memory struct {
 	// readyBefore holds the ready pods of each workload when the drain first met it.
 	readyBefore readyCounts
-	// asked holds the UIDs of the pods whose eviction is under way or was accepted.
-	asked map[string]bool
+	ledger      *Ledger
+	// hasEvicted is true once this drain has sent an eviction.
+	hasEvicted bool
+	// autoscaling is the mark that holds the pool's autoscaling settings, or "".
+	autoscaling string
 	// seen holds the UIDs of all the pods that have been on the pool.
 	seen map[string]bool
 	// returns counts the pods of each workload that came to the pool after it was cordoned.
 	returns map[workload.Workload]int
 }
 
-func newMemory() *memory {
-	return &memory{readyBefore: readyCounts{}, asked: map[string]bool{}, seen: map[string]bool{}, returns: map[workload.Workload]int{}}
+func newMemory(ledger *Ledger) *memory {
+	return &memory{readyBefore: readyCounts{}, ledger: ledger, seen: map[string]bool{}, returns: map[workload.Workload]int{}}
 }
 
-// survey sorts a snapshot, and remembers the workloads and pods that are new in it.
+// survey sorts a snapshot, and remembers the workloads and pods that are new
+// in it. The caller holds the ledger's lock.
 func (m *memory) survey(pool string, now snapshot) *survey {
 	s := &survey{snapshot: now, poolNodes: map[string]*workload.Node{}}
 	for _, node := range now.nodes {
@@ -94,6 +98,7 @@ func (m *memory) recall(pool string, nodes []*workload.Node) {
 		if node.Pool() != pool {
 			continue
 		}
+		m.autoscaling = cmp.Or(m.autoscaling, node.Annotations[autoscalingMark])
 		for w, ready := range savedReadyCounts(node) {
 			m.readyBefore[w] = max(m.readyBefore[w], ready)
 		}
@@ -103,7 +108,7 @@ func (m *memory) recall(pool string, nodes []*workload.Node) {
 // meet notes a pod that is on the pool.
 func (m *memory) meet(pod *workload.Pod) {
 	_, knownWorkload := m.readyBefore[pod.Workload()]
-	if !m.seen[pod.UID] && knownWorkload && len(m.asked) > 0 && toleratesCordon(pod) {
+	if !m.seen[pod.UID] && knownWorkload && m.hasEvicted && toleratesCordon(pod) {
 		m.returns[pod.Workload()]++
 	}
 	m.seen[pod.UID] = true
@@ -118,7 +123,7 @@ func (m *memory) keepsReturning(w workload.Workload) bool { return m.returns[w] 
 
 // file puts a pod in its place in a group. poolNode is nil for a pod that is not on the pool.
 func (m *memory) file(g *group, pod *workload.Pod, poolNode *workload.Node) {
-	goes := pod.Terminating || m.asked[pod.UID]
+	goes := pod.Terminating || m.ledger.has(pod.UID)
 	if pod.Serving() && !goes {
 		g.serving++
 	}

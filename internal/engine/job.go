@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/drain"
 	"slipway/internal/explain"
 	"slipway/internal/gcp"
 	"slipway/internal/health"
@@ -31,6 +32,8 @@ type job struct {
 	// baseline holds the workloads that were ready before the first change that may upset them, or is nil.
 	baseline     atomic.Pointer[track.Baseline]
 	takeBaseline func() *track.Baseline
+	// evictions is shared by the drains of the cluster's pools.
+	evictions drain.Ledger
 	// labelling is held while labels are written.
 	labelling turn
 	live      *liveState

@@ -31,7 +31,7 @@ func (j *job) drain(ctx context.Context, step *plan.Step) error {
 		return err
 	}
 	j.start(event.Event{Subject: step.ID, Action: event.Draining})
-	result, err := drain.Pool(ctx, j.watcher, step.ID, drain.Options{UntilDone: j.options.Patient})
+	result, err := drain.Pool(ctx, j.watcher, step.ID, drain.Options{UntilDone: j.options.Patient, Ledger: &j.evictions})
 	if unreachable, cannotBegin := errors.AsType[*kube.NotVerifiedError](err); cannotBegin && ctx.Err() == nil {
 		err = &drain.Unfinished{Pool: step.ID, Cause: unreachable}
 	}

@@ -17,10 +17,10 @@ import (
 const mostProblemsShown = 20
 
 // DrainPlan says what draining a pool will do, and which workloads would suffer or block it.
-func DrainPlan(w io.Writer, style Style, id spec.ID, state drain.State, autoscaled bool, hazards []hazard.Hazard) {
+func DrainPlan(w io.Writer, style Style, id spec.ID, pool *container.NodePool, state drain.State, hazards []hazard.Hazard) {
 	fmt.Fprintf(w, "Draining %s will:\n", style.Bold(text.Line(id.Name())))
-	if autoscaled {
-		fmt.Fprintln(w, "  turn off its autoscaler")
+	if spec.Autoscaled(pool) {
+		fmt.Fprintf(w, "  turn off its autoscaler (%s)\n", limitsOf(pool.Autoscaling))
 	}
 	fmt.Fprintf(w, "  cordon %s\n", text.Count(state.Nodes, "node"))
 	fmt.Fprintf(w, "  move %s to the cluster's other nodes, within their disruption budgets\n", text.Count(state.Pods, "pod"))
