@@ -108,7 +108,9 @@ func (e *evaluation) data(instance *model.Instance) *eval.Attributes {
 			if value == cty.NilVal {
 				value = cty.DynamicVal
 			}
-			return value, instance.Address + " was not read: " + reason(err), e.failedRead(instance.Range, model.BlockAddress(instance.Address), err)
+			// The instances of a block mostly fail alike, and are then reported as one.
+			block := model.BlockAddress(instance.Address)
+			return value, block + " was not read: " + reason(err), e.failedRead(instance.Range, block, err)
 		},
 	}
 }

@@ -18,7 +18,7 @@ func (s *scope) body(b *body, convert func(*argument, cty.Value) *model.Value) *
 	if s.ev.halted() {
 		return &model.Value{Range: b.at, Cty: cty.DynamicVal}
 	}
-	args := make(map[string]*model.Value, len(b.arguments)+len(b.blocks))
+	args := make(map[string]*model.Value, len(b.arguments))
 	for _, a := range b.arguments {
 		if a.constant != nil {
 			args[a.name] = a.constant

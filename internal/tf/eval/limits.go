@@ -30,7 +30,7 @@ const (
 	// maxComputed bounds the summed sizes of all computed values.
 	maxComputed = 30 * model.MaxSize
 	// maxHeap bounds the bytes that the program holds while it evaluates.
-	maxHeap = 250 << 20
+	maxHeap = 290 << 20
 	// maxChain bounds the summed depths of expressions that wait on each other.
 	maxChain = 50_000
 )

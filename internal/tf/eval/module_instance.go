@@ -12,12 +12,7 @@ import (
 	"slipway/internal/tf/model"
 )
 
-// lazy is a variable, a local value or an output.
-type lazy struct {
-	once
-	value cty.Value
-}
-
+// valueName identifies something in a module, such as {"local.", "zones"}.
 type valueName struct{ kind, name string }
 
 // moduleInstance is one instance of a module.
@@ -31,7 +26,10 @@ type moduleInstance struct {
 	caller *scope
 	scope  *scope
 
-	values     map[valueName]*lazy
+	// values holds the variables, local values and outputs that have been
+	// computed, and computing guards those that are being computed.
+	values     map[valueName]cty.Value
+	computing  map[valueName]*once
 	groups     map[valueName]*group
 	configured map[providerKey]*providerInstance
 	shared     map[*shared]*evaluated
@@ -48,7 +46,8 @@ type moduleInstance struct {
 func (ev *evaluation) newModule(t *tree, from *group, caller *scope, prefix string) *moduleInstance {
 	m := &moduleInstance{
 		tree: t, ev: ev, prefix: prefix, from: from, caller: caller,
-		values: map[valueName]*lazy{}, groups: map[valueName]*group{}, configured: map[providerKey]*providerInstance{},
+		values: map[valueName]cty.Value{}, computing: map[valueName]*once{},
+		groups: map[valueName]*group{}, configured: map[providerKey]*providerInstance{},
 		shared: map[*shared]*evaluated{}, indexes: map[indexName]*filterIndex{}, passed: map[*argument]cty.Value{},
 	}
 	m.scope = ev.newScope(m, instanceKey{})
@@ -63,15 +62,22 @@ func (m *moduleInstance) call() *call { return m.from.module.calls.by[m.from.cal
 
 // remember computes a named value once.
 func (m *moduleInstance) remember(kind, name string, at hcl.Range, compute func() cty.Value) cty.Value {
-	l := m.values[valueName{kind, name}]
-	if l == nil {
-		l = &lazy{once: once{prefix: m.prefix + kind, name: name, at: at}, value: cty.DynamicVal}
-		m.values[valueName{kind, name}] = l
+	key := valueName{kind, name}
+	if value, done := m.values[key]; done {
+		return value
 	}
-	if !l.done && !m.ev.run(&l.once, func() { l.value = compute() }) {
-		return l.cycle
+	guard := m.computing[key]
+	if guard == nil {
+		guard = &once{prefix: m.prefix + kind, name: name, at: at}
+		m.computing[key] = guard
 	}
-	return l.value
+	value := cty.DynamicVal
+	if !m.ev.run(guard, func() { value = compute() }) {
+		return guard.cycle
+	}
+	m.values[key] = value
+	delete(m.computing, key)
+	return value
 }
 
 func (m *moduleInstance) local(name string) cty.Value {
