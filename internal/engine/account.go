@@ -180,7 +180,9 @@ func whySkipped(step, unmet *plan.Step) string {
 		return ""
 	case unmet.Decision() != step.Decision() && !ofOwnCluster:
 		return "it has to wait for " + cmp.Or(unmet.Address(), unmet.ID.Name())
-	case removes && step.LivePool != nil && step.Purpose != plan.Bridging:
+	case removes && step.Purpose == plan.Bridging:
+		return "it is kept, with any pods that have moved to it, until the roll is finished"
+	case removes && step.LivePool != nil:
 		return "it is kept until the pools that take over are ready"
 	}
 	return ""

@@ -43,12 +43,12 @@ func (j *job) createCluster(ctx context.Context) error {
 				j.start(event.Event{Subject: step.ID, Action: event.Creating, Stage: track.WithCluster})
 			}
 		}
-		result, _, err := w.do(ctx, j.watcher)
+		result, sent, err := w.do(ctx, j.watcher)
 		if err != nil {
 			return err
 		}
 		j.live.setCluster(result.Cluster)
-		j.live.setCreateOperation(result.Op)
+		j.live.setCreate(result, sent)
 		j.markCreated(id)
 		j.noteComplaint(id, result.Complaint)
 		return nil

@@ -194,6 +194,48 @@ func (s *stage) wantRolled() {
 	}
 }
 
+func TestRollsNeedNoOptionalFieldOrEndpoint(t *testing.T) {
+	file := func(lines ...string) string {
+		return cluster() + pool("web", append(lines, autoscaled)...) + pool("jobs", append(lines, one, `name_prefix = "jobs-"`)...)
+	}
+	named := plan.Named{Replace: []string{"google_container_node_pool.web", "google_container_node_pool.jobs"}, Prune: []string{"old"}}
+	for name, fault := range map[string]sim.Fault{
+		"no instance groups": sim.DropFields("instanceGroupUrls"),
+		"no ids or times":    sim.DropFields("id", "createTime", "startTime", "endTime", "etag"),
+		"no operations":      sim.Refuse(http.StatusNotImplemented).On("operations.list"),
+		"no Compute Engine":  sim.Refuse(http.StatusForbidden).Service("compute"),
+		"no endpoint":        sim.DropFields("endpoint", "controlPlaneEndpointsConfig", "privateClusterConfig", "nodeDrainConfig"),
+		"no zones":           sim.DropFields("locations"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			onStage(t, func(s *stage) {
+				s.cloud.Inject(fault)
+				s.apply(file()+pool("old", one), plan.Named{})
+				s.cloud.Deploy("main", sim.Shop()...)
+				time.Sleep(10 * time.Minute)
+				s.want("deletions", len(s.apply(file(spot), named).Removed), 4) // Three pools and a bridge.
+				s.want("broken budgets", s.cloud.Kubernetes("main").State.Broken, "[]")
+				s.want("a change after the roll", s.plan(file(spot), named).Pending(), false)
+			})
+		})
+	}
+}
+
+func TestTemporaryPoolIsRemovedOnlyByTheRunThatBuiltIt(t *testing.T) {
+	for _, interrupted := range []bool{false, true} {
+		onStage(t, func(s *stage) {
+			// Neither the pool's mark nor the list of operations shows where it came from.
+			s.cloud.Inject(sim.DropFields("config.resourceLabels"), sim.Refuse(http.StatusNotImplemented).On("operations.list"))
+			if interrupted {
+				s.stopAfter(0, s.plan(cluster(), plan.Named{}))
+				time.Sleep(time.Hour)
+			}
+			s.apply(cluster(), plan.Named{})
+			s.want("the pool is kept", s.cloud.Pool("main", "default-pool") != nil, interrupted)
+		})
+	}
+}
+
 func TestFailureStopsOnlyWhatNeedsIt(t *testing.T) {
 	onStage(t, func(s *stage) {
 		s.apply(cluster()+pool("old", one), plan.Named{})

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/drain"
 	"slipway/internal/explain"
 	"slipway/internal/gcp"
@@ -73,6 +74,9 @@ func (j *job) explain(ctx context.Context, outcome *Outcome) {
 	declared := outcome.Address != "" && outcome.Action != plan.Delete
 	if condition.Troubled() && declared {
 		outcome.Advice = j.plan.Advice(outcome.step, j.reading(ctx, outcome.ID, cluster))
+	}
+	if buildsStandIn(outcome.step) {
+		outcome.Advice = text.Join("\n", outcome.Advice, "The old pool has not been touched, and still serves. "+j.waysOutOfRoll(outcome.step))
 	}
 	if cluster == nil && j.cluster.Want != nil {
 		cluster = j.cluster.Want.API

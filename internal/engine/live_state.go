@@ -18,6 +18,8 @@ type liveState struct {
 	pools map[string]*container.NodePool
 	// create is the operation that created the cluster in this run, or nil.
 	create *container.Operation
+	// created is the cluster as that left it, if this run sent the request.
+	created *container.Cluster
 	// settled holds the cluster and pools that have had their time to recover.
 	settled map[spec.ID]bool
 }
@@ -71,10 +73,20 @@ func (l *liveState) createOperation() *container.Operation {
 	return l.create
 }
 
-func (l *liveState) setCreateOperation(op *container.Operation) {
+func (l *liveState) ownCreate() *container.Cluster {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.create = op
+	return l.created
+}
+
+// setCreate keeps how the cluster's create ended. sent is true if this run sent the request.
+func (l *liveState) setCreate(result track.Result, sent bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.create = result.Op
+	if sent {
+		l.created = result.Cluster
+	}
 }
 
 func (l *liveState) hasSettled(id spec.ID) bool {

@@ -49,7 +49,8 @@ func (j *job) standingOf(ctx context.Context, step *plan.Step) (standing, error)
 		case step.Purpose == plan.Vacating:
 			found = needless
 		default:
-			verdict = j.plan.Ask(step, j.reading(ctx, step.ID, cluster), j.isVerified(step.Pool))
+			witnessed := plan.Witnessed{SuccessorReady: j.isVerified(step.Pool), Created: j.live.ownCreate()}
+			verdict = j.plan.Ask(step, j.reading(ctx, step.ID, cluster), witnessed)
 			if verdict == gate.Allowed {
 				found = deletable
 			}

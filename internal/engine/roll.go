@@ -36,7 +36,7 @@ func (j *job) drain(ctx context.Context, step *plan.Step) error {
 		err = &drain.Unfinished{Pool: step.ID, Cause: unreachable}
 	}
 	if unfinished, stopped := errors.AsType[*drain.Unfinished](err); stopped {
-		return &advisedError{error: unfinished, advice: j.adviseOnDrain(step)}
+		return &advisedError{error: unfinished, advice: j.waysOutOfRoll(step)}
 	}
 	if err != nil {
 		return err
@@ -45,17 +45,24 @@ func (j *job) drain(ctx context.Context, step *plan.Step) error {
 	return nil
 }
 
-// adviseOnDrain returns the ways out of a drain that cannot finish, other than repeating or undoing it.
-func (j *job) adviseOnDrain(step *plan.Step) string {
-	advice := "To go on at the cost of an outage:\n  " + j.plan.WithoutRoll()
+// buildsStandIn reports whether step brings up the bridge or the successor that takes a pool's pods.
+func buildsStandIn(step *plan.Step) bool {
+	bringsUp := step.Kind == plan.CreatePool || step.Kind == plan.Verify
+	return bringsUp && (step.Purpose == plan.Bridging || step.Purpose == plan.Succeeding)
+}
+
+// waysOutOfRoll returns the ways out of a roll that is stuck at step, other than repeating it.
+func (j *job) waysOutOfRoll(step *plan.Step) string {
+	outage := "To go on at the cost of an outage:\n  " + j.plan.WithoutRoll()
+	oldPoolExists := step.Purpose == plan.Replacing || buildsStandIn(step)
 	switch {
 	case j.plan.Terraform:
-	case step.Purpose == plan.Replacing && step.Pool.Bridge != "":
-		return "To be rid of the bridge too, undo the edit and apply without --replace.\n" + advice
 	case step.Purpose == plan.Succeeding:
-		return "To be rid of the successor too, undo the edit and apply with the same --replace.\n" + advice
+		return "To go back and be rid of the successor, undo the edit and apply with the same --replace.\n" + outage
+	case oldPoolExists && step.Pool.Bridge != "":
+		return "To go back and be rid of the bridge, undo the edit and apply without --replace.\n" + outage
 	}
-	return advice
+	return outage
 }
 
 // uncordon takes back an earlier run's drain of a pool that stays.

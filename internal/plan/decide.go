@@ -190,7 +190,7 @@ func (p *planner) decideNamed(d *Decision, t target) bool {
 	default:
 		p.refuseDeletion(d, t, verdict)
 	}
-	d.Action, d.Reason, d.named = Replace, "as requested", named
+	d.Action, d.Reason = Replace, "as requested"
 	return true
 }
 

@@ -25,20 +25,41 @@ type target struct {
 	want *spec.Pool
 }
 
-// Ask asks the gate whether the pool or cluster that step drains or deletes may
-// go, as reading shows it. successorReady tells whether the step's declared pool
-// has been verified in this run.
-func (p *Plan) Ask(step *Step, reading health.Reading, successorReady bool) gate.Decision {
+// Witnessed is what a run has seen for itself.
+type Witnessed struct {
+	// SuccessorReady is true if it has verified the declared pool that the step serves.
+	SuccessorReady bool
+	// Created is the cluster as the run's own create left it, or nil.
+	Created *container.Cluster
+}
+
+// Ask asks the gate whether the pool or cluster that step drains or deletes may go, as reading shows it.
+func (p *Plan) Ask(step *Step, reading health.Reading, witnessed Witnessed) gate.Decision {
 	t := target{cluster: step.Cluster, pool: step.ID.Pool}
 	if step.Purpose != Bridging && step.Purpose != TemporaryDefault {
 		t.want = step.WantPool()
 	}
 	facts := p.facts(t, reading)
-	if successorReady {
+	if facts.Origin == health.OriginUnknown && cameWith(witnessed.Created, reading.Cluster, step) {
+		facts.Origin = health.CameWithCluster
+	}
+	if witnessed.SuccessorReady {
 		successor := health.OfPool(gcp.PoolOf(reading.Cluster, step.Pool.ID.Pool))
 		facts.SuccessorReady = successor.Exists && !successor.Troubled() && successor.Status != health.Stopping
 	}
 	return gate.Decide(step.Deletion, facts)
+}
+
+// cameWith reports whether the temporary pool that step deletes is still the one
+// that this run's create made. created and now are the cluster then, and as just read.
+func cameWith(created, now *container.Cluster, step *Step) bool {
+	if created == nil || step.Pool == nil || !step.Pool.Temporary {
+		return false
+	}
+	instance := func(cluster *container.Cluster) health.Instance {
+		return health.Examine(health.Reading{Cluster: cluster}, step.ID.Pool).Instance
+	}
+	return !health.ClusterInstance(created).Differs(health.ClusterInstance(now)) && !instance(created).Differs(instance(now))
 }
 
 // ask asks the gate about what was observed.
@@ -140,17 +161,18 @@ func (p *planner) deletion(steps *sequence, name string, purpose Purpose) gate.R
 		Replacing: gate.Replace, Rebuilding: gate.FailedCreate, Succeeding: gate.Superseded, Bridging: gate.Bridge,
 		TemporaryDefault: gate.DefaultPool, RemovingDefault: gate.DefaultPool, Pruning: gate.Prune, Destroying: gate.Destroy,
 	}[purpose]}
-	live := p.instance(target{cluster: c, pool: name})
-	if decision.named.Same(live) && purpose == Succeeding {
+	t := target{cluster: c, pool: name}
+	named := p.namedInstance(decision.Address, t)
+	if named != "" && purpose == Succeeding && troubled(gcp.PoolOf(c.Seen.Cluster, name)) {
 		request.Ground = gate.Replace // Naming a broken instance lifts protection, which superseding does not.
 	}
 	if request.Ground == gate.Replace || request.Ground == gate.Destroy {
-		request.Named = decision.named
+		request.Named = named
 	}
 	// A bridge, or a pool of a new cluster, may be built in this run. One that moves zone gets new instance groups.
 	mayBecomeAnother := purpose == Bridging || c.Action.Builds() || changes(c.Changes, "node_locations")
 	if name == "" || !mayBecomeAnother {
-		request.Planned = live
+		request.Planned = p.instance(t)
 	}
 	return request
 }

@@ -64,8 +64,8 @@ func (p *planner) destroyPools(c *Cluster) {
 }
 
 func (p *planner) checkDestroy(d *Decision, t target) {
-	d.named = p.namedInstance(d.Address, t)
-	if verdict := p.ask(t, gate.Request{Ground: gate.Destroy, Named: d.named}); verdict != gate.Allowed {
+	named := p.namedInstance(d.Address, t)
+	if verdict := p.ask(t, gate.Request{Ground: gate.Destroy, Named: named}); verdict != gate.Allowed {
 		p.refuseDeletion(d, t, verdict)
 	}
 }

@@ -140,10 +140,10 @@ func (p *planner) orderBuild(steps *sequence) {
 		p.orderBridge(steps, p.request(steps.cluster, pool))
 	}
 	purpose := p.orderWayClear(steps, &pool.Decision, health.OfPool(pool.Have))
-	switch {
-	case p.named.NoRoll && pool.replaces != "":
-		p.orderRemoval(steps, pool.replaces, Replacing)
-	case len(pool.Supersedes) > 0:
+	for _, old := range pool.deletesFirst {
+		p.orderRemoval(steps, old, Replacing)
+	}
+	if len(pool.outlasting()) > 0 {
 		purpose = Succeeding
 	}
 	create := steps.add(CreatePool, purpose)
@@ -211,7 +211,7 @@ func (p *planner) orderRemovals(steps *sequence, declared []*Step, early *Pool) 
 		case pool.Action == Delete:
 			p.orderLeavingPool(&sequence{cluster: steps.cluster, pool: pool, last: proof()}, nil)
 		default:
-			for _, old := range p.outlasting(pool) {
+			for _, old := range pool.outlasting() {
 				p.orderRemoval(&sequence{cluster: steps.cluster, pool: pool, last: proof()}, old, Succeeding)
 			}
 		}
@@ -219,8 +219,8 @@ func (p *planner) orderRemovals(steps *sequence, declared []*Step, early *Pool) 
 }
 
 // outlasting returns the pools that a successor supersedes and that are still there when it is created.
-func (p *planner) outlasting(successor *Pool) []string {
-	return slices.DeleteFunc(slices.Clone(successor.Supersedes), func(old string) bool { return p.named.NoRoll && old == successor.replaces })
+func (p *Pool) outlasting() []string {
+	return slices.DeleteFunc(slices.Clone(p.Supersedes), func(old string) bool { return slices.Contains(p.deletesFirst, old) })
 }
 
 // orderLeavingPool adds the steps of a pool that is temporary or is to be deleted.

@@ -15,7 +15,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"google.golang.org/api/container/v1"
 
-	"slipway/internal/health"
 	"slipway/internal/owner"
 	"slipway/internal/spec"
 )
@@ -82,8 +81,6 @@ type Decision struct {
 	// Advice says, for something Broken, why it is kept and how to have it replaced.
 	Advice string `json:"advice,omitempty"`
 
-	// named is the ID that the user gave for the live instance, or "".
-	named health.Instance
 	// settles marks a Rebuild that first gets the rest of its time to recover.
 	settles bool
 	// routine marks a wait for GKE's own work, such as an auto-upgrade.
@@ -148,6 +145,8 @@ type Pool struct {
 	removal Purpose
 	// replaces names the generation that a Replace with a generated name takes the place of.
 	replaces string
+	// deletesFirst names the superseded pools that --no-roll deletes before this one is created.
+	deletesFirst []string
 	// abandonsRoll is true if the files have gone back to this pool from its successor.
 	abandonsRoll bool
 }

@@ -159,6 +159,8 @@ func (p *Plan) wayPastProtection(d *Decision, t target, facts gate.Facts) string
 	edit := liftingEdit(facts)
 	protectedAtLastApply := max(facts.Protection.LastApplied, facts.PoolProtection.LastApplied) != owner.Unprotected
 	switch {
+	case d.Address == "" && d.ID.Pool == "" && facts.Status == health.Error:
+		return "It is broken, so no apply could lift its protection. If you are sure, delete it yourself:\n  " + gcloudDelete(d.ID)
 	case d.Address == "":
 		return "Declare it again without its protection (deletion_protection = false, and no prevent_destroy or deletion_policy), and run:\n  " +
 			p.command("apply") + "\nThen remove it from the files, and run:\n  " + p.Again()
@@ -200,16 +202,21 @@ func liftingEdit(facts gate.Facts) string {
 // namingCommand returns the command that deletes one instance by name.
 func (p *Plan) namingCommand(d *Decision, instance health.Instance) string {
 	switch {
-	case instance == "" && d.ID.Pool == "":
-		// GKE gave nothing to name it by.
-		return text.Command("gcloud", "container", "clusters", "delete", d.ID.Cluster, "--location", d.ID.Location, "--project", d.ID.Project)
 	case instance == "":
-		return text.Command("gcloud", "container", "node-pools", "delete", d.ID.Pool,
-			"--cluster", d.ID.Cluster, "--location", d.ID.Location, "--project", d.ID.Project)
+		return gcloudDelete(d.ID) // GKE gave nothing to name it by.
 	case p.Destroy:
 		return p.Again("--instance", d.Address+"@"+string(instance))
 	}
 	return p.Again("--replace", d.Address+"@"+string(instance))
+}
+
+// gcloudDelete returns the command for what slipway has no ground to delete.
+func gcloudDelete(id spec.ID) string {
+	words := []string{"gcloud", "container", "clusters", "delete", id.Cluster}
+	if id.Pool != "" {
+		words = []string{"gcloud", "container", "node-pools", "delete", id.Pool, "--cluster", id.Cluster}
+	}
+	return text.Command(append(words, "--location", id.Location, "--project", id.Project)...)
 }
 
 // Advice says what can be done about the declared cluster or pool that step

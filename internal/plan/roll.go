@@ -40,13 +40,27 @@ func (p *planner) decideSuccession(c *Cluster, pool *Pool, existing []*container
 			continue
 		}
 		pool.Supersedes = append(pool.Supersedes, old.Name)
-		if old.Name != pool.replaces && !pool.refused {
-			p.checkSuperseded(pool, target{cluster: c, pool: old.Name, want: pool.Want})
+		t := target{cluster: c, pool: old.Name, want: pool.Want}
+		switch {
+		case p.named.NoRoll && pool.Action.Builds() && p.isReplaced(pool, t):
+			pool.deletesFirst = append(pool.deletesFirst, old.Name)
+		case old.Name != pool.replaces && !pool.refused:
+			p.checkSuperseded(pool, t)
 		}
 	}
 	if len(pool.Supersedes) > 0 {
 		pool.markUnfinished()
 	}
+}
+
+// isReplaced reports whether --replace covers a generation of pool by itself, with no successor standing ready.
+func (p *planner) isReplaced(pool *Pool, old target) bool {
+	if old.pool == pool.replaces {
+		return true
+	}
+	named := p.namedInstance(pool.Address, old)
+	consented := named != "" || p.consents[pool.Address].toAddress
+	return consented && p.ask(old, gate.Request{Ground: gate.Replace, Named: named}) == gate.Allowed
 }
 
 // checkSuperseded refuses to delete an older generation that is protected.

@@ -75,7 +75,7 @@ func TestUpgradeCrossesMinorVersionsInOrder(t *testing.T) {
 	s := start(t, "", file("1.32"))
 	s.built()
 	s.edit(file("1.35"))
-	s.expect(0, apply, "recreates nodes")
+	s.expect(0, apply, "recreates nodes", "2. upgrade the control plane to 1.34", `3. set version of pool a to "1.34"`)
 	var calls []string
 	for _, r := range s.Cloud.Writes() {
 		calls = append(calls, r.Call)

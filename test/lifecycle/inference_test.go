@@ -90,6 +90,15 @@ func TestBrokenProtectedClusterCanBeDestroyedByInstance(t *testing.T) {
 	s.deleted("main")
 }
 
+func TestBrokenProtectedClusterThatIsUndeclaredIsNoDeadEnd(t *testing.T) {
+	s := start(t, "", cluster("main")+pool("a", one))
+	s.built()
+	s.breakCluster(ninetyDays)
+	s.edit(`provider "google" {}`)
+	s.expect(1, apply+"--prune main", "gcloud container clusters delete main")
+	s.writes()
+}
+
 func TestFailedCreateIsKeptWhileItsHistoryCannotBeReadWhole(t *testing.T) {
 	for name, fault := range map[string]sim.Fault{
 		"403":          sim.Refuse(http.StatusForbidden).On("operations.list"),
@@ -269,7 +278,7 @@ func TestFailedReplacementSaysWhatWasDeleted(t *testing.T) {
 	s.built()
 	s.edit(cluster("main") + pool("web", one, spotConfig))
 	s.Cloud.Inject(sim.RefuseWith(http.StatusBadRequest, "No.").On("nodePools.create").Named("web").Times(1))
-	result := s.expect(1, apply+"--replace "+webAddress, "it deleted pool main/web")
+	result := s.expect(1, apply+"--replace "+webAddress, "it deleted pool main/web", "until the roll is finished")
 	equal(t, "a claim that nothing was", strings.Contains(result.Output(), "Nothing was deleted"), false)
 	s.deleted("web")
 	s.expect(0, apply+"--replace "+webAddress)

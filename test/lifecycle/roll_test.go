@@ -171,7 +171,7 @@ func TestBridgeWithoutVMsLeavesTheOldPoolServing(t *testing.T) {
 	s := startShop(t, pool("web", one))
 	s.edit(cluster("main") + pool("web", one, spotConfig))
 	s.Cloud.Inject(sim.End(sim.Outcome{VMError: sim.Stockout()}).On("nodePools.create").Times(1))
-	s.expect(1, replaceWeb, "[stockout]", "it is kept until", "Nothing was deleted")
+	s.expect(1, replaceWeb, "[stockout]", "it is kept until", "still serves", "--no-roll", "Nothing was deleted")
 	s.deleted()
 	equal(t, "pods that were moved", len(s.Cloud.Kubernetes("main").State.Fewest), 0)
 
@@ -179,6 +179,27 @@ func TestBridgeWithoutVMsLeavesTheOldPoolServing(t *testing.T) {
 	s.expect(0, replaceWeb)
 	s.undisturbed()
 	s.settled()
+}
+
+func TestFailedStandInLeavesAWayOn(t *testing.T) {
+	for name, declare := range map[string]func(...string) string{"fixed": func(lines ...string) string { return pool("web", lines...) }, "prefix": prefixed} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t, "", cluster("main")+declare(one))
+			s.built()
+			s.edit(cluster("main") + declare(one, spotConfig))
+			s.Cloud.Inject(sim.End(sim.Outcome{VMError: sim.Stockout()}).On("nodePools.create").Times(1))
+			failure := s.expect(1, replaceWeb, "still serves")
+			old := s.Cloud.Cluster("main").NodePools[0].Name
+			s.Cloud.Inject(sim.Before(func(sim.Request) {
+				if s.Cloud.Pool("main", old) != nil {
+					t.Error("with --no-roll, a pool was created beside the old one")
+				}
+			}).On("nodePools.create"))
+			s.paste(0, failure, "--no-roll")
+			equal(t, "pools", len(s.Cloud.Cluster("main").NodePools), 1)
+			s.settled()
+		})
+	}
 }
 
 func TestChangedInitialCountSurvivesAnUnfinishedRoll(t *testing.T) {
