@@ -12,7 +12,7 @@ import (
 // stays within this allowance.
 const (
 	baseValues  = 300_000
-	valuesPerMB = 10_000
+	valuesPerMB = 20_000
 )
 
 // LimitError says which limit a document is past.
