@@ -32,6 +32,7 @@ func Environ(base string, speed float64) []string {
 		{"SERVICE_USAGE", "serviceusage/v1"},
 		{"ORG_POLICY", "orgpolicy/v2"},
 		{"IAM_BETA", "iam/v1"},
+		{"KMS", "cloudkms/v1"},
 		{"IAM_CREDENTIALS", "iamcredentials/v1"},
 	} {
 		env = append(env, "GOOGLE_"+product[0]+"_CUSTOM_ENDPOINT="+base+"/"+product[1]+"/")

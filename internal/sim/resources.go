@@ -144,7 +144,9 @@ func (c *Cloud) deleteComputeResource(call *call) (any, error) {
 		return nil, err
 	}
 	c.world.editProject(call.project, func(p *Project) { delete(p.Resources, at) })
-	return call.computeOperation(), nil
+	op := call.computeOperation()
+	op.OperationType, op.TargetLink = "delete", call.project.link("/"+at)
+	return op, nil
 }
 
 // serviceProjectsOf returns the projects that use a host's Shared VPC.
