@@ -25,7 +25,7 @@ func TestTerragruntRunsThroughTheLink(t *testing.T) {
 
 	planned := s.shell(first + " plan")
 	s.wantCode(0, planned)
-	s.says(planned, "1 to add", "Impact")
+	s.says(planned, "1 to add", "no-node-pool")
 
 	s.cutCommandShort(s.Command(s.dir, "bash", "-c", first+" apply -auto-approve"), syscall.SIGKILL, map[string]sim.Outcome{"first": {}})
 	s.Cloud.Finish()
