@@ -11,11 +11,11 @@ import (
 )
 
 // approve gets the user's approval of a plan and of the repairs before it, unless
-// it has been given already. It returns the survey to act on, which is nil if GKE
-// has changed while the user was being asked.
-func (j *job) approve(ctx context.Context, found *survey.Survey, past *history) (*survey.Survey, error) {
+// it has been given already. It returns the survey to act on. stillHolds is false
+// if GKE has changed while the user was being asked.
+func (j *job) approve(ctx context.Context, found *survey.Survey, past *history) (fresh *survey.Survey, stillHolds bool, err error) {
 	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return nil, false, context.Cause(ctx)
 	}
 	question, needed := j.questionFor(found, past)
 	asks := needed && !found.Line.Unattended()
@@ -23,29 +23,29 @@ func (j *job) approve(ctx context.Context, found *survey.Survey, past *history) 
 		j.tool.Release()
 		approved, err := j.console.Ask(ctx, question)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		if !approved {
-			return nil, failed
+			return nil, false, failed
 		}
 	}
 	if found.Plan.Origin != tool.Probed {
 		past.consent.Approve(found.Plan.Plan)
 	}
 	if !asks || found.Plan.Unread {
-		return found, nil
+		return found, true, nil
 	}
 
 	// The answer may have taken hours.
-	fresh, err := j.surveyor.Before(ctx, found.Line, found.Plan)
+	fresh, err = j.surveyor.Before(ctx, found.Line, found.Plan)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if len(fresh.Repairs()) != len(found.Repairs()) || !fresh.Subjects.Confirm(found.Repairs()) {
 		j.console.Say("GKE has changed since that plan was made. Planning again.")
-		return nil, nil
+		return nil, false, nil
 	}
-	return fresh, nil
+	return fresh, true, nil
 }
 
 // questionFor returns what to ask before acting on a survey, and whether there is anything to ask.
@@ -63,7 +63,12 @@ func (j *job) questionFor(found *survey.Survey, past *history) (question console
 	if found.Plan.Origin != tool.Shown || found.Plan.Idle {
 		return question, false
 	}
-	return question, found.Plan.Unread || (!found.Plan.Empty() && !past.consent.Covers(found.Plan.Plan))
+	if found.Plan.Unread {
+		return question, true
+	}
+	// Behind a script, the exit code does not show that a plan is empty.
+	empty := j.tool.Program.Script && found.Plan.Empty()
+	return question, !empty && !past.consent.Covers(found.Plan.Plan)
 }
 
 // isNewRepair is false for a repair that only finishes an import approved in this run.

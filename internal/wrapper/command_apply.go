@@ -81,13 +81,13 @@ func (j *job) round(ctx context.Context, line *cmdline.Line, past *history) (nex
 	if j.overtaken(found, inspection) {
 		return line, nil
 	}
-	j.show(inspection, "First, %s:")
+	j.show(inspection, repairsFirst)
 	if len(inspection.objections) > 0 {
 		return nil, j.stop(past, inspection.objections...)
 	}
 
-	found, err = j.approve(ctx, found, past)
-	if err != nil || found == nil {
+	found, stillHolds, err := j.approve(ctx, found, past)
+	if err != nil || !stillHolds {
 		return line, err
 	}
 	if repairs := found.Repairs(); len(repairs) > 0 {
@@ -96,20 +96,20 @@ func (j *job) round(ctx context.Context, line *cmdline.Line, past *history) (nex
 		}
 		return j.afterRepair(line, past)
 	}
+	return j.applyAndVerify(ctx, found, inspection, past)
+}
 
+// applyAndVerify has Terraform apply a plan, and sees to all that comes after.
+func (j *job) applyAndVerify(ctx context.Context, found *survey.Survey, inspection inspection, past *history) (*cmdline.Line, error) {
 	j.noteWorkloads(ctx, inspection.steps, past)
 	if err := j.movePodsAside(ctx, found, inspection.roll, past); err != nil {
 		return nil, err
 	}
 	if inspection.roll != nil && inspection.roll.outdatesPlan {
 		j.console.Say("The roll is now on record in the cluster's labels, which that plan changes too. Planning again.")
-		return line, nil
+		return found.Line, nil
 	}
-	return j.applyAndVerify(ctx, found, inspection, past)
-}
 
-// applyAndVerify has Terraform apply a plan, and sees to all that comes after.
-func (j *job) applyAndVerify(ctx context.Context, found *survey.Survey, inspection inspection, past *history) (*cmdline.Line, error) {
 	var next *cmdline.Line
 	result, err := j.applyWithAdvice(ctx, found, inspection, past)
 	j.keepBridgesOnRecord(ctx, inspection.roll)
@@ -123,6 +123,7 @@ func (j *job) applyAndVerify(ctx context.Context, found *survey.Survey, inspecti
 	if next != nil {
 		return next, nil
 	}
+
 	if err := j.removeBridges(ctx, found, inspection.steps, past); err != nil {
 		return nil, err
 	}

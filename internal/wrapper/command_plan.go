@@ -24,7 +24,7 @@ func (j *job) planCommand(ctx context.Context, line *cmdline.Line) error {
 	}
 
 	inspection := j.inspect(ctx, found, past)
-	j.show(inspection, "An apply would first make %s:")
+	j.show(inspection, repairsForeseen)
 	for _, objection := range inspection.objections {
 		j.console.Report(j.console.Style.Yellow("An apply would stop:"), objection)
 	}

@@ -113,8 +113,14 @@ func (j *job) check(ctx context.Context, found *survey.Survey, steps *plan.Plan)
 	return report
 }
 
+// The headings above a list of repairs. The %s is for their number.
+const (
+	repairsFirst    = "First, %s:"
+	repairsForeseen = "An apply would first make %s:"
+)
+
 // show prints an inspection, but for its objections and for what an earlier
-// round has said. heading has a %s for the number of repairs.
+// round has said. heading goes above its repairs.
 func (j *job) show(result inspection, heading string) {
 	j.showWarnings(result.warnings)
 	j.showRepairs(result.repairs, result.moment, heading)

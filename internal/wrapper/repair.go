@@ -194,19 +194,17 @@ func (j *job) edit(current *state.State, subjects survey.Subjects, unrecorded fu
 	if err != nil {
 		return err
 	}
-	var errs []error
+	edited := false
 	for _, s := range subjects {
 		if s.Verdict.Has(repair.Rebuild) {
-			errs = append(errs, editor.Taint(s.StateAddress))
+			err = errors.Join(err, editor.Taint(s.StateAddress))
 		}
 		for _, setting := range slices.Concat(unrecorded(s), settingsFor(s)) {
-			errs = append(errs, editor.Set(s.StateAddress, setting))
+			err = errors.Join(err, editor.Set(s.StateAddress, setting))
+			edited = true
 		}
 	}
-	if len(errs) == 0 {
-		return nil // No edit was called for.
-	}
-	if err := errors.Join(errs...); err != nil {
+	if err != nil || !edited {
 		return err
 	}
 	return j.tool.Push(editor)

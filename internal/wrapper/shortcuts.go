@@ -41,10 +41,10 @@ func (j *job) applyIfUnchanged(line *cmdline.Line) (done bool, err error) {
 // uneditedSince reports whether no input that slipway can date is newer than a time.
 func (j *job) uneditedSince(applied time.Time, line *cmdline.Line) bool {
 	edited, err := j.dir.LastEdited()
-	if err != nil || !edited.Before(applied) || line.Value("var") != "" {
+	if err != nil || applied.IsZero() || edited.After(applied) || line.Value("var") != "" {
 		return false
 	}
-	return !slices.ContainsFunc(line.InputFiles(), func(path string) bool { return !modified(j.dir.Resolve(path)).Before(applied) })
+	return !slices.ContainsFunc(line.InputFiles(), func(path string) bool { return modified(j.dir.Resolve(path)).After(applied) })
 }
 
 // modified returns when the file at path was written, or the zero Time.
@@ -103,7 +103,7 @@ func (j *job) applyIfFirstBuild(ctx context.Context, line *cmdline.Line, past *h
 	if len(inspection.objections) > 0 || ctx.Err() != nil {
 		return line, nil
 	}
-	j.show(inspection, "First, %s:")
+	j.show(inspection, repairsFirst)
 	result, err := j.applyWithAdvice(ctx, found, inspection, past)
 	if err != nil {
 		return nil, err

@@ -43,6 +43,8 @@ type Entry struct {
 	Until time.Time `json:"until,omitzero"`
 	// Begun is true once Terraform has started on the address, or may have unseen.
 	Begun bool `json:"begun,omitempty"`
+	// Waits is true if the plan has resources of other types, which the create may wait for.
+	Waits bool `json:"waits,omitempty"`
 	// Held is true once the state has been seen to hold the resource. If the
 	// state lacks it later, someone has removed it on purpose.
 	Held bool `json:"held,omitempty"`
@@ -96,6 +98,9 @@ func mayBeSame(a, b spec.ID) bool {
 func (e Entry) Proves(created, seen time.Time) bool {
 	switch {
 	case !e.IsIntent():
+		return false
+	case e.Waits && !e.Begun:
+		// One that waits for nothing else may have begun in the instant before a kill.
 		return false
 	case created.IsZero():
 		// It was not there before the run, and it was there by the run's end.

@@ -175,6 +175,8 @@ func TestProves(t *testing.T) {
 		{"seen absent, by a clock that is a little fast", begun, second.Add(-2 * time.Minute), noted, true},
 		{"which is no help before the create has begun", with(func(e *Entry) { e.Begun = false }), second.Add(-2 * time.Minute), noted, false},
 		{"seen absent, but plainly older", begun, second.Add(-10 * time.Minute), noted, false},
+		{"killed in the instant that it began", with(func(e *Entry) { e.Begun = false }), second, noted, true},
+		{"killed while it waited for another resource", with(func(e *Entry) { e.Begun, e.Waits = false, true }), second, noted, false},
 		{"created after the run", begun, second.Add(11 * time.Minute), noted, false},
 		{"created while the run was waiting to begin", waited, second.Add(time.Minute), noted, false},
 		{"undated, and there by the run's end", begun, time.Time{}, noted.Add(time.Minute), true},

@@ -24,8 +24,8 @@ type Program struct {
 // script that stands in for an alias.
 func Find(name, path string) (Program, error) {
 	for _, dir := range filepath.SplitList(path) {
-		found, err := exec.LookPath(filepath.Join(dir, name))
-		if err != nil || !filepath.IsAbs(found) || isSelf(found) {
+		found := programIn(dir, name)
+		if found == "" || isSelf(found) {
 			continue
 		}
 		script := readScript(found)
@@ -40,11 +40,20 @@ func Find(name, path string) (Program, error) {
 // is called name. A script ahead of the link may be what started it.
 func PastLink(name, path string) string {
 	dirs := filepath.SplitList(path)
-	link := slices.IndexFunc(dirs, func(dir string) bool {
-		found, err := exec.LookPath(filepath.Join(dir, name))
-		return err == nil && isSelf(found)
-	})
+	link := slices.IndexFunc(dirs, func(dir string) bool { return isSelf(programIn(dir, name)) })
 	return strings.Join(slices.Concat(dirs[link+1:], dirs[:link+1]), string(filepath.ListSeparator))
+}
+
+// programIn returns the absolute path of the program called name in dir, or "".
+func programIn(dir, name string) string {
+	path, err := filepath.Abs(filepath.Join(dir, name))
+	if err == nil {
+		path, err = exec.LookPath(path)
+	}
+	if err != nil {
+		return ""
+	}
+	return path
 }
 
 // isSelf reports whether the program at path is this one, or a copy of it.

@@ -5,9 +5,12 @@ import (
 	"time"
 
 	"slipway/internal/spec"
+	"slipway/internal/tf/eval"
 	"slipway/internal/tf/model"
+	"slipway/internal/tf/planfile"
 	"slipway/internal/wrapper/journal"
 	"slipway/internal/wrapper/repair"
+	"slipway/internal/wrapper/tool"
 )
 
 // The functions here say what a survey means for the journal. They write nothing.
@@ -15,16 +18,26 @@ import (
 // Intents returns an entry for every cluster and pool that the plan may create.
 func (found *Survey) Intents() []journal.Entry {
 	var intents []journal.Entry
+	waits := found.hasOtherWork()
 	for _, s := range found.Subjects.Where((*Subject).Creates) {
 		isNew := s.Action == model.Create
 		if isNew && s.Exists() {
 			continue // It was there first, whatever date it bears.
 		}
 		intents = append(intents, journal.Entry{
-			Address: s.Address, ID: s.Wanted, Prefix: s.Prefix, Absent: isNew && s.Health == repair.Absent, Replaces: !isNew,
+			Address: s.Address, ID: s.Wanted, Prefix: s.Prefix,
+			Absent: isNew && s.Health == repair.Absent, Replaces: !isNew, Waits: waits,
 		})
 	}
 	return intents
+}
+
+// hasOtherWork reports whether the apply may act on anything but clusters and pools.
+func (found *Survey) hasOtherWork() bool {
+	if found.Plan.Origin == tool.Foreseen {
+		return slices.ContainsFunc(found.Loaded.Blocks, func(block eval.Block) bool { return !spec.IsGKE(block.Type) })
+	}
+	return slices.ContainsFunc(found.Plan.Changes, func(change *planfile.Change) bool { return change.Pending() && !spec.IsGKE(change.Type) })
 }
 
 // RepairEntries returns the entries to note before the repairs are made. They

@@ -79,24 +79,21 @@ func (d *Dir) EncryptsStateOnly() bool {
 	return d.Encrypted() && !regexp.MustCompile(`\bplan"?\s*:?\s*\{`).MatchString(d.EncryptionText())
 }
 
-// LastEdited returns when a file of the root module or of an installed module
-// was last written. The state and what Terraform keeps beside it do not count.
+// LastEdited returns when a configuration file of the root module or of an
+// installed one, or a .tfvars file of the root, was last written.
 func (d *Dir) LastEdited() (time.Time, error) {
 	modules, err := d.moduleDirs()
 	if err != nil {
 		return time.Time{}, err
 	}
-	var last time.Time
+	paths := filesOfKind(d.Path, ".tfvars")
 	for _, dir := range modules {
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			info, err := os.Stat(filepath.Join(dir, entry.Name()))
-			if err != nil || info.IsDir() || strings.Contains(entry.Name(), ".tfstate") {
-				continue
-			}
-			if info.ModTime().After(last) {
-				last = info.ModTime()
-			}
+		paths = append(paths, sourceFiles(dir)...)
+	}
+	var last time.Time
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.ModTime().After(last) {
+			last = info.ModTime()
 		}
 	}
 	return last, nil
@@ -116,12 +113,15 @@ func (d *Dir) moduleDirs() ([]string, error) {
 	return slices.Compact(dirs), nil
 }
 
-func sourceFiles(dir string) []string {
+func sourceFiles(dir string) []string { return filesOfKind(dir, ".tf", ".tofu") }
+
+// filesOfKind returns the files in dir that have one of the extensions, with or without .json after it.
+func filesOfKind(dir string, extensions ...string) []string {
 	var paths []string
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		extension := filepath.Ext(strings.TrimSuffix(entry.Name(), ".json"))
-		if extension == ".tf" || extension == ".tofu" {
+		if slices.Contains(extensions, extension) {
 			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}

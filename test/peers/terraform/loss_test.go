@@ -128,14 +128,13 @@ func (s *stage) strangerCreatesMain() {
 
 func TestAnEntryWhoseCreateNeverBeganProvesNothing(t *testing.T) {
 	config := waitsForProvisioner + cluster("main", unprotected, removeDefault, "depends_on = [terraform_data.slow]")
-	for sig, later := range map[syscall.Signal]time.Duration{syscall.SIGINT: 0, syscall.SIGKILL: 3 * time.Hour} {
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 		t.Run(sig.String(), func(t *testing.T) {
 			withOneTool(t, func(t *testing.T, tool string) {
 				s := newStage(t, tool, config)
 				s.signalWhen(s.command(apply), sig, s.isWaiting)
 				s.file("go", "")
 				s.strangerCreatesMain()
-				s.redate("main", later)
 				s.untouched(func() { s.run(1, apply, "nothing in the journal proves") })
 				s.run(0, destroy)
 				// To adopt it is not to name its default pool.
@@ -146,6 +145,22 @@ func TestAnEntryWhoseCreateNeverBeganProvesNothing(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAnEntryWhoseCreateBeganProvesOnlyThatCreate(t *testing.T) {
+	withOneTool(t, func(t *testing.T, tool string) {
+		s := newStage(t, tool, waitsForProvisioner+cluster("main", unprotected, "depends_on = [terraform_data.slow]"))
+		s.file("go", "")
+		s.cutShort(syscall.SIGKILL, map[string]sim.Outcome{"main": {}})
+		s.Cloud.Finish()
+		created := s.Cloud.Cluster("main").CreateTime
+
+		s.redate("main", 3*time.Hour)
+		s.untouched(func() { s.run(1, apply, "cannot be shown to have made it") })
+		s.Cloud.EditCluster("main", func(c *container.Cluster) { c.CreateTime = created })
+		s.run(0, destroy)
+		s.wantDeleted("main RUNNING")
+	})
 }
 
 func TestWhatSomeoneCreatesWhileTheRunWaitsIsNotALostReply(t *testing.T) {
