@@ -50,7 +50,7 @@ func (s *subject) consequenceOfSetting(argument string) string {
 	if s.temporary && isWithin(argument, "node_config") && !s.ignoresNodeConfig() {
 		// Once the default pool is gone, the provider compares the cluster's
 		// node_config with another pool's, and replaces the cluster if they differ.
-		return ignoreChanges("node_config")
+		return s.ignoreChanges("node_config")
 	}
 	resourceType := s.Type
 	if isWithin(argument, "node_config") {
@@ -72,7 +72,11 @@ func (s *subject) ignoresNodeConfig() bool {
 }
 
 // ignoreChanges returns the lines of a fix that make Terraform ignore an argument.
-func ignoreChanges(argument string) string {
+func (s *subject) ignoreChanges(argument string) string {
+	if lifecycle := s.Lifecycle; len(lifecycle.IgnoreChanges) > 0 || lifecycle.PreventDestroy || lifecycle.CreateBeforeDestroy {
+		// A resource takes only one lifecycle block.
+		return "\nIn its lifecycle block, add this to whatever is ignored already:\n  ignore_changes = [" + argument + "]"
+	}
 	return "\n  lifecycle {\n    ignore_changes = [" + argument + "]\n  }"
 }
 

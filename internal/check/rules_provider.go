@@ -147,7 +147,7 @@ func checkDefaultPoolUpdate(c *cluster) {
 		sure := c.Planned != nil && c.kept() != nil && argument == "node_version"
 		c.report(errorIf(sure), cause.BadUpdateRequest, argument,
 			fmt.Sprintf("The provider sends a change to the cluster's own %s to default-pool, which this cluster does not have.", argument),
-			"Make the change on the pools, and leave the cluster's alone:"+ignoreChanges(argument))
+			"Make the change on the pools, and leave the cluster's alone:"+c.ignoreChanges(argument))
 	}
 }
 

@@ -17,9 +17,7 @@ import (
 // This file holds the rules about versions and release channels.
 
 const (
-	// supportedSkew is how many minor versions nodes may lag behind the control plane.
-	// From widerSkewSince on, Kubernetes allows one more, and GKE may.
-	supportedSkew  = 2
+	// From widerSkewSince on, Kubernetes lets nodes lag one minor version more than spec.MaxSkew, and GKE may too.
 	widerSkewSince = 28
 	// oldestSeenMinor is older than anything that GKE served when this was written.
 	// It only ever gives a warning, where the served versions cannot be read.
@@ -186,8 +184,8 @@ func (r versionRequest) checkSkew(master spec.Version) {
 		r.report(errorIf(!gkeChooses), cause.VersionSkew, r.argument,
 			fmt.Sprintf("Nodes of version %s would be newer than the control plane, which will run %s.", r.written, master),
 			follow+", or raise the cluster's version too:"+r.setText(masterVersionArg, string(r.written)))
-	case behind > supportedSkew:
-		mayBeAllowed := behind == supportedSkew+1 && master.Minor() >= widerSkewSince
+	case behind > spec.MaxSkew:
+		mayBeAllowed := behind == spec.MaxSkew+1 && master.Minor() >= widerSkewSince
 		r.report(errorIf(!mayBeAllowed), cause.VersionSkew, r.argument,
 			fmt.Sprintf("Nodes of version %s would be %d minor versions behind the control plane's %s, and GKE supports two.",
 				r.written, behind, master),
