@@ -31,6 +31,10 @@ var messageFields = []string{"code", "message", "desc", "reason", "status", "err
 
 // quoteField returns what may be shown of a field, given the one before it.
 func quoteField(previous, field string) string {
+	if address, query, hasQuery := strings.Cut(field, "?"); hasQuery && isSafeURL(address) && !isValueOf(previous, field) {
+		closing := query[len(strings.TrimRight(query, `"':,`)):]
+		return address + "?" + Mark + closing
+	}
 	if name, value, assigns := strings.Cut(field, "="); assigns && strings.Trim(name, "<>!") != "" {
 		return quoteAssignment(name, value)
 	}
@@ -41,6 +45,11 @@ func quoteField(previous, field string) string {
 		return Mark
 	}
 	return quoteWord(previous, field)
+}
+
+func isSafeURL(address string) bool {
+	address = strings.TrimLeft(address, punctuation)
+	return strings.HasPrefix(address, "http") && hasSafeShape(address)
 }
 
 func quoteAssignment(name, value string) string {
@@ -118,7 +127,7 @@ var safeShape = lazyPattern(`^(?:` + strings.Join([]string{
 	`[a-z0-9-]+@[a-z0-9.-]+\.gserviceaccount\.com`,
 	`[a-z0-9-]+\.svc\.id\.goog`,
 	`(?:projects|(?:custom)?[cC]onstraints|roles|locations)/[\w./-]+`,
-	`(?:https://)?[a-z0-9.-]+\.(?:googleapis\.com|google\.com|terraform\.io|k8s\.io)(?:/[\w./-]*)?`,
+	`(?:https://)?[a-z0-9.-]+\.(?:googleapis\.com|google\.com|terraform\.io|k8s\.io)(?:/[\w./-]*(?::[a-zA-Z]+)?)?`,
 	`https?://(?:localhost|[\d.]+)(?::\d+)?/(?:apis?|version|openapi)[a-z0-9./-]*`, // A path of Kubernetes.
 	`(?:module\.|(?:data\.)?(?:google|kubernetes|helm)_\w+\.)[\w.\[\]"-]+`,         // A Terraform address.
 }, "|") + `)$`)

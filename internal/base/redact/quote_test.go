@@ -9,7 +9,7 @@ func TestQuoteLeavesOutWhatIsNotKnownToBeSafe(t *testing.T) {
 	named := []string{
 		`db=%`, `db="%"`, `db = "%"`, `db = %`, `X='a %'`, `tool -k % next`, `tool --anything % next`, `tool --anything=% next`, `tool -x "a %"`,
 		`the value "%" is wrong`, `["%", "other"]`, `{"db": "%"}`, `password % was refused`, `postgres://me:%@db/x`, `https://hooks.example/T0/%`,
-		`-var db=%`, `["tool", "-k", "%"]`,
+		`-var db=%`, `["tool", "-k", "%"]`, `Get "https://storage.googleapis.com/b/o?signature=%": EOF`,
 	}
 	bare := []string{`refused % today`, `echo % | tool`, `-p%`}
 	for _, secret := range []string{"swordfish", "SECRET", "hunter2", "Zq7xK2mP", "correct-horse-staple", "p@ss=w0rd!", "31415926", "TOP_SECRET"} {
@@ -21,6 +21,18 @@ func TestQuoteLeavesOutWhatIsNotKnownToBeSafe(t *testing.T) {
 			if got := Quote(strings.ReplaceAll(form, "%", secret)); strings.Contains(got, secret) {
 				t.Errorf("%s shows %s", form, got)
 			}
+		}
+	}
+}
+
+func TestQuoteKeepsAGoogleURLWithoutItsQuery(t *testing.T) {
+	for _, address := range []string{
+		"https://cloudkms.googleapis.com/v1/projects/shop/locations/us/keyRings",
+		"https://container.googleapis.com/v1/projects/shop/locations/us-east1/clusters/main:setAddons",
+	} {
+		want := `Post "` + address + `?[redacted]": connection refused`
+		if got := Quote(`Post "` + address + `?alt=json&keyRingId=main-keys": connection refused`); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
 }
