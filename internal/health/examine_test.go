@@ -97,7 +97,7 @@ func TestWhatShowsAFailedCreate(t *testing.T) {
 }
 
 func TestAgeIsTheGreatestThatGKEGives(t *testing.T) {
-	const unknown = -time.Hour
+	const unknown time.Duration = -1
 	for _, c := range []struct {
 		rule    string
 		reading Reading

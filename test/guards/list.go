@@ -57,7 +57,7 @@ func evidenceGuards() []guard {
 		),
 		in("internal/health/instance.go", health, skipped("Differs", "false"), always("Same", "equal > 0"), always("Same", "unequal == 0")),
 		in("internal/engine/observe.go", lifecycle("LeaveOutItsGroups"), never("failedPoolVMs", "len(gcp.GroupsOf(cluster.NodePools...)) == 0")),
-		in("internal/engine/read.go", lifecycle("RebuildAsksAgain"), always("reading", "err == nil && history.Complete")),
+		in("internal/engine/read.go", lifecycle("WholeRecordOnItsFreshRead"), always("reading", "err == nil && history.Complete")),
 	)
 }
 
@@ -84,7 +84,7 @@ func ownershipGuards() []guard {
 		in("internal/handover/state.go", handover("TheStateSays"), never("guessAdoptedPools", "rival >= 0")),
 		in("internal/plan/refuse.go", lifecycle("SomeoneElses|OwnerIsStack"), skipped("Owned", "nil"), skipped("mayTouch", "true")),
 		in("internal/plan/prune.go", lifecycle("NeitherSuggests"), always("listUndeclaredClusters", "recordOf(seen.Cluster).OnlyOf(p.Owner)")),
-		in("internal/plan/names.go", lifecycle("StrangersPool|SupersedesOnlyOurPool"), never("guess", "managed && !record.FirstFormat()")),
+		in("internal/plan/names.go", lifecycle("MatchesInEverything"), never("guess", "managed && !record.FirstFormat()")),
 		in("internal/engine/read.go", lifecycle("FreshRead|LosingARace"), skipped("checkOwner", "nil")),
 	)
 }
@@ -126,13 +126,13 @@ func secretGuards() []guard {
 		in("internal/base/redact/mask.go", redact, skipped("Replace", "text")),
 		in("internal/base/redact/writer.go", redact, skipped("replaceInJSON", "document")),
 		in("internal/base/redact/bearer.go", all("internal/gcp"), skipped("Bearer", "reply")),
-		in("internal/base/text/text.go", all("internal/base/text"), skipped("Clean", "s")),
+		in("internal/base/text/text.go", tests{"internal/ui", "TerminalEscapes|OneCleanEvent"}, skipped("Clean", "s")),
 		in("internal/base/httplog/body.go", httplog, skipped("safeBody", "string(body)"), skipped("safeString", "value")),
 		in("internal/base/httplog/httplog.go", httplog,
 			skipped("safeURL", "req.URL.String()"), skipped("safeHeaders", `header.Get("Authorization")`)),
-		in("internal/cause/recognize/excerpt.go", tests{"internal/explain", "."}, skipped("withoutCommand", "message")),
-		in("internal/check/secrets.go", tests{"internal/check", "(?i)sensitive|secret"}, skipped("appendSecrets", "secrets")),
-		in("internal/cli/folder.go", lifecycle("SensitiveValuesStayHidden"), never("show", "len(loaded.Secrets) > 0")),
+		in("internal/cause/recognize/excerpt.go", all("internal/cause/recognize"), skipped("withoutCommand", "message")),
+		in("internal/check/secrets.go", lifecycle("FindingMasks"), skipped("appendSecrets", "secrets")),
+		in("internal/cli/folder.go", lifecycle("GKERepeats"), never("show", "len(loaded.Secrets) > 0")),
 		in("internal/ui/diagnostics.go", all("internal/ui"), skipped("safe", "words")),
 		in("internal/load/random_uses.go", tests{"internal/load", "MayBeASecret"}, each("whySecret")),
 		in("internal/load/randoms.go", tests{"internal/load", "MayBeASecret"}, skipped("whySecret", `""`)),

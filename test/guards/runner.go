@@ -135,6 +135,9 @@ func (r *runner) build(ctx context.Context, dir string) (binary string, err erro
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building the tests of %s: %w\n%s", dir, err, output)
 	}
+	if _, err := os.Stat(binary); err != nil {
+		return "", fmt.Errorf("%s has no tests", dir)
+	}
 	r.binaries[dir] = binary
 	return binary, nil
 }

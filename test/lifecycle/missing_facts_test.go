@@ -54,3 +54,23 @@ func TestAClusterIsNotUnprotectedBecauseItsLabelIsMissing(t *testing.T) {
 	e.Must(dir, "slipway", "apply", "--auto-approve")
 	e.Must(dir, "slipway", "destroy", "--auto-approve")
 }
+
+func TestARebuildNeedsTheWholeRecordOnItsFreshReadToo(t *testing.T) {
+	s := start(t, "", cluster("main")+pool("a", one))
+	s.failCreate()
+	afterThePlan := func(sim.Request) bool { return len(s.Cloud.Requests("clusters.get")) > 0 }
+	s.Cloud.Inject(sim.MissingZones("europe-west1").On("operations.list").If(afterThePlan))
+	s.expect(1, apply, "will be rebuilt", "Nothing was deleted")
+	s.writes()
+}
+
+func TestAStrangersPoolIsNotOursThoughItMatchesInEverything(t *testing.T) {
+	s := start(t, "", cluster("main")+pool("a", one))
+	s.built()
+	s.addPool(strangersPool)
+	s.edit(cluster("main") + pool("a", one) + prefixed(one))
+	s.expect(0, apply, "--prune main/"+strangersPool)
+	if creates := s.Cloud.Requests("nodePools.create"); len(creates) != 1 {
+		t.Errorf("the declared pool was created %d times", len(creates))
+	}
+}

@@ -113,6 +113,7 @@ func TestEachRule(t *testing.T) {
 		{"the error must be the create's", rebuild, facts(failedCreate, func(f *Facts) { f.ReportsCreateError = false }), OtherError},
 		{"a pool's VMs must be counted", rebuild, facts(failedPool, func(f *Facts) { f.VMsCounted = false }), VMsUnknown},
 		{"and none may run", rebuild, facts(failedPool, func(f *Facts) { f.VMsRunning = 1 }), VMsRunning},
+		{"missing proof is the reason before protection is", rebuild, facts(broken, prevented), HistoryUnknown},
 		{"it must have settled", rebuild, facts(failedCreate, settling), MayRecover},
 		{"prevent_destroy is never overridden", rebuild, facts(failedCreate, prevented), ProtectedInFile},
 		{"nor as last applied", rebuild, facts(failedCreate, wasPrevented), ProtectedAtLastApply},
