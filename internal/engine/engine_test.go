@@ -324,19 +324,6 @@ func TestOperationThatIsStuckOpenIsNotWaitedFor(t *testing.T) {
 	})
 }
 
-func TestPoolOnAnotherSubnetFollowsTheUpdateThatAttachesIt(t *testing.T) {
-	onStage(t, func(s *stage) {
-		s.cloud.EditProject("demo-project", func(p *sim.Project) { p.Lenient = true })
-		s.apply(cluster("ip_allocation_policy {\nadditional_ip_ranges_config {\nsubnetwork = \"more\"\npod_ipv4_range_names = [\"pods\"]\n}\n}")+
-			pool("a", one)+pool("far", one, "network_config {\nsubnetwork = \"projects/demo-project/regions/us-central1/subnetworks/more\"\n}"), plan.Named{})
-		var calls []string
-		for _, request := range s.cloud.Writes() {
-			calls = append(calls, request.Call)
-		}
-		s.want("calls", calls, "[clusters.create clusters.update nodePools.create]")
-	})
-}
-
 func TestUnchangedRunReadsNothingTwice(t *testing.T) {
 	onStage(t, func(s *stage) {
 		file := cluster() + pool("a", one) + pool("b", autoscaled)

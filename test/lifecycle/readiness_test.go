@@ -3,8 +3,13 @@ package lifecycle
 import (
 	"strings"
 	"testing"
+	"time"
 
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/sim"
 	"slipway/internal/sim/kubeapi"
+	"slipway/internal/testenv"
 )
 
 func TestAutoscaledPoolStartsAtItsMinimum(t *testing.T) {
@@ -23,6 +28,35 @@ func TestEmptyAutopilotClusterIsReadyWithANote(t *testing.T) {
   enable_autopilot = true
 }`)
 	s.expect(0, apply+"--wait workloads", "no nodes yet")
+}
+
+func TestOldOpenOperationBlocksNothing(t *testing.T) {
+	s := start(t, "", cluster("main")+pool("a", one))
+	s.built()
+	s.Cloud.Occupy("main", "", 10000*time.Hour)
+	s.Cloud.EditCluster("main", func(c *container.Cluster) { c.Status = "RUNNING" })
+	s.Set("SLIPWAY_SIM_SPEED=1e9") // To slipway, the operation is then days old.
+	s.expect(0, apply+"--wait vms --timeout 60s", "No changes.", "An old operation on main has not ended")
+}
+
+func TestPoolOnAnotherSubnetFollowsTheUpdateThatAttachesIt(t *testing.T) {
+	const subnet = `subnetwork = "projects/demo-project/regions/us-central1/subnetworks/more"`
+	ranges := block("ip_allocation_policy", block("additional_ip_ranges_config", subnet, `pod_ipv4_range_names = ["pods"]`))
+	s := start(t, "", cluster("main", ranges)+pool("a", one)+pool("far", one, block("network_config", subnet)))
+	s.Cloud.EditProject(testenv.Project, func(p *sim.Project) { p.Lenient = true })
+	s.expect(0, apply+"--skip network-missing", "its subnet is attached after the cluster is created")
+	equal(t, "the calls", s.order(), "clusters.create clusters.update nodePools.create")
+}
+
+func TestAutopilotsPoolIsNeverPruned(t *testing.T) {
+	s := start(t, "", cluster("main")+pool("a", one))
+	s.built()
+	s.addPool("gk3-pool")
+	s.expect(0, "plan", "--prune main/gk3-pool")
+	s.Cloud.EditPool("main", "gk3-pool", func(p *container.NodePool) { p.AutopilotConfig = &container.AutopilotConfig{Enabled: true} })
+	equal(t, "a suggestion to prune", strings.Contains(s.expect(0, "plan").Output(), "--prune"), false)
+	s.expect(1, apply+"--prune main/gk3-pool", "GKE manages it")
+	s.writes()
 }
 
 func TestUpgradeNamesWhatItLeftNotReady(t *testing.T) {
