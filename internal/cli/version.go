@@ -3,23 +3,14 @@ package cli
 import (
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
 
-// release is set by the linker in a release build.
-var release string
+// release is the version. A release build has the linker set it from the tag.
+var release = "0.2.0"
 
-func version() string {
-	if release != "" {
-		return release
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "devel"
-}
+func version() string { return release }
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
