@@ -102,7 +102,7 @@ func (j *job) round(ctx context.Context, line *cmdline.Line, past *history) (nex
 // applyAndVerify has Terraform apply a plan, and sees to all that comes after.
 func (j *job) applyAndVerify(ctx context.Context, found *survey.Survey, inspection inspection, past *history) (*cmdline.Line, error) {
 	j.noteWorkloads(ctx, inspection.steps, past)
-	if err := j.movePodsAside(ctx, found, inspection.roll, past); err != nil {
+	if err := j.movePodsAside(ctx, inspection.roll, past); err != nil {
 		return nil, err
 	}
 	if inspection.roll != nil && inspection.roll.outdatesPlan {

@@ -50,7 +50,7 @@ func (j *job) inspect(ctx context.Context, found *survey.Survey, past *history) 
 		result.outliving = leftover.ForeseePlan(ctx, j.cloud.Connector(), result.steps)
 	}
 	result.warnings = j.warnings(found, past)
-	result.advice = slices.Concat(j.suggestRoll(ctx, found.Line, result.steps), warningsOf(result.roll))
+	result.advice = slices.Concat(j.suggestRoll(ctx, result), warningsOf(result.roll))
 	result.objections = slices.Concat(
 		j.objectToVerdicts(found),
 		j.objectToUnseenLosses(found, result.steps),

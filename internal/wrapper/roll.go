@@ -73,11 +73,31 @@ func (j *job) cannotRoll(why string) console.Problem {
 	}
 }
 
-// withoutRoll spells the user's command without --roll.
-func (j *job) withoutRoll(verb string, extra ...string) string {
+// withoutRoll spells the user's command without --roll. It is a plan.Command,
+// but the verb is the one that the user typed.
+func (j *job) withoutRoll(string, ...string) string {
 	commands := j.commands
 	commands.Own = slices.DeleteFunc(slices.Clone(commands.Own), func(word string) bool { return strings.HasPrefix(word, "--roll") })
-	return commands.Run(verb, append(commands.Line.TargetFlags(), extra...)...).Text
+	return sameWork(commands).Text
+}
+
+// withRoll spells the user's command with --roll.
+func (j *job) withRoll() console.Command {
+	commands := j.commands
+	commands.Own = append(slices.Clip(commands.Own), "--roll")
+	return sameWork(commands)
+}
+
+// sameWork returns the command that carries out the plan which the user's command stands for.
+func sameWork(commands console.Commands) console.Command {
+	line := commands.Line
+	switch {
+	case line.SavedPlan() != "":
+		return commands.Plain(cmdline.Apply, line.SavedPlan())
+	case line.Destroys():
+		return commands.Run(cmdline.Destroy, line.TargetFlags()...)
+	}
+	return commands.Run(cmdline.Apply, append(line.Flags("replace"), line.TargetFlags()...)...)
 }
 
 func recordsNewBridge(step *plan.Step) bool {
@@ -125,7 +145,7 @@ func warningsOf(r *roll) (warnings []console.Problem) {
 	for _, c := range r.steps.Clusters {
 		if c.Seen.Unreachable != "" {
 			warnings = append(warnings, console.Problem{
-				Reason:   fmt.Sprintf("the pools of %s cannot be drained, because %s.", c.ID.Name(), c.Seen.Unreachable),
+				Reason:   fmt.Sprintf("The pools of %s cannot be drained, because %s.", c.ID.Name(), c.Seen.Unreachable),
 				Remedies: []console.Remedy{{Sentence: "GKE is asked to respect disruption budgets instead, for an hour at most."}},
 			})
 		}
@@ -134,14 +154,14 @@ func warningsOf(r *roll) (warnings []console.Problem) {
 }
 
 // movePodsAside takes the steps that come before Terraform's apply. r may be nil.
-func (j *job) movePodsAside(ctx context.Context, found *survey.Survey, r *roll, past *history) error {
+func (j *job) movePodsAside(ctx context.Context, r *roll, past *history) error {
 	if r == nil || len(r.steps.Clusters) == 0 {
 		return nil
 	}
 	j.tool.Release()
 	past.rolled = append(past.rolled, r.steps.Steps()...)
 	j.console.Say("Moving the pods off the pools that %s will delete.", j.tool.Product())
-	return j.runSteps(ctx, found, r.steps)
+	return j.runSteps(ctx, r.steps, sameWork(j.commands))
 }
 
 // keepBridgesOnRecord writes the records of this run's bridges again if
@@ -191,7 +211,8 @@ func (j *job) removeBridges(ctx context.Context, found *survey.Survey, terraform
 		}
 	}
 	j.console.Say("Moving the pods back, and deleting the temporary pools.")
-	return j.runSteps(ctx, found, steps)
+	// The plan has been applied, so neither a saved plan nor -replace is to be repeated.
+	return j.runSteps(ctx, steps, j.commands.Again(found.Destroying()))
 }
 
 // drained reports whether this run has drained a pool of a cluster.
@@ -199,8 +220,8 @@ func (h *history) drained(c *plan.Cluster) bool {
 	return slices.ContainsFunc(h.rolled, func(step *plan.Step) bool { return step.Kind == plan.Drain && step.Cluster.ID == c.ID })
 }
 
-// runSteps runs half of a roll, and accounts for it if it does not end well.
-func (j *job) runSteps(ctx context.Context, found *survey.Survey, steps *plan.Plan) error {
+// runSteps runs half of a roll. If that does not end well, it says why, and that again goes on from there.
+func (j *job) runSteps(ctx context.Context, steps *plan.Plan, again console.Command) error {
 	ctx, cancel := j.cloud.Limit(ctx)
 	defer cancel()
 	defer j.cloud.Forget()
@@ -212,8 +233,8 @@ func (j *job) runSteps(ctx context.Context, found *survey.Survey, steps *plan.Pl
 		return nil
 	}
 
-	again, _ := shellwords.Parse(j.commands.Again(found.Destroying()).Text) // It was quoted from words.
-	run := ui.Run{Verb: "The roll", Elapsed: connector.Clock.Since(began), Modelled: connector.Clock.Speed > 0, Again: again}
+	run := ui.Run{Verb: "The roll", Elapsed: connector.Clock.Since(began), Modelled: connector.Clock.Speed > 0}
+	run.Again, _ = shellwords.Parse(again.Text) // It was quoted from words.
 	if connector.Simulated {
 		run.CloudFlags = []string{"--sim"}
 	}

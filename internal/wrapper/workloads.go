@@ -5,12 +5,13 @@ import (
 	"slices"
 	"sync"
 
+	"slipway/internal/cause"
+	"slipway/internal/check"
 	"slipway/internal/drain"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
 	"slipway/internal/track"
 	"slipway/internal/track/event"
-	"slipway/internal/wrapper/cmdline"
 	"slipway/internal/wrapper/console"
 )
 
@@ -82,56 +83,58 @@ func (b *baseline) await(ctx context.Context, id spec.ID) (down bool) {
 }
 
 // suggestRoll warns of the pools that Terraform would delete with their pods
-// still on them, and names the flag that moves these first. steps may be nil.
-func (j *job) suggestRoll(ctx context.Context, line *cmdline.Line, steps *plan.Plan) []console.Problem {
-	if steps == nil || j.options.Roll {
+// still on them, and names the flag that moves these first.
+func (j *job) suggestRoll(ctx context.Context, inspected inspection) []console.Problem {
+	if inspected.steps == nil || j.options.Roll {
 		return nil
 	}
+	// This hazard needs only the list of pods. If that could not be read, it is not waited for again.
+	podsUnread := slices.ContainsFunc(inspected.report.Unchecked, func(u check.Unchecked) bool { return u.Cause == cause.BarePod })
 	var occupied []string
-	for _, c := range steps.Clusters {
-		occupied = append(occupied, j.occupiedPools(ctx, steps.World, c)...)
+	for _, c := range inspected.steps.Clusters {
+		pools := deletedWithNodes(inspected.steps.World, c)
+		if !podsUnread {
+			pools = j.withPods(ctx, c, pools)
+		}
+		for _, id := range pools {
+			occupied = append(occupied, id.Name())
+		}
 	}
 	if len(occupied) == 0 {
 		return nil
 	}
-	commands := j.commands
-	commands.Own = append(slices.Clip(commands.Own), "--roll")
-	flags := line.Flags("replace", "destroy")
-	command := commands.Again(line.Subcommand == cmdline.Destroy)
-	if line.SavedPlan() != "" {
-		command = commands.Plain(cmdline.Apply, line.SavedPlan())
-	} else if len(flags) > 0 {
-		command = commands.Run(cmdline.Apply, append(flags, line.TargetFlags()...)...)
-	}
 	return []console.Problem{{
-		Reason:   "the pods on " + console.Few(occupied) + " will be stopped when the pool is deleted.",
-		Remedies: []console.Remedy{{Sentence: "With --roll, slipway moves them first, within their disruption budgets:", Command: command}},
+		Reason: "The pods on " + console.Few(occupied) + " will be stopped when the pool is deleted.",
+		Remedies: []console.Remedy{
+			{Sentence: "With --roll, slipway moves them first, within their disruption budgets:", Command: j.withRoll()},
+		},
 	}}
 }
 
-// occupiedPools names the pools that are deleted from a cluster that stays, and
-// that run pods. If the Kubernetes API cannot tell, any pool with nodes may.
-func (j *job) occupiedPools(ctx context.Context, world plan.World, c *plan.Cluster) (names []string) {
-	var withNodes []spec.ID
+// deletedWithNodes returns the pools that are deleted from a cluster that stays, and that may have nodes.
+func deletedWithNodes(world plan.World, c *plan.Cluster) (pools []spec.ID) {
 	for _, step := range c.Steps {
 		nodes, counted := world.Nodes(step.LivePool)
 		isEmpty := counted && nodes == 0
 		if step.Kind == plan.DeletePool && step.LivePool != nil && !isEmpty {
-			withNodes = append(withNodes, step.ID)
+			pools = append(pools, step.ID)
 		}
 	}
-	if len(withNodes) == 0 || c.Seen.Cluster == nil {
-		return nil
+	return pools
+}
+
+// withPods leaves out those of a cluster's pools that are known to run no pod that would have to move.
+func (j *job) withPods(ctx context.Context, c *plan.Cluster, pools []spec.ID) []spec.ID {
+	if len(pools) == 0 || c.Seen.Cluster == nil {
+		return pools
 	}
-	var states map[string]drain.State
 	watcher, err := j.cloud.WatcherFor(ctx, c.Seen.Access)
-	if err == nil {
-		states, err = drain.Look(ctx, watcher.Client, c.Seen.Cluster)
+	if err != nil {
+		return pools
 	}
-	for _, id := range withNodes {
-		if err != nil || states[id.Pool].Pods > 0 {
-			names = append(names, id.Name())
-		}
+	states, err := drain.Look(ctx, watcher.Client, c.Seen.Cluster)
+	if err != nil {
+		return pools
 	}
-	return names
+	return slices.DeleteFunc(pools, func(id spec.ID) bool { return states[id.Pool].Pods == 0 })
 }
