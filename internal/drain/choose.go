@@ -58,7 +58,7 @@ func (c *chooser) chooseIn(g *group) {
 			g.serving--
 		}
 	}
-	for _, pod := range g.staying {
+	for _, pod := range slices.Clone(g.staying) {
 		note(pod, c.consider(g, pod))
 	}
 	for _, pod := range slices.Concat(g.staying, g.leaving) {
@@ -110,10 +110,17 @@ func (c *chooser) consider(g *group, pod *workload.Pod) Blocker {
 	if chosen.budget != nil {
 		c.spent[chosen.budget] = true
 	}
+	g.letGo(pod)
+	return Blocker{}
+}
+
+// letGo counts a staying pod as leaving.
+func (g *group) letGo(pod *workload.Pod) {
+	g.staying = slices.DeleteFunc(g.staying, func(other *workload.Pod) bool { return other == pod })
+	g.leaving = append(g.leaving, pod)
 	if pod.Serving() {
 		g.serving--
 	}
-	return Blocker{}
 }
 
 // obstacle returns the first rule that keeps a pod where it is, or an empty Blocker.

@@ -382,6 +382,23 @@ func TestADrainGoesOnWhenItsBlockerIsFixed(t *testing.T) {
 	})
 }
 
+func TestAStallKeepsTheLongestLimitThatItHasHad(t *testing.T) {
+	budget := kubeapi.Budget{Name: "web", MinAvailable: 2}
+	onStage(t, []kubeapi.App{deployment("web", 2, budget)}, func(s *stage) {
+		// A third replica that cannot start leaves the budget spent, which may pass.
+		full := deployment("web", 3, budget)
+		full.FailsOnRestart = true
+		s.cloud.Deploy("shop", full)
+		s.cloud.EditKubernetes("shop", func(c *kubeapi.Cluster) { c.State.Pods[2].ReadyAt = time.Time{} })
+		// For a moment the budget looks closed for good, as it can while pods are replaced.
+		time.AfterFunc(20*time.Minute, func() { s.cloud.Deploy("shop", deployment("web", 2, budget)) })
+		time.AfterFunc(21*time.Minute, func() { s.cloud.Deploy("shop", deployment("web", 3, budget)) })
+		_, err := s.drain()
+		s.must(err)
+		s.wantDrained()
+	})
+}
+
 func TestAWorkloadThatScalesDownIsNotWaitedFor(t *testing.T) {
 	onStage(t, []kubeapi.App{deployment("web", 6)}, func(s *stage) {
 		time.AfterFunc(20*time.Second, func() { s.cloud.Deploy("shop", deployment("web", 2)) })

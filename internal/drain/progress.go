@@ -16,7 +16,8 @@ var blockedLimit = delay{5 * time.Minute, 10 * time.Second}
 var stallLimits = map[BlockerKind]delay{
 	NotReady:     {30 * time.Minute, time.Minute},
 	LastReplicas: {30 * time.Minute, time.Minute},
-	// An eviction that a kill cut short is charged to its budget for two minutes.
+	// An eviction that was cut short, or that the budget's controller did not see
+	// end, is charged to the budget for two minutes.
 	BudgetSpent: {30 * time.Minute, 150 * time.Second},
 	// GKE, too, allows an hour for a pod's grace period.
 	Stopping: {65 * time.Minute, time.Minute},
@@ -40,8 +41,8 @@ type progress struct {
 	leastToDo int
 	advanced  time.Time
 	reported  time.Time
-	// couldPass is when the drain last waited for something that may pass by itself.
-	couldPass time.Time
+	// limit is the longest that any blocker seen since advanced may be waited for.
+	limit delay
 	// blockedSince holds when each present blocker was first seen.
 	blockedSince map[blockerID]time.Time
 	shown        map[blockerID]bool
@@ -61,9 +62,10 @@ func (p *progress) update(s *survey, total int, blockers []Blocker) {
 	result := Result{Nodes: len(s.poolNodes), Moved: total - s.left(), Left: s.left()}
 	toDo := s.stepsLeft()
 	if toDo < p.leastToDo || result.Moved > p.result.Moved {
-		p.leastToDo, p.advanced = toDo, time.Now()
+		p.leastToDo, p.advanced, p.limit = toDo, time.Now(), blockedLimit
 	}
 	p.result, p.blockers = result, blockers
+	p.extendLimit()
 	p.showProblems()
 
 	if time.Since(p.reported) < p.pool.wall(reportEvery) {
@@ -126,23 +128,19 @@ func (p *progress) endpointAway(err error) {
 
 func (p *progress) stalledFor() time.Duration { return time.Since(p.advanced) }
 
-// giveUpIfStalled returns an error once the drain has made no progress for too long.
-func (p *progress) giveUpIfStalled() error {
-	limit := blockedLimit
+// extendLimit raises the limit of the present stall to what its blockers call for.
+func (p *progress) extendLimit() {
 	for _, blocker := range p.blockers {
-		if longer, waits := stallLimits[blocker.Kind]; waits && p.pool.wall(longer) > p.pool.wall(limit) {
-			limit = longer
+		if longer, passes := stallLimits[blocker.Kind]; passes && p.pool.wall(longer) > p.pool.wall(p.limit) {
+			p.limit = longer
 		}
 	}
-	if limit != blockedLimit {
-		p.couldPass = time.Now()
-	}
-	// What only a person can fix has to be seen for the whole limit, and not just at this moment.
-	if limit == blockedLimit && time.Since(p.couldPass) <= p.pool.wall(limit) {
+}
+
+// giveUpIfStalled returns an error once the drain has made no progress for too long.
+func (p *progress) giveUpIfStalled() error {
+	if p.stalledFor() <= p.pool.wall(p.limit) {
 		return nil
 	}
-	if p.stalledFor() <= p.pool.wall(limit) {
-		return nil
-	}
-	return fmt.Errorf("no pod has moved for %.0f minutes", limit.modelled.Minutes())
+	return fmt.Errorf("no pod has moved for %.0f minutes", p.limit.modelled.Minutes())
 }

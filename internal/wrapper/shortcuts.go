@@ -20,7 +20,8 @@ import (
 // with nothing left over from an earlier run.
 func (j *job) isPlainApply(line *cmdline.Line) bool {
 	special := line.SavedPlan() != "" || line.Destroys() || line.Narrowed() || line.Value("replace") != ""
-	return line.AutoApprove() && !special && !j.options.Adopt && !j.options.Roll && !j.journal.HasOpen()
+	asksForMore := j.options.Adopt || j.options.Roll
+	return line.AutoApprove() && !special && !asksForMore && !j.journal.HasOpen()
 }
 
 // applyIfUnchanged tries an apply that cannot be approved, if nothing has been

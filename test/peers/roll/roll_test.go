@@ -107,6 +107,7 @@ func zonalDisks(s *stage) {
 `, s.name, i, zone)
 	}
 	database := workload{controlplane.App{Kind: "StatefulSet", Name: "db", Replicas: 3, Budget: "maxUnavailable: 1", Claim: "data"}, 2}
+	database.Annotations = stopsSlowly
 	s.plane.Apply(s.t, manifest)
 	s.deploy(database)
 

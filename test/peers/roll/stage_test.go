@@ -76,12 +76,16 @@ type workload struct {
 
 func (w workload) id() string { return w.Namespace + "/" + w.Name }
 
+// stopsSlowly is for a StatefulSet. If its pod is replaced before the budget's
+// controller has seen it stop, the budget is charged for two minutes.
+const stopsSlowly = controlplane.StopsAfter + ": 1500ms"
+
 // shop has 15 pods whose budgets ask for 11, two pods with no budget, and a DaemonSet.
 func shop() []workload {
 	return []workload{
 		{controlplane.App{Name: "web", Replicas: 8, Budget: "minAvailable: 6"}, 6},
 		{controlplane.App{Name: "api", Replicas: 4, Budget: "maxUnavailable: 25%"}, 3},
-		{controlplane.App{Name: "db", Kind: "StatefulSet", Replicas: 3, Budget: "maxUnavailable: 1"}, 2},
+		{controlplane.App{Name: "db", Kind: "StatefulSet", Replicas: 3, Budget: "maxUnavailable: 1", Annotations: stopsSlowly}, 2},
 		{controlplane.App{Name: "worker", Replicas: 2}, 1},
 		{controlplane.App{Name: "logs", Kind: "DaemonSet"}, 0},
 	}
