@@ -56,6 +56,12 @@ func forSeeds(t *testing.T, count int, test func(t *testing.T, seed uint64)) {
 // play runs a story on a fake clock, and returns the world as the story left it.
 func play(t *testing.T, seed uint64, traced bool, story func(*world)) (w *world) {
 	home := t.TempDir()
+	// This timer is on the real clock. The fake one stops while anything waits for a sync.Mutex or sync.Once.
+	watchdog := time.AfterFunc(time.Minute, func() {
+		debug.SetTraceback("all")
+		panic(fmt.Sprintf("seed %d is stuck: look for a lock that is held across a request", seed))
+	})
+	defer watchdog.Stop()
 	synctest.Test(t, func(t *testing.T) {
 		cloud, err := sim.New(sim.Options{Speed: speed})
 		if err != nil {

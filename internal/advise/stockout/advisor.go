@@ -26,14 +26,18 @@ type Advisor struct {
 	// failed holds the zones that each pool has met a stockout in, as far as they are known.
 	failed map[spec.ID][]string
 
-	// turn is held while advice is worked out, and guards advice.
-	turn   sync.Mutex
+	// turn is held while advice is worked out, and guards advice. It is a channel
+	// because waiting for a sync.Mutex across a request would stop a fake clock.
+	turn   chan struct{}
 	advice map[spec.ID]Advice
 }
 
 // NewAdvisor returns an advisor for a run of the plan.
 func NewAdvisor(connector *gcp.Connector, p *plan.Plan, show func(Advice)) *Advisor {
-	return &Advisor{connector: connector, plan: p, show: show, failed: map[spec.ID][]string{}, advice: map[spec.ID]Advice{}}
+	return &Advisor{
+		connector: connector, plan: p, show: show,
+		failed: map[spec.ID][]string{}, turn: make(chan struct{}, 1), advice: map[spec.ID]Advice{},
+	}
 }
 
 // Hear takes one event of the run. It returns at once, and works on any advice until ctx ends.
@@ -89,8 +93,8 @@ func (a *Advisor) record(pool spec.ID, zones []string) bool {
 
 // adviseOn works on one pool at a time, so that later advice always knows of more zones than earlier advice.
 func (a *Advisor) adviseOn(ctx context.Context, step *plan.Step) {
-	a.turn.Lock()
-	defer a.turn.Unlock()
+	a.turn <- struct{}{}
+	defer func() { <-a.turn }()
 	a.mu.Lock()
 	failed := a.failed[step.ID]
 	a.mu.Unlock()
