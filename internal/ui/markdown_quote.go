@@ -49,6 +49,10 @@ func withoutBackticks(s string) string {
 // codeSpan returns s as inline code.
 func codeSpan(s string) string {
 	s = shortened(text.Line(s))
+	if s == "" {
+		// Two backticks with nothing between would open a longer span.
+		return ""
+	}
 	fence := fenceFor(s, 1)
 	if len(fence) > 1 {
 		s = " " + s + " "

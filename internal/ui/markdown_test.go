@@ -32,7 +32,7 @@ func outsideCode(line string) string {
 func FuzzProseHoldsNoMarkup(f *testing.F) {
 	for _, seed := range []string{
 		"@octocat see #12 and https://example.com or www.example.com", "<img src=x> [a](b) **c** _d_ :tada:", "a`b ``c` `d e`. ` ```",
-		"run `slipway apply`, then (`this`).", "x\n# heading\n| a |", "\x1b[31mred", `back\`, "&amp; $x$",
+		"run `slipway apply`, then (`this`).", "x\n# heading\n| a |", "\x1b[31mred", `back\`, "&amp; $x$", "` ` @a ` `",
 	} {
 		f.Add(seed)
 	}

@@ -1,6 +1,10 @@
 package impact
 
 import (
+	"encoding/base64"
+	"encoding/pem"
+	"net"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -204,4 +208,25 @@ enable_autopilot = true
 	if len(requests) != 1 {
 		t.Errorf("got %d requests", len(requests))
 	}
+}
+
+func TestASilentEndpointLeavesTheHazardsUnchecked(t *testing.T) {
+	t.Parallel()
+	// The system accepts connections for a listener that never takes them.
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	authority := httptest.NewTLSServer(nil)
+	authority.Close()
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: authority.Certificate().Raw})
+
+	s := &stage{testenv.Start(t, sim.Options{}), t, testenv.Dir(t, map[string]string{"main.tf": folder{}.String()})}
+	s.Cloud.UseKubernetesAt(silent.Addr().String(), base64.StdEncoding.EncodeToString(ca))
+	s.expect(0, "apply --auto-approve --wait vms")
+	s.edit(folder{nodes: billingLabel})
+	began := time.Now()
+	s.expect(0, "plan", "all 4 nodes are recreated", "Not checked:", "pdb-blocks-drain", "did not answer in time")
+	t.Log("the plan took", time.Since(began))
 }

@@ -154,6 +154,11 @@ var situations = map[string]struct {
 		w.run("agent", 1000, "old0")[0].Owner.Kind = "DaemonSet"
 		w.replace(Upgrade, func(p *container.NodePool) { p.Config.MachineType = "e2-standard-2" })
 	}, "no-room-for-pods", ""},
+	"a new pool is as large as present nodes of its machine type": {stage: func(w *world) {
+		w.run("app", 4000, "old0", "old1", "other0", "other1")
+		w.drain()
+		w.Pools = append(w.Pools, &PoolChange{After: &container.NodePool{Name: "new", Config: w.old.Config}, NodesPerZone: new(int64(2))})
+	}},
 	"a machine of unknown size": {stage: func(w *world) {
 		w.run("app", 4000, "old0", "old1", "other0", "other1")
 		w.replace(Drain, func(p *container.NodePool) { p.Config.MachineType = "zz9-plural" })

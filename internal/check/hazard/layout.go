@@ -163,7 +163,7 @@ func withZones(zones []zoneNodes, names []string) []zoneNodes {
 // newGroup adds a group, still empty, for the new nodes of a pool in a zone.
 func (l *layout) newGroup(change *PoolChange, zone string, sample *workload.Node) *group {
 	node := foreseeNode(change, change.After, zone, sample)
-	fresh := &group{node: node, unsampled: sample == nil, emptyRoom: node.Allocatable}
+	fresh := &group{node: node, unsampled: sample == nil, emptyRoom: l.foreseeAllocatable(change.After)}
 	for _, agent := range l.agents {
 		if agent.Placement.Allows(node) && l.agentRunsOn(agent, sample) {
 			fresh.emptyRoom = fresh.emptyRoom.Minus(agent.Requests)

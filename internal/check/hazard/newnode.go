@@ -3,7 +3,6 @@ package hazard
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -114,13 +113,6 @@ func foreseeNode(change *PoolChange, pool *container.NodePool, zone string, samp
 	node.Labels[corev1.LabelHostname] = unnamed
 	maps.Copy(node.Labels, configOf(pool).Labels)
 
-	node.Allocatable = estimateAllocatable(pool)
-	if sample != nil && sameHardware(change.Live, pool) {
-		node.Allocatable = allocatableOf(sample)
-		if limit := maxPodsOf(pool); limit != 0 && limit != maxPodsOf(change.Live) {
-			node.Allocatable.Pods = limit
-		}
-	}
 	return node
 }
 
@@ -134,11 +126,6 @@ func inheritedLabels(node *workload.Node, pool *container.NodePool) map[string]s
 		}
 	}
 	return inherited
-}
-
-func sameHardware(a, b *container.NodePool) bool {
-	first, second := machine.NodeOf(configOf(a)), machine.NodeOf(configOf(b))
-	return first.Type == second.Type && slices.Equal(first.AllGPUs(), second.AllGPUs())
 }
 
 // relabel returns a present node with the labels and taints that its pool is changed to.
@@ -185,84 +172,6 @@ func taintsOf(config *container.NodeConfig) []corev1.Taint {
 		}
 	}
 	return taints
-}
-
-// plenty stands for an amount that is not known, so that it never runs out.
-const plenty = math.MaxInt64 / 4
-
-// allocatableOf returns what a present node can give.
-func allocatableOf(node *workload.Node) workload.Resources {
-	has := node.Allocatable
-	if has == (workload.Resources{}) {
-		return workload.Resources{MilliCPU: plenty, Memory: plenty, GPUs: plenty, Pods: plenty}
-	}
-	return workload.Resources{MilliCPU: cmp.Or(has.MilliCPU, plenty), Memory: cmp.Or(has.Memory, plenty), GPUs: has.GPUs,
-		Pods: cmp.Or(has.Pods, plenty)}
-}
-
-// A tier is a slice of a machine's CPU or memory, of which GKE reserves a share.
-type tier struct {
-	size  int64
-	share float64
-}
-
-// What GKE keeps back from pods, as its page on node sizes gives it.
-var (
-	reservedMilliCPU  = []tier{{1000, 0.06}, {1000, 0.01}, {2000, 0.005}, {plenty, 0.0025}}
-	reservedMemoryMiB = []tier{{4 << 10, 0.25}, {4 << 10, 0.20}, {8 << 10, 0.10}, {112 << 10, 0.06}, {plenty, 0.02}}
-)
-
-const (
-	evictionThresholdMiB = 100
-	// sharedCoreMilliCPU is what pods get of an e2-micro, e2-small or e2-medium.
-	sharedCoreMilliCPU = 940
-)
-
-// estimateAllocatable returns what a node of a pool would give its pods.
-func estimateAllocatable(pool *container.NodePool) workload.Resources {
-	hardware := machine.NodeOf(configOf(pool))
-	size := hardware.Type.Size()
-	has := workload.Resources{MilliCPU: plenty, Memory: plenty, Pods: cmp.Or(maxPodsOf(pool), plenty)}
-	if size.CPUs > 0 {
-		has.MilliCPU = afterReserve(size.CPUs*1000, reservedMilliCPU)
-	}
-	if slices.Contains([]machine.Type{"e2-micro", "e2-small", "e2-medium"}, hardware.Type) {
-		has.MilliCPU = sharedCoreMilliCPU
-	}
-	if size.MemoryMiB > 0 {
-		has.Memory = (afterReserve(size.MemoryMiB, reservedMemoryMiB) - evictionThresholdMiB) << 20
-	}
-	for _, gpu := range hardware.AllGPUs() {
-		has.GPUs += gpu.Count
-	}
-	unknownGPUs := has.GPUs == 0 && hardware.Type.Family().HasAccelerators()
-	if unknownGPUs || slices.ContainsFunc(configOf(pool).Accelerators, isShared) {
-		has.GPUs = plenty
-	}
-	return has
-}
-
-// isShared reports whether each GPU is offered to pods as several.
-func isShared(gpu *container.AcceleratorConfig) bool {
-	return gpu != nil && (gpu.GpuPartitionSize != "" || gpu.GpuSharingConfig != nil)
-}
-
-func afterReserve(amount int64, tiers []tier) int64 {
-	left, reserved := amount, 0.0
-	for _, tier := range tiers {
-		part := min(left, tier.size)
-		reserved += float64(part) * tier.share
-		left -= part
-	}
-	return amount - int64(reserved)
-}
-
-// maxPodsOf returns a pool's limit of pods on a node, or 0.
-func maxPodsOf(pool *container.NodePool) int64 {
-	if pool.MaxPodsConstraint == nil {
-		return 0
-	}
-	return pool.MaxPodsConstraint.MaxPodsPerNode
 }
 
 // isDerived reports whether derivedLabels decides a label.

@@ -41,7 +41,7 @@ type Pool struct {
 // Method is how a pool's running nodes go.
 type Method int
 
-// The methods.
+// The methods. Those up to Shrunk leave some nodes as they are; the others leave none.
 const (
 	// Kept means that they stay.
 	Kept Method = iota

@@ -110,9 +110,24 @@ func (c *Cluster) readPoolOfNewCluster(entry *Entry, create *plan.Step) {
 	fresh := c.built(&Pool{}, create)
 	c.record(fresh)
 	entry.Effect, entry.Pools, entry.WithCluster = NodesAdded, []*Pool{fresh}, true
-	if old := c.pool(create.Request.Name); old != nil {
+	if old := c.pool(c.presentName(create.WantPool())); old != nil {
 		entry.Effect, entry.Pools = PoolReplaced, []*Pool{old, fresh}
 	}
+}
+
+// presentName returns the name that a declared pool has now. One that is
+// generated is not that of the pool which the plan creates.
+func (c *Cluster) presentName(want *spec.Pool) string {
+	if !want.Generated {
+		return want.API.Name
+	}
+	if stored, found := plan.StoredID(want.Instance); found {
+		return stored.Pool
+	}
+	if generations := plan.Match(c.Plan.Want, c.Live)[want]; len(generations) > 0 {
+		return generations[len(generations)-1].Name
+	}
+	return ""
 }
 
 // readDeletes reads the steps of a pool that is deleted, or replaced if there is a create.

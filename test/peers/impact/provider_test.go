@@ -260,6 +260,7 @@ resource "google_container_node_pool" "old" {
 count = 1
 name = "old"
 cluster = google_container_cluster.main.name
+location = "us-central1-a"
 node_count = 2
 }
 resource "google_container_node_pool" "web" {
