@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -46,8 +47,13 @@ func (r Record) IsBridge(name string) bool {
 	return slices.ContainsFunc(r.Bridges(), func(bridge Bridge) bool { return bridge.Name == name })
 }
 
-// WithBridge returns labels with the bridge on record, and an error if they do not fit.
+// WithBridge returns labels with the bridge on record, and an error if they do
+// not fit. It never replaces the record of another bridge, which would orphan that.
 func WithBridge(labels map[string]string, bridge Bridge) (map[string]string, error) {
+	if earlier, found := Read(labels).BridgeFor(bridge.Pool); found && earlier.Name != bridge.Name {
+		return labels, fmt.Errorf("another run has begun to roll pool %s, with the bridge %s; run the same command again to finish that",
+			bridge.Pool, earlier.Name)
+	}
 	recorded := copyOf(labels)
 	recorded[bridgePrefix+bridge.Pool] = bridge.Name + bridgeSeparator + bridge.Replaces
 	return recorded, checkFit(recorded)

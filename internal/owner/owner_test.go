@@ -267,12 +267,15 @@ func TestABridgeIsRecordedUntilRemoved(t *testing.T) {
 	bridge := Bridge{Pool: strings.Repeat("p", 40), Name: strings.Repeat("b", 40), Replaces: "abcde00000"}
 	labels, err := WithBridge(formatTwo, bridge)
 	record := Read(stamp(t, labels, claim()))
+	_, second := WithBridge(labels, Bridge{Pool: bridge.Pool, Name: "second"})
+	_, again := WithBridge(labels, bridge)
 	_, full := WithBridge(userLabels(64), bridge)
 	want(t, map[string]bool{
 		"it outlives an apply":          err == nil && cmp.Equal(record.Bridges(), []Bridge{bridge}),
 		"it names one pool":             record.IsBridge(bridge.Name) && !record.IsBridge(bridge.Pool),
 		"it is stored as it always was": labels["slipway-bridge-"+bridge.Pool] == bridge.Name+"_abcde00000",
 		"removing it leaves the rest":   maps.Equal(WithoutBridge(labels, bridge.Pool), formatTwo),
+		"no other replaces it":          second != nil && again == nil,
 		"it needs room":                 full != nil,
 	})
 }

@@ -71,7 +71,7 @@ func ownershipGuards() []guard {
 			skipped("Adopted", "true"), skipped("PoolProtection", "Unprotected"), always("readProtection", `labels[stackLabel] == ""`),
 		),
 		in("internal/owner/owner.go", owner, always("NamedInWorkspace", "workspace == defaultWorkspace")),
-		in("internal/owner/bridge.go", owner, skipped("IsBridge", "true")),
+		in("internal/owner/bridge.go", owner, skipped("IsBridge", "true"), each("WithBridge")),
 		in("internal/owner/stamp.go", owner, skipped("checkFit", "nil"), never("Stamp", "len(keys) > limit")),
 		in("internal/owner/adoption.go", handover("MovingAFolder"), skipped("KeepProtection", "labels, nil")),
 		in("internal/load/repository.go", load, skipped("repositoryName", `""`), skipped("repositoryRoot", `"", nil`)),
