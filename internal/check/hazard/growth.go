@@ -10,7 +10,9 @@ import (
 func NewNodes(pool *container.NodePool) []*workload.Node {
 	var nodes []*workload.Node
 	for _, zone := range pool.Locations {
-		nodes = append(nodes, foreseeNode(&PoolChange{Live: pool}, pool, zone, nil))
+		node := foreseeNode(&PoolChange{Live: pool}, pool, zone, nil)
+		node.Allocatable = estimateAllocatable(pool)
+		nodes = append(nodes, node)
 	}
 	return nodes
 }

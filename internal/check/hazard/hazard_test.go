@@ -316,6 +316,15 @@ func TestWhichVolumesSeemToHoldData(t *testing.T) {
 	}
 }
 
+func TestANewNodeHasItsPoolsLabelsAndRoom(t *testing.T) {
+	pool := newWorld().old
+	pool.Locations = []string{zone}
+	nodes := NewNodes(pool)
+	if len(nodes) != 1 || nodes[0].Labels["role"] != "old" || nodes[0].Allocatable.MilliCPU != 3920 {
+		t.Errorf("got %+v", nodes[0])
+	}
+}
+
 // BenchmarkJudge shows that the rules, without the reading, grow with the cluster.
 func BenchmarkJudge(b *testing.B) {
 	for _, nodes := range []int{500, 5000} {

@@ -93,8 +93,8 @@ func isAutomatic(key string) bool {
 	})
 }
 
-// foreseeNode returns the node that a pool would get in a zone. sample is a
-// present node of the pool that it comes from, or nil.
+// foreseeNode returns the labels and taints of the node that a pool would get in
+// a zone. sample is a present node of the pool that it comes from, or nil.
 func foreseeNode(change *PoolChange, pool *container.NodePool, zone string, sample *workload.Node) *workload.Node {
 	node := &workload.Node{Name: unnamed, Labels: map[string]string{}, Taints: taintsOf(configOf(pool))}
 	derived := derivedLabels(pool, zone)
