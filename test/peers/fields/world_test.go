@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -24,7 +25,10 @@ import (
 // files of testdata/arguments refer to.
 func newCloud(t *testing.T) *testenv.Env {
 	env := testenv.Start(t, sim.Options{Speed: 1e7})
-	env.Set("SLIPWAY_SIM_SPEED=2000")
+	// One stack is named, so that each folder of a test may change what another built.
+	env.Set("SLIPWAY_SIM_SPEED=2000", "SLIPWAY_STACK=fields")
+	// The simulator has no keys. A check that may not read them says nothing of them.
+	env.Cloud.Inject(sim.Refuse(http.StatusForbidden).Service("cloudkms"))
 	env.Cloud.EditProject(testenv.Project, func(p *sim.Project) {
 		subnet := func(name string, block int, secondary ...string) *sim.Subnet {
 			s := &sim.Subnet{Name: name, Region: "us-central1", Range: fmt.Sprintf("10.%d.0.0/20", block), Secondary: map[string]string{}, PrivateGoogleAccess: true}

@@ -30,7 +30,7 @@ func copyOf(t *testing.T, path string) string {
 
 func TestTheExpectedResultsAreOpenTofus(t *testing.T) {
 	t.Parallel()
-	env, dir := testenv.Offline(t), copyOf(t, "internal/config/testdata/language")
+	env, dir := testenv.Offline(t), copyOf(t, "internal/tf/eval/testdata/language")
 	env.Must(dir, "tofu", "apply", "-auto-approve")
 	expected, err := os.ReadFile(filepath.Join(dir, "expected.json"))
 	if err != nil {
@@ -101,7 +101,7 @@ func TestAFolderAgreesWithItsPlan(t *testing.T) {
 	for _, program := range []string{"tofu", "terraform"} {
 		t.Run(program, func(t *testing.T) {
 			t.Parallel()
-			agree(t, testenv.Offline(t), program, copyOf(t, "internal/planjson/testdata/folder"), nil)
+			agree(t, testenv.Offline(t), program, copyOf(t, "internal/tf/planfile/testdata/folder"), nil)
 		})
 	}
 }
