@@ -37,13 +37,13 @@ func New() *Server {
 	s := &Server{mux: http.NewServeMux(), objects: map[string]*object{}, generation: 1000}
 	s.mux.HandleFunc("GET /storage/v1/b/{bucket}/o", s.list)
 	s.mux.HandleFunc("POST /upload/storage/v1/b/{bucket}/o", s.insert)
-	s.mux.HandleFunc("/storage/v1/b/{bucket}/o/{name...}", s.one)
+	s.mux.HandleFunc("/storage/v1/b/{bucket}/o/{name...}", s.serveObject)
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { // The XML API, for downloads.
 		bucket, name, _ := strings.Cut(r.URL.Path[1:], "/")
 		r.SetPathValue("bucket", bucket)
 		r.SetPathValue("name", name)
 		r.URL.RawQuery = "alt=media"
-		s.one(w, r)
+		s.serveObject(w, r)
 	})
 	return s
 }
@@ -71,8 +71,8 @@ func refuse(w http.ResponseWriter, status int) {
 	reply(w, status, map[string]any{"error": map[string]any{"code": status, "message": http.StatusText(status)}})
 }
 
-// current reports whether a request's precondition holds for o, which may be nil.
-func current(r *http.Request, o *object) bool {
+// meetsPrecondition reports whether a request's precondition holds for o, which may be nil.
+func meetsPrecondition(r *http.Request, o *object) bool {
 	generation := "0"
 	if o != nil {
 		generation = strconv.FormatInt(o.Generation, 10)
@@ -84,19 +84,21 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) {
 	var items []*object
 	for _, key := range slices.Sorted(maps.Keys(s.objects)) {
 		rest, under := strings.CutPrefix(key, r.PathValue("bucket")+"/"+r.URL.Query().Get("prefix"))
-		if delimiter := r.URL.Query().Get("delimiter"); under && (delimiter == "" || !strings.Contains(rest, delimiter)) {
+		delimiter := r.URL.Query().Get("delimiter")
+		inSubfolder := delimiter != "" && strings.Contains(rest, delimiter)
+		if under && !inSubfolder {
 			items = append(items, s.objects[key])
 		}
 	}
 	reply(w, http.StatusOK, map[string]any{"items": items})
 }
 
-func (s *Server) one(w http.ResponseWriter, r *http.Request) {
+func (s *Server) serveObject(w http.ResponseWriter, r *http.Request) {
 	key := r.PathValue("bucket") + "/" + r.PathValue("name")
 	switch o := s.objects[key]; {
 	case o == nil:
 		refuse(w, http.StatusNotFound)
-	case !current(r, o):
+	case !meetsPrecondition(r, o):
 		refuse(w, http.StatusPreconditionFailed)
 	case r.Method == http.MethodDelete:
 		delete(s.objects, key)
@@ -128,7 +130,7 @@ func (s *Server) insert(w http.ResponseWriter, r *http.Request) {
 	switch key := o.Bucket + "/" + o.Name; {
 	case err != nil:
 		refuse(w, http.StatusBadRequest)
-	case !current(r, s.objects[key]):
+	case !meetsPrecondition(r, s.objects[key]):
 		refuse(w, http.StatusPreconditionFailed)
 	default:
 		s.generation++
