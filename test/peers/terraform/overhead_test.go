@@ -81,7 +81,9 @@ func benchmarkFolder(b *testing.B, tool, config string) {
 	})
 	b.Run("apply-new-pool", func(b *testing.B) {
 		s := built(b)
-		s.write(config + pool("added", "main", `name = "added"`))
-		compare(b, s, apply, func() { s.Must(s.dir, tool, "destroy", "-auto-approve", "-target=google_container_node_pool.added") })
+		compare(b, s, apply, func() {
+			s.Must(s.dir, tool, "destroy", "-auto-approve", "-target=google_container_node_pool.added")
+			s.write(config + pool("added", "main", `name = "added"`))
+		})
 	})
 }
