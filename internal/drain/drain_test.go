@@ -393,9 +393,9 @@ func TestAStallKeepsTheLongestLimitThatItHasHad(t *testing.T) {
 		// For a moment the budget looks closed for good, as it can while pods are replaced.
 		time.AfterFunc(20*time.Minute, func() { s.cloud.Deploy("shop", deployment("web", 2, budget)) })
 		time.AfterFunc(21*time.Minute, func() { s.cloud.Deploy("shop", deployment("web", 3, budget)) })
-		_, err := s.drain()
-		s.must(err)
-		s.wantDrained()
+		if result, err := s.drain(); err != nil || result.Left != 0 {
+			t.Errorf("got %+v, %v", result, err)
+		}
 	})
 }
 
@@ -405,6 +405,17 @@ func TestAWorkloadThatScalesDownIsNotWaitedFor(t *testing.T) {
 		_, err := s.drain()
 		s.must(err)
 		s.wantDrained()
+	})
+}
+
+func TestAWorkloadOfUnknownSizeThatIsNotReplacedKeepsItsLastPod(t *testing.T) {
+	onStage(t, []kubeapi.App{deployment("web", 2)}, func(s *stage) {
+		s.refuse(http.StatusForbidden, "", func(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/apis/apps/") })
+		time.AfterFunc(15*time.Second, func() { s.cloud.Deploy("shop", deployment("web", 1)) })
+		_, err := s.drain()
+		if stopped := s.unfinished(err); stopped.Left != 1 || s.state().Fewest["shop/web"] != 1 {
+			t.Errorf("%v; the fewest ready pods: %v", stopped, s.state().Fewest)
+		}
 	})
 }
 

@@ -168,9 +168,15 @@ func (m *memory) size(g *group, asksFor map[workload.Workload]int) {
 func (m *memory) expectFewer(s *survey) {
 	for _, g := range s.groups {
 		_, sized := s.replicas[g.Workload]
-		if !sized && len(g.starting)+len(g.leaving) == 0 {
-			m.readyBefore[g.Workload] = min(m.readyBefore[g.Workload], g.serving)
+		if sized || len(g.starting)+len(g.leaving) > 0 {
+			continue
 		}
+		goal := g.serving
+		if len(g.staying) > 0 {
+			// Its new pods may instead be refused, so its last ready one still has to stay.
+			goal = max(goal, 2)
+		}
+		m.readyBefore[g.Workload] = min(m.readyBefore[g.Workload], goal)
 	}
 }
 
