@@ -3,10 +3,12 @@ package engine
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/api/container/v1"
 
 	"slipway/internal/drain"
 	"slipway/internal/gcp"
@@ -103,10 +105,34 @@ func deletesBrokenPool(step *plan.Step) bool {
 	return step.Kind == plan.DeletePool && step.Purpose != plan.Rebuilding && health.OfPool(step.LivePool).Status == health.Error
 }
 
+// checkDrainable returns why a cluster cannot be drained, or nil. The listing
+// may have left out how to reach it, so it is read again before that is believed.
+func checkDrainable(ctx context.Context, client *gcp.Client, id spec.ID, listed *container.Cluster) error {
+	err := drain.Check(ctx, client, listed)
+	if err == nil {
+		return nil
+	}
+	fresh, _ := client.Cluster(ctx, id) // Without it, the first answer stands.
+	if fresh == nil || sameEndpoints(listed, fresh) {
+		return err
+	}
+	return drain.Check(ctx, client, fresh)
+}
+
+func sameEndpoints(a, b *container.Cluster) bool {
+	waysIn := func(c *container.Cluster) container.Cluster {
+		return container.Cluster{
+			Endpoint: c.Endpoint, MasterAuth: c.MasterAuth,
+			ControlPlaneEndpointsConfig: c.ControlPlaneEndpointsConfig, PrivateClusterConfig: c.PrivateClusterConfig,
+		}
+	}
+	return reflect.DeepEqual(waysIn(a), waysIn(b))
+}
+
 // askKubernetes finds out whether the cluster can be drained, and where it matters which pools hold pods.
 func (o *observer) askKubernetes(ctx context.Context, client *gcp.Client, c *plan.Cluster) {
 	seen := c.Seen
-	if err := drain.Check(ctx, client, seen.Cluster); err != nil {
+	if err := checkDrainable(ctx, client, c.ID, seen.Cluster); err != nil {
 		seen.Unreachable = kube.Reason(err)
 	} else if slices.ContainsFunc(c.Steps, deletesBrokenPool) {
 		pools, err := drain.Look(ctx, client, seen.Cluster)

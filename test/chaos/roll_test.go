@@ -1,6 +1,8 @@
 package chaos
 
 import (
+	"path"
+
 	"slipway/internal/sim"
 	"slipway/internal/sim/kubeapi"
 )
@@ -24,6 +26,11 @@ func roll(w *world) {
 		Budgets: []kubeapi.Budget{{Name: "web", MaxUnavailable: 1}}, Requests: sim.Shop()[0].Requests,
 	})
 	w.letTimePass()
+	// A run that cannot reach Kubernetes has GKE evict the pods, which takes a delete of the usual length.
+	w.cloud.Inject(sim.End(sim.Outcome{}).On("nodePools.delete").If(func(r sim.Request) bool {
+		deleted := w.cloud.Pool(c.name, path.Base(r.Path))
+		return deleted != nil && deleted.NodeDrainConfig != nil && deleted.NodeDrainConfig.RespectPdbDuringNodePoolDeletion
+	}))
 	w.usuallyHurry()
 	if pruning {
 		w.endureApply(m, w.prunePool(c, rolled)...)
