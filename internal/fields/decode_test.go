@@ -285,3 +285,10 @@ func TestAnEmptyNameIsAnError(t *testing.T) {
 	_, ofPool := fields.Pool(declared[1], fields.Strict)
 	equal(t, []string{`1 error: name must be some text, not "".`, `2 error: cluster must be some text, not "".`}, messages(append(ofCluster, ofPool...)))
 }
+
+func TestACheckIsSilentOnARetiredBlockThatIsTurnedOff(t *testing.T) {
+	for disabled, notes := range map[string]int{"true": 0, "false": 1} {
+		_, diags := fields.Cluster(instance(t, "cluster", lines("addons_config { istio_config { disabled = "+disabled+" } }")), fields.Lenient)
+		equal(t, notes, len(diags))
+	}
+}

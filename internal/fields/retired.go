@@ -21,7 +21,10 @@ func retired(name, advice string, harmless func(*model.Value) bool) *argument {
 }
 
 func (d *decoder) retired(a *argument, v *model.Value) {
+	turnedOff := isBlockSyntax(v) && a.retired.harmless != nil && a.retired.harmless(v)
 	switch {
+	case turnedOff && d.mode == Lenient:
+		// google-beta still has such blocks, and modules write them where their users cannot remove them.
 	case a.retired.harmless == nil || a.retired.harmless(v) || d.mode == Lenient: // The folder may pin an old provider.
 		d.oldSpelling(v, "%s is no longer an argument. %s", a.path, a.retired.advice)
 	case partlyUnknown(v):

@@ -110,6 +110,9 @@ resource "google_container_node_pool" "gpu" {
   cluster        = google_container_cluster.fixed.id
   node_locations = ["us-central1-a"]
 
+  # GKE taints a GPU pool only if a pool without GPUs exists already.
+  depends_on = [google_container_node_pool.placed]
+
   autoscaling {
     max_node_count = 1
   }

@@ -16,6 +16,7 @@ import (
 var intended = []string{
 	`^[^/]+\.resourceLabels\.slipway-`,
 	`^[^/]+\.initialNodeCount$`,
+	`^pools/(total|zonal)-limits\.(initialNodeCount|size)$`,
 	`^pools/sized\.networkConfig\.networkPerformanceConfig\.`,
 }
 
