@@ -21,6 +21,13 @@ var (
 	replacementLimit = delay{time.Minute, 10 * time.Second}
 )
 
+// A step looks at every pod, and a busy cluster reports changes without pause.
+// So each step is followed by a rest, in which changes add up for the next.
+const (
+	restPerStep = 3
+	longestRest = 100 * time.Millisecond
+)
+
 // mover evicts a pool's pods. One goroutine owns it; evictions and watches run beside that.
 type mover struct {
 	*livePool
@@ -69,11 +76,13 @@ func (m *mover) run(ctx context.Context) (Result, error) {
 	m.workers.Go(func() { m.mirrors.run(ctx, m.api, m.wall(retryDelay)) })
 
 	for {
+		began := time.Now()
 		done, err := m.step(ctx)
 		if done {
 			return m.progress.result, nil
 		}
 		if err == nil {
+			time.Sleep(min(restPerStep*time.Since(began), longestRest))
 			err = m.awaitChange(ctx)
 		}
 		if err != nil {
