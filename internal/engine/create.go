@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"google.golang.org/api/container/v1"
 
@@ -94,6 +96,8 @@ func (j *job) sendPool(ctx context.Context, step *plan.Step) error {
 			return nil, err
 		case cluster == nil:
 			return nil, errClusterGone
+		case j.wouldDuplicate(ctx, step, cluster):
+			return nil, errExistsUnderAnotherName
 		}
 		return func(ctx context.Context) (*container.Operation, error) {
 			request := &container.CreateNodePoolRequest{NodePool: step.Request}
@@ -107,4 +111,21 @@ func (j *job) sendPool(ctx context.Context, step *plan.Step) error {
 	j.live.set(step.ID, result)
 	j.noteComplaint(step.ID, result.Complaint)
 	return nil
+}
+
+var errExistsUnderAnotherName = &advisedError{
+	error:  errors.New("it was not created: the cluster has this pool already, under a later name"),
+	advice: "The plan did not see that. A new plan says how to go on.",
+}
+
+// wouldDuplicate reports whether step creates the first generation of a pool
+// with a generated name, although the cluster as read has another.
+func (j *job) wouldDuplicate(ctx context.Context, step *plan.Step, cluster *container.Cluster) bool {
+	pool := step.Pool
+	plannedAsFirst := pool.Action == plan.Create && pool.Have == nil
+	if !plannedAsFirst || pool.Want == nil || !pool.Want.Generated {
+		return false
+	}
+	generations := plan.Match(j.cluster.Want, j.client.WithPools(ctx, step.ID, cluster))[pool.Want]
+	return slices.ContainsFunc(generations, func(live *container.NodePool) bool { return live.Name != step.ID.Pool })
 }

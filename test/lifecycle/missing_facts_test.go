@@ -74,3 +74,15 @@ func TestAStrangersPoolIsNotOursThoughItMatchesInEverything(t *testing.T) {
 		t.Errorf("the declared pool was created %d times", len(creates))
 	}
 }
+
+func TestAPoolIsNotDuplicatedBecauseAListingLeftItsClusterOut(t *testing.T) {
+	s := start(t, "", cluster("main")+prefixed(one))
+	s.built()
+	s.edit(cluster("main") + prefixed(one, spotConfig))
+	s.expect(0, apply+"--replace "+webAddress)
+	s.Cloud.Inject(sim.DropFields("clusters").On("clusters.list"))
+	s.expect(1, apply, "under a later name")
+	if pools := s.Cloud.Cluster("main").NodePools; len(pools) != 1 {
+		t.Errorf("there are %d pools", len(pools))
+	}
+}
