@@ -118,7 +118,7 @@ func (a *app) check(ctx context.Context, dir string, flags checkFlags) error {
 		return err
 	}
 	if flags.failOn != nil {
-		if objection := objectionTo(report.Impact, loaded.Stack.Unread, *flags.failOn); objection != "" {
+		if objection := objectionTo(report.Impact, loaded.Unread, *flags.failOn); objection != "" {
 			fmt.Fprintf(a.Err, "Failing for --fail-on %s: %s.\n", flags.failOn, text.Line(objection))
 			return exitFailed
 		}

@@ -9,8 +9,11 @@ import (
 	"slipway/internal/testenv"
 )
 
+// secret is a plain word, which only its place in an error gives away.
+const secret = "swordfish"
+
 // wantExplained explains a log as text and as JSON, and wants some words and no secret.
-func wantExplained(t *testing.T, log, words, secret string) {
+func wantExplained(t *testing.T, log, words string) {
 	t.Helper()
 	e := testenv.Offline(t)
 	dir := testenv.Dir(t, map[string]string{"apply.log": log})
@@ -22,8 +25,6 @@ func wantExplained(t *testing.T, log, words, secret string) {
 }
 
 func TestExplainLeavesOutQuotedSource(t *testing.T) {
-	// A plain word, which only its place in the error gives away.
-	const secret = "swordfish"
 	sources := []string{`db = "%s"`, `"%s",`, `db="%s"`, `in a heredoc: %s`}
 	for headline, words := range map[string]string{
 		"googleapi: Error 403: Quota 'CPUS' exceeded., forbidden": "quota-cpu",
@@ -35,14 +36,13 @@ func TestExplainLeavesOutQuotedSource(t *testing.T) {
 				log += fmt.Sprintf("%4d:   "+source+"\n", number, secret)
 			}
 			log += "    ├────────────────\n    │ var.db is " + secret + "\n    | var.old is " + secret + "\n\n"
-			wantExplained(t, log, words, secret)
-			wantExplained(t, "╷"+strings.ReplaceAll(log, "\n", "\n│ ")+"\n╵\n", words, secret)
+			wantExplained(t, log, words)
+			wantExplained(t, "╷"+strings.ReplaceAll(log, "\n", "\n│ ")+"\n╵\n", words)
 		}
 	}
 }
 
 func TestExplainLeavesOutAProvisionersCommand(t *testing.T) {
-	const secret = "swordfish"
 	command := strings.ReplaceAll("DB_PASS=S MYSQL_PWD=S TF_VAR_db_password_prod=S\nrun --api-key S --passphrase S; docker login -p S; seed S", "S ", secret+" ")
 	command = strings.NewReplacer("=S", "="+secret, " S", " "+secret).Replace(command)
 	for output, words := range map[string]string{
@@ -52,8 +52,8 @@ func TestExplainLeavesOutAProvisionersCommand(t *testing.T) {
 		log := "null_resource.seed (local-exec): Executing: [\"/bin/sh\" \"-c\" " + fmt.Sprintf("%q", command) + "]\n\n" +
 			"Error: local-exec provisioner error\n\n  with null_resource.seed,\n  on main.tf line 2, in resource \"null_resource\" \"seed\":\n" +
 			"   2:   provisioner \"local-exec\" {\n\nError running command '" + command + "': exit status 1. Output: " + output + "\n"
-		wantExplained(t, log, words, secret)
-		wantExplained(t, "Error: Error running command '"+command+"': exit status 1. Output: "+output+"\n", strings.Replace(words, "local-exec provisioner error", "exit status 1", 1), secret)
+		wantExplained(t, log, words)
+		wantExplained(t, "Error: Error running command '"+command+"': exit status 1. Output: "+output+"\n", strings.Replace(words, "local-exec provisioner error", "exit status 1", 1))
 	}
 }
 

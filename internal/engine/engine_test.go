@@ -116,7 +116,7 @@ func states(result engine.Result) string {
 	return strings.Join(words, " ")
 }
 
-func cluster(lines ...string) string {
+func cluster() string {
 	return `resource "google_container_cluster" "main" {
 project = "demo-project"
 name = "main"
@@ -124,7 +124,8 @@ location = "us-central1-a"
 initial_node_count = 1
 remove_default_node_pool = true
 deletion_protection = false
-` + strings.Join(lines, "\n") + "\n}\n"
+}
+`
 }
 
 func pool(block string, lines ...string) string {

@@ -151,11 +151,11 @@ func (p *planner) refuseDeletion(d *Decision, t target, verdict gate.Decision) {
 	case verdict == gate.ProtectedInFile && facts.Protection.InFile == owner.DeletionProtection:
 		where = t.source().Where("deletion_protection")
 	}
-	p.refuse(where, summary, text.Sentence(verdict.String())+" It is left whole. "+p.wayPastProtection(d, t, facts))
+	p.refuse(where, summary, text.Sentence(verdict.String())+" It is left whole. "+p.wayPastProtection(d, facts))
 }
 
 // wayPastProtection says how to lift what protects a target, and ends with the commands to run.
-func (p *Plan) wayPastProtection(d *Decision, t target, facts gate.Facts) string {
+func (p *Plan) wayPastProtection(d *Decision, facts gate.Facts) string {
 	edit := liftingEdit(facts)
 	protectedAtLastApply := max(facts.Protection.LastApplied, facts.PoolProtection.LastApplied) != owner.Unprotected
 	switch {

@@ -123,7 +123,8 @@ func (e *Env) Spawn(cmd *exec.Cmd) *Process {
 	}
 	p := &Process{cmd.Process, sync.OnceValue(func() Result {
 		_ = cmd.Wait() // The exit code says how it went.
-		return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode(), filepath.Base(cmd.Path) + " " + strings.Join(cmd.Args[1:], " ")}
+		command := filepath.Base(cmd.Path) + " " + strings.Join(cmd.Args[1:], " ")
+		return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode(), command}
 	})}
 	e.t.Cleanup(func() { p.Wait() })
 	return p

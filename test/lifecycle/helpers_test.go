@@ -59,9 +59,9 @@ func (s *stage) expect(code int, args string, phrases ...string) testenv.Result 
 }
 
 // paste runs the last command in a result's output that has the given flag, as a user would.
-func (s *stage) paste(code int, result testenv.Result, flag string) testenv.Result {
+func (s *stage) paste(code int, result testenv.Result, flag string) {
 	s.t.Helper()
-	return s.expect(code, s.printed(result, flag))
+	s.expect(code, s.printed(result, flag))
 }
 
 // printed returns the arguments of the last slipway command in a result's output that has the given flag.

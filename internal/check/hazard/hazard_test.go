@@ -60,10 +60,9 @@ func (w *world) run(name string, milliCPU int64, nodes ...string) (pods []*workl
 	return pods
 }
 
-func (w *world) selecting(key, value string) *workload.Pod {
+func (w *world) selecting(key, value string) {
 	pod := w.run("app", 100, "old0")[0]
 	pod.Placement = workload.NewPlacement(map[string]string{key: value}, nil, nil)
-	return pod
 }
 
 func (w *world) budget(name string, allowed, healthy, expected int) *workload.Budget {

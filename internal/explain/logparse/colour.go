@@ -18,8 +18,9 @@ func withoutColour(line []byte, scratch *[]byte) []byte {
 		line = line[end:]
 		start, end, found = findColour(line)
 	}
-	*scratch = append(out, line...)
-	return *scratch
+	out = append(out, line...)
+	*scratch = out
+	return out
 }
 
 // findColour returns where the first colour code of a line is.

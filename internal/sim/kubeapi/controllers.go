@@ -33,8 +33,8 @@ func (c *Cluster) Advance(since time.Time) {
 func (c *Cluster) Deploy(apps ...App) {
 	state, before := &c.State, c.State.Created
 	for _, app := range apps {
-		others := slices.DeleteFunc(state.Apps, func(other *App) bool { return other.String() == app.String() })
-		state.Apps = append(others, &app)
+		state.Apps = slices.DeleteFunc(state.Apps, func(other *App) bool { return other.String() == app.String() })
+		state.Apps = append(state.Apps, &app)
 		if app.Kind == BarePod && len(state.podsOf(&app)) == 0 {
 			c.createPod(&app, app.Name, c.Now)
 		}

@@ -88,13 +88,14 @@ func (g *group) expanded(m *moduleInstance) *group {
 // expand works out the keys of the instances.
 func (g *group) expand() {
 	g.keys = []instanceKey{{}}
-	if keys, chained := g.chainedKeys(); chained {
+	switch keys, chained := g.chainedKeys(); {
+	case chained:
 		g.keys = keys
-	} else if g.count != nil {
+	case g.count != nil:
 		g.expandBy("count", g.count, g.countKeys)
-	} else if g.forEach != nil {
+	case g.forEach != nil:
 		g.expandBy("for_each", g.forEach, eachKeys)
-	} else if g.enabled != nil {
+	case g.enabled != nil:
 		g.expandBy("enabled", g.enabled, enabledKeys)
 	}
 	g.ev.instances += len(g.keys)
