@@ -152,21 +152,21 @@ func (c *cluster) addDeclaredRanges(space *addressSpace) map[string]bool {
 			continue
 		}
 		body, doubtful := instance.Body, instance.Uncertain != ""
-		names[textOf(body.Get("name"))] = true
-		space.addExisting(textOf(body.Get("ip_cidr_range")), holder{instance.Address, doubtful})
+		names[body.Get("name").TextOrEmpty()] = true
+		space.addExisting(body.Get("ip_cidr_range").TextOrEmpty(), holder{instance.Address, doubtful})
 		for _, r := range body.Get("secondary_ip_range").List() {
-			space.addExisting(textOf(r.Get("ip_cidr_range")), holder{"a secondary range of " + instance.Address, doubtful})
+			space.addExisting(r.Get("ip_cidr_range").TextOrEmpty(), holder{"a secondary range of " + instance.Address, doubtful})
 		}
 	}
 	for _, instance := range d.byType[globalAddressType] {
 		if body := instance.Body; c.inNetwork(instance) == facts.Yes {
-			names[textOf(body.Get("name"))] = true
-			cidr := textOf(body.Get("address")) + "/" + textOf(body.Get("prefix_length"))
+			names[body.Get("name").TextOrEmpty()] = true
+			cidr := body.Get("address").TextOrEmpty() + "/" + body.Get("prefix_length").TextOrEmpty()
 			space.addExisting(cidr, holder{instance.Address, instance.Uncertain != ""})
 		}
 	}
 	for _, instance := range d.doomed(subnetType, globalAddressType) {
-		names[textOf(instance.Body.Get("name"))] = true
+		names[instance.Body.Get("name").TextOrEmpty()] = true
 	}
 	return names
 }

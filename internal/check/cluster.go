@@ -29,8 +29,11 @@ type cluster struct {
 	vpc *vpc
 }
 
-// kept returns the live cluster if it will stay, or nil.
-func (c *cluster) kept() *container.Cluster {
+// removesDefaultPool reports whether remove_default_node_pool is set.
+func (c *cluster) removesDefaultPool() bool { return c.want.Throwaway != nil }
+
+// liveIfKept returns the live cluster if it will stay, or nil.
+func (c *cluster) liveIfKept() *container.Cluster {
 	if c.creating {
 		return nil
 	}
@@ -39,7 +42,7 @@ func (c *cluster) kept() *container.Cluster {
 
 // keptPools returns the live pools that will stay.
 func (c *cluster) keptPools() []*container.NodePool {
-	live := c.kept()
+	live := c.liveIfKept()
 	if live == nil {
 		return nil
 	}

@@ -71,7 +71,7 @@ func (d *declarations) withValue(resourceType, argument, value string) []*model.
 	if d.byValue[key] == nil {
 		index := map[string][]*model.Instance{}
 		for _, instance := range d.byType[resourceType] {
-			written := textOf(instance.Body.Get(argument))
+			written := instance.Body.Get(argument).TextOrEmpty()
 			index[written] = append(index[written], instance)
 		}
 		d.byValue[key] = index
@@ -138,7 +138,7 @@ func (d *declarations) mayChangePolicy(constraint string) string {
 
 // mayBe reports whether an argument is unset, unknown or value. Any argument may be a value that is unknown.
 func mayBe(argument *model.Value, value string) bool {
-	written := textOf(argument)
+	written := argument.TextOrEmpty()
 	return written == "" || value == "" || written == value
 }
 
@@ -152,7 +152,7 @@ func mayHold(argument *model.Value, value string) bool {
 
 // mayBeProject is mayBe for an argument that takes a project's ID, name or number.
 func mayBeProject(argument *model.Value, project string) bool {
-	return !differentProjects(strings.TrimPrefix(textOf(argument), "projects/"), project)
+	return !differentProjects(strings.TrimPrefix(argument.TextOrEmpty(), "projects/"), project)
 }
 
 // differentProjects reports whether two projects are known not to be the same.
@@ -164,10 +164,10 @@ func isProjectID(project string) bool { return strings.Trim(project, "0123456789
 // projectOf returns the project of a resource that is declared beside the cluster, or "" if it is unknown.
 func (c *cluster) projectOf(instance *model.Instance) string {
 	if project := instance.Body.Get("project"); project != nil {
-		return textOf(project)
+		return project.TextOrEmpty()
 	}
 	if project := providerProject(instance); project != nil {
-		return textOf(project)
+		return project.TextOrEmpty()
 	}
 	// The resource is in the environment's project. So is the cluster, unless it says otherwise.
 	if c.arg("project") == nil && providerProject(c.Instance) == nil {

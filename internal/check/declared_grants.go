@@ -33,7 +33,7 @@ func isCustomRole(role string) bool { return !strings.HasPrefix(role, "roles/") 
 
 // roleOf returns the role that a resource grants. A custom one may hold any permission.
 func roleOf(grant *model.Instance) string {
-	if role := textOf(grant.Body.Get("role")); !isCustomRole(role) {
+	if role := grant.Body.Get("role").TextOrEmpty(); !isCustomRole(role) {
 		return role
 	}
 	return unknownName
@@ -45,7 +45,7 @@ func granteesOf(grant *model.Instance) (members []string) {
 		return []string{unknownName}
 	}
 	for _, member := range membersOf(grant).List() {
-		members = append(members, strings.ToLower(textOf(member)))
+		members = append(members, strings.ToLower(member.TextOrEmpty()))
 	}
 	return members
 }
@@ -92,7 +92,7 @@ func (d *declarations) grantsToCaller(roles ...string) []*model.Instance {
 // revoker returns the resource whose deletion takes a role in a project from a member, or nil.
 func (d *declarations) revoker(project, member, role string) *model.Instance {
 	for _, grant := range d.doomed(grantTypes...) {
-		sameRole := textOf(grant.Body.Get("role")) == role && textOf(grant.Body.Get("project")) == project
+		sameRole := grant.Body.Get("role").TextOrEmpty() == role && grant.Body.Get("project").TextOrEmpty() == project
 		if sameRole && mayHold(membersOf(grant), member) {
 			return grant
 		}

@@ -120,8 +120,8 @@ func (s *subject) canCheck(whyNot string, ids ...cause.ID) bool {
 	return whyNot == ""
 }
 
-// knows reports whether the arguments are known. If they are not, the cause is noted as not checked.
-func (s *subject) knows(id cause.ID, arguments ...string) bool {
+// knownOrNoted reports whether the arguments are known. If they are not, the cause is noted as not checked.
+func (s *subject) knownOrNoted(id cause.ID, arguments ...string) bool {
 	return s.canCheck(s.whyUnknown(arguments...), id)
 }
 

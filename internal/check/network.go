@@ -45,7 +45,7 @@ func (c *cluster) network() *vpc {
 	}
 	network := reference{c.arg("network"), c.api.Network, c.whySettingUnknown("network")}
 	subnet := reference{c.arg("subnetwork"), c.api.Subnetwork, c.whySettingUnknown("subnetwork")}
-	if live := c.kept(); live != nil && live.NetworkConfig != nil && live.NetworkConfig.Network != "" {
+	if live := c.liveIfKept(); live != nil && live.NetworkConfig != nil && live.NetworkConfig.Network != "" {
 		network, subnet = reference{link: live.NetworkConfig.Network}, reference{link: live.NetworkConfig.Subnetwork}
 	}
 	c.vpc = c.findNetwork(network)
@@ -64,7 +64,7 @@ func (c *cluster) findNetwork(ref reference) *vpc {
 			v.declared = preferring(referred, namesakes)
 		}
 	case referred != nil:
-		v.declared, v.project, v.name = referred, c.projectOf(referred), textOf(referred.Body.Get("name"))
+		v.declared, v.project, v.name = referred, c.projectOf(referred), referred.Body.Get("name").TextOrEmpty()
 	}
 	switch {
 	case v.declared != nil && (v.name == "" || v.project == ""):

@@ -22,8 +22,8 @@ type pool struct {
 	node   machine.Node
 	// live is the pool that exists now, or nil.
 	live *container.NodePool
-	// managed is true if the pool stands for the nodes that Autopilot will make.
-	managed bool
+	// byAutopilot is true if the pool stands for the nodes that Autopilot will make.
+	byAutopilot bool
 	// onlyUnderTerraform is true for a temporary default pool that slipway itself would not build.
 	onlyUnderTerraform bool
 	// added is how many nodes the run gives it.
@@ -57,7 +57,7 @@ const provisioningDefaultsArg = "cluster_autoscaling.auto_provisioning_defaults"
 
 // nodeArgument returns the argument that sets a part of node_config for these nodes.
 func (p *pool) nodeArgument(name string) string {
-	if p.managed {
+	if p.byAutopilot {
 		return provisioningDefaultsArg + "." + name
 	}
 	return "node_config." + name
@@ -71,7 +71,7 @@ func (p *pool) makesVMs() bool { return p.creating || p.broken || p.added > 0 }
 
 // startsEmpty reports whether the pool is known to make no VM until it is scaled up.
 func (p *pool) startsEmpty() bool {
-	if !p.creating || p.managed || p.added > 0 || p.whyUnknown("node_count", "initial_node_count") != "" {
+	if !p.creating || p.byAutopilot || p.added > 0 || p.whyUnknown("node_count", "initial_node_count") != "" {
 		return false
 	}
 	limits := cmp.Or(p.api.Autoscaling, &container.NodePoolAutoscaling{})
@@ -103,8 +103,8 @@ func (p *pool) zones() []string {
 		return p.live.Locations
 	case len(c.api.Locations) > 0:
 		return c.api.Locations
-	case c.kept() != nil && len(c.kept().Locations) > 0:
-		return c.kept().Locations
+	case c.liveIfKept() != nil && len(c.liveIfKept().Locations) > 0:
+		return c.liveIfKept().Locations
 	case spec.IsZone(c.id.Location):
 		return []string{c.id.Location}
 	}
@@ -153,7 +153,7 @@ func (p *pool) private() (private bool, whyUnknown string) {
 	if written, known := p.arg(poolPrivateArg).Bool(); known {
 		return written, ""
 	}
-	if hasPrivateNodes(c.api, p.api) || privateByDefault(c.kept()) {
+	if hasPrivateNodes(c.api, p.api) || privateByDefault(c.liveIfKept()) {
 		return true, p.whyUnknown(poolPrivateArg)
 	}
 	return false, cmp.Or(p.whyUnknown(poolPrivateArg), c.whyUnknown(clusterPrivateArg), c.whyNotVisible())

@@ -21,7 +21,7 @@ var conflictsWithAutopilot = []string{
 
 func checkAutopilotConflicts(c *cluster) {
 	// The provider's rule holds for false too. A plan has passed it already.
-	writtenFalse := c.isFalse("enable_autopilot") && c.underTerraform() && c.Planned == nil
+	writtenFalse := c.isFalse("enable_autopilot") && c.underTerraform() && !c.fromPlan()
 	if !c.creating || (!c.autopilot() && !writtenFalse) {
 		return
 	}
@@ -44,7 +44,7 @@ func checkAutopilotConflicts(c *cluster) {
 func (c *cluster) wrote(argument string) bool {
 	written := c.asWritten()
 	switch {
-	case c.Planned == nil:
+	case !c.fromPlan():
 		return written.has(argument)
 	case c.Planned.Action != model.Create:
 		return false
@@ -84,19 +84,38 @@ func checkAutopilotSettings(c *cluster) {
 // checkIgnoredAccount is for node_config.service_account, which Autopilot accepts and does not use.
 func (c *cluster) checkIgnoredAccount() {
 	const instead = provisioningDefaultsArg + ".service_account"
-	written := c.asWritten()
-	email, declared := written.text(accountArg), c.pass.declared.referred(written.arg(accountArg), accountType)
-	// In a plan, an account that is not set is unknown.
-	unknown := written.arg(accountArg).Unknown() && c.Planned == nil
-	named := (email != "" && email != "default") || declared != nil || unknown
-	setRightly := c.has(instead) || (c.arg(instead) != nil && (c.Planned == nil || len(c.arg(instead).Refs) > 0))
-	if c.want.External || !named || setRightly || !c.touches(accountArg) {
+	if c.want.External || !c.touches(accountArg) || !c.namesNodeAccount() || c.maySet(instead) {
 		return
 	}
+	written := c.asWritten()
+	email := written.text(accountArg)
 	fix := "Move it to " + instead + "."
 	if email != "" {
 		fix = "Move it to auto_provisioning_defaults.service_account:" + c.setText(instead, email)
 	}
 	written.warn(cause.AutopilotIncompatible, accountArg,
 		"Autopilot ignores node_config, so the nodes would run as Compute Engine's default account and not as this one.", fix)
+}
+
+// namesNodeAccount reports whether the cluster's own node_config names an account other than the default one.
+func (c *cluster) namesNodeAccount() bool {
+	account := c.asWritten().arg(accountArg)
+	if email := account.TextOrEmpty(); email != "" && email != "default" {
+		return true
+	}
+	if c.pass.declared.referred(account, accountType) != nil {
+		return true
+	}
+	// In a plan, an account that is not set is unknown too.
+	return account.Unknown() && !c.fromPlan()
+}
+
+// maySet reports whether an argument is set, even if to a value that is not known yet.
+func (c *cluster) maySet(argument string) bool {
+	value := c.arg(argument)
+	if c.fromPlan() && value.Unknown() {
+		// A plan also shows as unknown what is left to the provider, which refers to nothing.
+		return len(value.Refs) > 0
+	}
+	return value != nil
 }

@@ -71,7 +71,7 @@ func checkPrerequisites(c *cluster) {
 
 func (c *cluster) hasDataplaneV2() facts.Answer {
 	const advanced = "ADVANCED_DATAPATH"
-	live := c.kept()
+	live := c.liveIfKept()
 	switch {
 	case c.autopilot(), c.api.NetworkConfig != nil && c.api.NetworkConfig.DatapathProvider == advanced:
 		return facts.Yes
@@ -144,7 +144,7 @@ func checkAutoProvisioning(c *cluster) {
 	lacking := []string{"cpu", "memory"}
 	for _, block := range c.arg(argument).List() {
 		limit := c.at(block)
-		if !limit.knows(cause.FieldInvalid, "resource_type") {
+		if !limit.knownOrNoted(cause.FieldInvalid, "resource_type") {
 			return
 		}
 		resource := limit.text("resource_type")
@@ -174,7 +174,7 @@ func checkComponents(c *cluster) {
 	const system = "SYSTEM_COMPONENTS"
 	for _, argument := range []string{"logging_config.enable_components", "monitoring_config.enable_components"} {
 		components := c.texts(argument)
-		if len(components) > 0 && !slices.Contains(components, system) && c.touches(argument) && c.knows(cause.FieldInvalid, argument) {
+		if len(components) > 0 && !slices.Contains(components, system) && c.touches(argument) && c.knownOrNoted(cause.FieldInvalid, argument) {
 			c.fail(cause.FieldInvalid, argument,
 				fmt.Sprintf("GKE refuses %s without %s.", text.List(components), system),
 				"Add it:"+c.setList(argument, append([]string{system}, components...)))

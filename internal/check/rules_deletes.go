@@ -26,7 +26,7 @@ func checkProtection(p *pass) {
 	for _, instance := range doomed {
 		stored := instance.Planned.Before
 		protected, _ := stored.Get("deletion_protection").Bool()
-		if protected && textOf(stored.Get("deletion_policy")) != "ABANDON" {
+		if protected && stored.Get("deletion_policy").TextOrEmpty() != "ABANDON" {
 			s := &subject{Source: sourceOf(instance), pass: p}
 			s.reportProtected()
 		}

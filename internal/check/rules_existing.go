@@ -25,7 +25,7 @@ func checkNamesFree(c *cluster) {
 		if p.want.Kind != spec.Separate || p.want.Generated || !p.creating {
 			continue
 		}
-		if live := gcp.PoolOf(c.kept(), p.api.Name); live != nil && p.createsByPlan() {
+		if live := gcp.PoolOf(c.liveIfKept(), p.api.Name); live != nil && p.createsByPlan() {
 			p.reportTaken(c.id.WithPool(live.Name), live.Status)
 		}
 		if p.api.Name == spec.DefaultPoolName && c.comesWithDefaultPool() {
@@ -37,14 +37,14 @@ func checkNamesFree(c *cluster) {
 
 // createsByPlan reports whether a Terraform plan creates the subject. Of a folder it is not
 // known what Terraform's state holds, and slipway apply has its own word on what is not its own.
-func (s *subject) createsByPlan() bool { return s.creating && s.Planned != nil && !s.Planned.Importing }
+func (s *subject) createsByPlan() bool { return s.creating && s.fromPlan() && !s.Planned.Importing }
 
 // comesWithDefaultPool reports whether Terraform creates the cluster with a default pool that stays.
 func (c *cluster) comesWithDefaultPool() bool {
 	if !c.createdByProvider() || c.whyUnknown("remove_default_node_pool") != "" {
 		return false
 	}
-	return slices.ContainsFunc(c.pools, func(p *pool) bool { return p.want.Kind == spec.Default && !p.managed && !p.temporary })
+	return slices.ContainsFunc(c.pools, func(p *pool) bool { return p.want.Kind == spec.Default && !p.byAutopilot && !p.temporary })
 }
 
 // reportTaken is for a plan that creates what exists now, with that status.
@@ -127,7 +127,7 @@ func (p *pass) mayCreateCluster() string {
 }
 
 func checkBusy(c *cluster) {
-	if c.kept() == nil {
+	if c.liveIfKept() == nil {
 		return
 	}
 	history := c.cloud.Operations(c.id.Project)
@@ -148,7 +148,7 @@ func checkBusy(c *cluster) {
 }
 
 func checkHasPools(c *cluster) {
-	if !c.creating || len(c.want.Pools) > 0 || c.want.Throwaway == nil || c.mayHaveOtherPools() {
+	if !c.creating || len(c.want.Pools) > 0 || !c.removesDefaultPool() || c.mayHaveOtherPools() {
 		return
 	}
 	c.warn(cause.NoNodePool, "remove_default_node_pool",

@@ -61,7 +61,7 @@ func holdsHTTPSPort(ports string) bool {
 func declaredRule(instance *model.Instance) egressRule {
 	body := instance.Body
 	r := egressRule{declared: instance}
-	r.Name, r.Direction = instance.Address, strings.ToUpper(textOf(body.Get("direction")))
+	r.Name, r.Direction = instance.Address, strings.ToUpper(body.Get("direction").TextOrEmpty())
 	if body.Get("direction").Unknown() {
 		r.Direction, r.partlyUnknown = "EGRESS", true
 	}
@@ -101,10 +101,10 @@ func (c *cluster) egressRules() (rules []egressRule, mayBeOverruled bool) {
 	v, d := c.network(), c.pass.declared
 	superseded := map[string]bool{}
 	for _, instance := range d.doomed(firewallType) {
-		superseded[textOf(instance.Body.Get("name"))] = true
+		superseded[instance.Body.Get("name").TextOrEmpty()] = true
 	}
 	for _, instance := range c.pendingInNetwork(firewallType) {
-		superseded[textOf(instance.Body.Get("name"))] = true
+		superseded[instance.Body.Get("name").TextOrEmpty()] = true
 		rules = append(rules, declaredRule(instance))
 	}
 	mayBeOverruled = len(d.pending("google_compute_network_firewall_policy_rule", "google_compute_firewall_policy_rule")) > 0
@@ -153,7 +153,7 @@ type destination struct {
 
 func (c *cluster) destinations() []destination {
 	all := []destination{{"Google's APIs", privateAPIRange, reachesAPIs}}
-	master := prefixOf(cmp.Or(rangesOf(c.api).master, rangesOf(cmp.Or(c.kept(), c.api)).master))
+	master := prefixOf(cmp.Or(rangesOf(c.api).master, rangesOf(cmp.Or(c.liveIfKept(), c.api)).master))
 	if master.IsValid() {
 		all = append(all, destination{"the control plane", master.String(), func(cidr string) bool { return prefixOf(cidr).Overlaps(master) }})
 	}

@@ -36,9 +36,9 @@ func usesMetadataServer(config *container.NodeConfig) bool {
 
 func (c *cluster) hasWorkloadIdentity() facts.Answer {
 	switch {
-	case c.autopilot() || workloadPoolOf(c.api) != "" || workloadPoolOf(c.kept()) != "":
+	case c.autopilot() || workloadPoolOf(c.api) != "" || workloadPoolOf(c.liveIfKept()) != "":
 		return facts.Yes
-	case c.whySettingUnknown(workloadPoolArg, "enable_autopilot") != "", !c.creating && c.kept() == nil:
+	case c.whySettingUnknown(workloadPoolArg, "enable_autopilot") != "", !c.creating && c.liveIfKept() == nil:
 		return facts.Perhaps
 	}
 	return facts.No
@@ -72,7 +72,7 @@ func checkWorkloadPoolName(c *cluster) {
 // checkIdentityRemoval is for a cluster that turns Workload Identity off, which its pools must give up first.
 func checkIdentityRemoval(c *cluster) {
 	declaredOff := c.arg(identityArg) != nil && workloadPoolOf(c.api) == "" && c.whyUnknown(workloadPoolArg) == ""
-	if !declaredOff || workloadPoolOf(c.kept()) == "" || !c.touches(identityArg) {
+	if !declaredOff || workloadPoolOf(c.liveIfKept()) == "" || !c.touches(identityArg) {
 		return
 	}
 	stillUses := map[string]bool{}

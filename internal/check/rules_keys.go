@@ -58,7 +58,7 @@ func checkBootKey(p *pool) {
 
 func (u keyUse) check(link string) {
 	d := u.pass.declared
-	if !u.touches(u.argument) || d.referred(u.arg(u.argument), keyType) != nil || !u.knows(cause.KMSPermission, u.argument) {
+	if !u.touches(u.argument) || d.referred(u.arg(u.argument), keyType) != nil || !u.knownOrNoted(cause.KMSPermission, u.argument) {
 		return
 	}
 	key, wellFormed := parseKey(link)

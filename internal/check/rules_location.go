@@ -3,11 +3,10 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/check/facts"
@@ -16,15 +15,10 @@ import (
 
 // This file holds the rules about regions and zones.
 
-// lazyPattern returns a pattern that is compiled when it is first used, and not at start-up.
-func lazyPattern(syntax string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(syntax) })
-}
-
 var (
-	locationForm = lazyPattern(`^[a-z]+-[a-z]+[0-9]+(-[a-z][a-z0-9]*)?$`)
+	locationForm = lazy.Regexp(`^[a-z]+-[a-z]+[0-9]+(-[a-z][a-z0-9]*)?$`)
 	// looseZoneForm splits a zone as people mistype it, such as us-east-1b, into its region and its letter.
-	looseZoneForm = lazyPattern(`^(.*[0-9]|.+[-_])([a-f])$`)
+	looseZoneForm = lazy.Regexp(`^(.*[0-9]|.+[-_])([a-f])$`)
 )
 
 func isRegion(name string) bool { return !spec.IsZone(name) && locationForm().MatchString(name) }

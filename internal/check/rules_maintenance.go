@@ -66,7 +66,7 @@ func checkRecurringWindow(c *cluster) {
 	if recurring == nil || recurring.Window == nil {
 		return
 	}
-	if !c.knows(cause.MaintenanceInvalid, argument+".start_time", argument+".end_time", argument+".recurrence") {
+	if !c.knownOrNoted(cause.MaintenanceInvalid, argument+".start_time", argument+".end_time", argument+".recurrence") {
 		return
 	}
 	if problem, severity := recurrenceProblem(*recurring.Window, recurring.Recurrence); problem != "" {

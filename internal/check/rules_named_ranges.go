@@ -55,7 +55,7 @@ func (s *subject) namesRange(argument, name string) bool {
 	if !s.touches(argument) || s.pass.declared.referred(s.arg(argument), subnetType) != nil {
 		return false
 	}
-	return s.knows(cause.SecondaryRangeInvalid, argument) && name != ""
+	return s.knownOrNoted(cause.SecondaryRangeInvalid, argument) && name != ""
 }
 
 // requireRange reports a secondary range that the subnet will not have. s is the cluster or one of its pools.

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/cause"
 	"slipway/internal/spec"
 )
@@ -25,10 +26,10 @@ const (
 )
 
 var (
-	nameForm   = lazyPattern(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
-	notInName  = lazyPattern(`[^a-z0-9]+`)
-	labelKey   = lazyPattern(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
-	labelValue = lazyPattern(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
+	nameForm   = lazy.Regexp(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
+	notInName  = lazy.Regexp(`[^a-z0-9]+`)
+	labelKey   = lazy.Regexp(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$`)
+	labelValue = lazy.Regexp(`^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$`)
 )
 
 // nameProblem says how a name breaks the form that Google's names have, or returns "".
@@ -52,7 +53,7 @@ func validName(name string, longest int) string {
 }
 
 func (s *subject) checkName(name string, longest int) {
-	if !s.creating || !s.knows(cause.NameInvalid, "name") || name == "" {
+	if !s.creating || !s.knownOrNoted(cause.NameInvalid, "name") || name == "" {
 		return
 	}
 	if problem := nameProblem(name, longest); problem != "" {
@@ -140,7 +141,7 @@ func checkNodeLabels(p *pool) {
 	if !p.touches(argument) {
 		return
 	}
-	p.knows(cause.ReservedLabelOrTaint, argument) // Those that are known are checked all the same.
+	p.knownOrNoted(cause.ReservedLabelOrTaint, argument) // Those that are known are checked all the same.
 	for _, key := range slices.Sorted(maps.Keys(p.config.Labels)) {
 		value := p.config.Labels[key]
 		domain, name, _ := strings.Cut(key, "/")

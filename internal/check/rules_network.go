@@ -79,7 +79,7 @@ func (c *cluster) checkNamedSubnet() {
 	s := c.network().subnet
 	region := s.region
 	if s.declared != nil {
-		region = path.Base(cmp.Or(textOf(s.declared.Body.Get("region")), region))
+		region = path.Base(cmp.Or(s.declared.Body.Get("region").TextOrEmpty(), region))
 	}
 	switch {
 	case isRegion(region) && isRegion(c.region()) && region != c.region():
@@ -101,7 +101,7 @@ func (c *cluster) checkDeclaredSubnetsNetwork() {
 	if network == nil || network == v.declared || c.arg("network") != nil {
 		return
 	}
-	if name := textOf(network.Body.Get("name")); name != "" {
+	if name := network.Body.Get("name").TextOrEmpty(); name != "" {
 		c.fail(cause.NetworkMissing, "subnetwork",
 			fmt.Sprintf(`The subnet belongs to %s, but the cluster names no network and so gets "default".`, network.Address),
 			"Name the network too:"+c.setText("network", name))

@@ -43,7 +43,7 @@ func accountProject(email string) (project string, userManaged bool) {
 // the run. If the account is unknown, the cause is noted as not checked.
 func (p *pool) existingAccount(id cause.ID) (account, bool) {
 	c := p.cluster
-	if p.pass.declared.referred(p.arg(accountArg), accountType) != nil || !p.knows(id, accountArg) {
+	if p.pass.declared.referred(p.arg(accountArg), accountType) != nil || !p.knownOrNoted(id, accountArg) {
 		return account{}, false
 	}
 	email := p.config.ServiceAccount
@@ -65,7 +65,7 @@ func checkNodeAccount(p *pool) {
 	if !p.creating && !p.broken {
 		return
 	}
-	if p.managed && p.config.ServiceAccount != "" {
+	if p.byAutopilot && p.config.ServiceAccount != "" {
 		p.checkAutopilotDefaultAccount()
 	}
 	a, mustExist := p.existingAccount(cause.DefaultSAMissing)

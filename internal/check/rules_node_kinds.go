@@ -29,7 +29,7 @@ func checkWindows(p *pool) {
 		p.fail(cause.FieldInvalid, imageArg, "Windows nodes need a VPC-native cluster, and this one is routes-based.", p.cluster.makeVPCNative())
 	}
 	const message = "GKE refuses a Windows pool in a cluster that has no Linux pool."
-	switch linux, comesFirst := p.companion(isWindows); {
+	switch linux, comesFirst := p.ordinaryPool(isWindows); {
 	case comesFirst == facts.No && linux == nil:
 		p.fail(cause.FieldInvalid, imageArg, message, "Add a Linux pool, and name it in this pool's depends_on.")
 	case comesFirst == facts.No && p.underTerraform():
@@ -46,15 +46,16 @@ func checkSandbox(p *pool) {
 		p.fail(cause.FieldInvalid, imageArg, "GKE Sandbox runs only on the image COS_CONTAINERD.",
 			"Use that:"+p.setText(imageArg, "COS_CONTAINERD"))
 	}
-	if other, comesFirst := p.companion(isSandboxed); other == nil && comesFirst == facts.No {
+	if other, comesFirst := p.ordinaryPool(isSandboxed); other == nil && comesFirst == facts.No {
 		p.warn(cause.FieldInvalid, "node_config.sandbox_config",
 			"GKE documents that a cluster needs a pool without GKE Sandbox for its system pods, and this one has none.", "Add such a pool.")
 	}
 }
 
-// companion says whether the cluster has a pool that is not special by the time
-// p is created. If not, it returns one that the run creates at some time, or nil.
-func (p *pool) companion(special func(*container.NodeConfig) bool) (planned *pool, comesFirst facts.Answer) {
+// ordinaryPool looks for a pool that is not special, and so can run the system pods.
+// comesFirst says whether the cluster has one by the time p is created. If it has
+// none, planned is one that the run creates but that p does not wait for, or nil.
+func (p *pool) ordinaryPool(special func(*container.NodeConfig) bool) (planned *pool, comesFirst facts.Answer) {
 	c := p.cluster
 	if slices.ContainsFunc(c.keptPools(), func(live *container.NodePool) bool { return !special(live.Config) }) {
 		return nil, facts.Yes
@@ -67,7 +68,8 @@ func (p *pool) companion(special func(*container.NodeConfig) bool) (planned *poo
 		if special(other.config) || (other.temporary && p.want.Kind == spec.Separate) {
 			continue
 		}
-		if other.want.Kind != spec.Separate || p.pass.declared.waitsFor(p.Instance, other.Instance) {
+		comesWithCluster := other.want.Kind != spec.Separate
+		if comesWithCluster || p.pass.declared.waitsFor(p.Instance, other.Instance) {
 			return nil, facts.Yes
 		}
 		planned = other
@@ -81,7 +83,7 @@ func (c *cluster) mayHaveOtherPools() bool {
 		return true
 	}
 	if !c.creating {
-		return c.kept() == nil || len(c.kept().NodePools) == 0 // The reply may have left them out.
+		return c.liveIfKept() == nil || len(c.liveIfKept().NodePools) == 0 // The reply may have left them out.
 	}
 	ofUnknownCluster := func(other *cluster) bool { return other.want.External && other.id.Cluster == "" }
 	return c.whyUnknown("remove_default_node_pool", "node_pool", "cluster_autoscaling.enabled") != "" ||

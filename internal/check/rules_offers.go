@@ -99,7 +99,10 @@ func (p *pool) reportGap(g gap, argument, hardware, listing string) {
 }
 
 func checkMachineOffered(p *pool) {
-	if p.managed || !p.touches(machineTypeArg, "node_locations") || !p.knows(cause.HardwareNotInZone, machineTypeArg) || p.node.Type.Custom() {
+	if p.byAutopilot || !p.touches(machineTypeArg, "node_locations") {
+		return
+	}
+	if !p.knownOrNoted(cause.HardwareNotInZone, machineTypeArg) || p.node.Type.Custom() {
 		return
 	}
 	c, name := p.cluster, string(p.node.Type)
@@ -164,7 +167,7 @@ func nearestSize(cpus int64, types []string) string {
 }
 
 func checkGPUsOffered(p *pool) {
-	if p.managed || !p.touches(gpuArg, "node_locations") || !p.knows(cause.HardwareNotInZone, gpuArg, gpuArg+".type") {
+	if p.byAutopilot || !p.touches(gpuArg, "node_locations") || !p.knownOrNoted(cause.HardwareNotInZone, gpuArg, gpuArg+".type") {
 		return
 	}
 	c := p.cluster

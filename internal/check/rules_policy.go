@@ -65,7 +65,7 @@ func checkShieldedPolicy(p *pool) {
 	if live := p.keptConfig(); p.arg(argument) == nil && live.ShieldedInstanceConfig != nil {
 		secureBoot = secureBoot || live.ShieldedInstanceConfig.EnableSecureBoot
 	}
-	if !p.makesVMs() || secureBoot || !k.enforced() || !p.knows(k.cause, argument) {
+	if !p.makesVMs() || secureBoot || !k.enforced() || !p.knownOrNoted(k.cause, argument) {
 		return
 	}
 	p.failUnless(p.settingDoubt(k), k.cause, argument,
@@ -109,10 +109,10 @@ func checkSerialPolicy(p *pool) {
 	const key = "serial-port-logging-enable"
 	k := p.cluster.constraint("compute.disableSerialPortLogging")
 	turnedOff := strings.EqualFold(cmp.Or(p.config.Metadata[key], p.keptConfig().Metadata[key]), "false")
-	if !p.makesVMs() || turnedOff || !k.enforced() || !p.knows(k.cause, metadataArg) {
+	if !p.makesVMs() || turnedOff || !k.enforced() || !p.knownOrNoted(k.cause, metadataArg) {
 		return
 	}
-	if p.managed || p.pass.controller != nil {
+	if p.byAutopilot || p.pass.controller != nil {
 		p.warn(k.cause, "",
 			"The organisation policy "+k.name+" has kept Google's managed clusters from making any node, since theirs log to the serial port.",
 			"To be safe, "+k.stopEnforcing())

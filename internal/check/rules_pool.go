@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/base/text"
 	"slipway/internal/cause"
 	"slipway/internal/spec"
@@ -32,7 +33,7 @@ var reservedMetadata = []string{
 	"disable-address-manager", "windows-startup-script-ps1", "common-psm1", "k8s-node-setup-psm1", "install-ssh-psm1", "user-profile-psm1",
 }
 
-var metadataKey = lazyPattern(`^[a-zA-Z0-9_-]{1,127}$`)
+var metadataKey = lazy.Regexp(`^[a-zA-Z0-9_-]{1,127}$`)
 
 func checkMetadata(p *pool) {
 	if !p.creating {
@@ -57,7 +58,7 @@ func checkAutoscaling(p *pool) {
 	if !p.autoscaled() || !p.touches("autoscaling") {
 		return
 	}
-	if !p.knows(cause.FieldInvalid,
+	if !p.knownOrNoted(cause.FieldInvalid,
 		"autoscaling.min_node_count", "autoscaling.max_node_count", "autoscaling.total_min_node_count", "autoscaling.total_max_node_count") {
 		return
 	}
@@ -83,12 +84,12 @@ func checkAutoscaling(p *pool) {
 
 func checkDefaultPoolSize(p *pool) {
 	const argument = "initial_node_count"
-	if !p.creating || p.managed || p.want.Kind != spec.Default || !p.knows(cause.FieldInvalid, argument) {
+	if !p.creating || p.byAutopilot || p.want.Kind != spec.Default || !p.knownOrNoted(cause.FieldInvalid, argument) {
 		return
 	}
 	_, isNumber := p.arg(argument).Int()
 	malformed := p.arg(argument) != nil && !isNumber // The reader reports that.
-	if p.api.InitialNodeCount > 0 || malformed || !p.cluster.knows(cause.FieldInvalid, "enable_autopilot", "node_pool") {
+	if p.api.InitialNodeCount > 0 || malformed || !p.cluster.knownOrNoted(cause.FieldInvalid, "enable_autopilot", "node_pool") {
 		return
 	}
 	p.fail(cause.FieldInvalid, argument, "GKE refuses a cluster whose default pool has no nodes.",
@@ -153,7 +154,7 @@ func checkProvisioningModel(p *pool) {
 
 func checkMaxPods(p *pool) {
 	const argument, modest = "max_pods_per_node", 32
-	if !p.creating || p.managed {
+	if !p.creating || p.byAutopilot {
 		return
 	}
 	if pods := maxPods(p.cluster.api, p.api); pods < leastPods || pods > mostPods {

@@ -52,7 +52,7 @@ func checkPrivateEndpoint(c *cluster) {
 	if !c.isTrue(privateEndpointArg) || !c.touches("private_cluster_config", authorizedArg, "control_plane_endpoints_config") {
 		return
 	}
-	if c.isFalse(ipEndpointsArg) || (c.Planned == nil && !c.knows(cause.PrivateConfigInvalid, ipEndpointsArg)) {
+	if c.isFalse(ipEndpointsArg) || (!c.fromPlan() && !c.knownOrNoted(cause.PrivateConfigInvalid, ipEndpointsArg)) {
 		return
 	}
 	if c.arg(authorizedArg) == nil && !c.keepsAuthorizedNetworks() {
@@ -66,7 +66,7 @@ func checkPrivateEndpoint(c *cluster) {
 			"Turn it off:"+c.set(publicRangesArg, cty.False))
 	}
 	for _, block := range c.arg(authorizedArg + ".cidr_blocks").List() {
-		if prefix := prefixOf(textOf(block.Get("cidr_block"))); isIPv4(prefix) && !privateBlocks.hold(prefix) {
+		if prefix := prefixOf(block.Get("cidr_block").TextOrEmpty()); isIPv4(prefix) && !privateBlocks.hold(prefix) {
 			c.at(block).fail(cause.PrivateConfigInvalid, "cidr_block",
 				fmt.Sprintf("%s is not a private range, so GKE refuses to authorize it on a cluster with only a private endpoint.", prefix),
 				"Remove the range, or keep the public endpoint:"+c.set(privateEndpointArg, cty.False))
@@ -76,7 +76,7 @@ func checkPrivateEndpoint(c *cluster) {
 
 // keepsAuthorizedNetworks reports whether the live cluster has authorized networks that the run leaves alone.
 func (c *cluster) keepsAuthorizedNetworks() bool {
-	live := c.kept()
+	live := c.liveIfKept()
 	if live == nil || c.touches(authorizedArg) {
 		return false
 	}

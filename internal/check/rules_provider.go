@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/go-version"
 	"github.com/zclconf/go-cty/cty"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/cause"
 	"slipway/internal/gcp"
 	"slipway/internal/spec"
@@ -25,11 +26,14 @@ func (s *subject) providerMayBe(major int) (older, newer bool) {
 	if err != nil {
 		return true, true
 	}
-	// If constraints allow any version on one side, they allow one that they name or one at an end of that side.
-	candidates := append(versionsIn().FindAllString(s.Provider.Version, -1), "0.1", "999", fmt.Sprint(major), fmt.Sprintf("%d.999", major-1))
+	// Constraints can only be tested against a version. So try those that they
+	// name, and the lowest and highest version on each side of major.
+	named := versionsIn().FindAllString(s.Provider.Version, -1)
+	candidates := append(named, "0.1", fmt.Sprintf("%d.999", major-1), fmt.Sprint(major), "999")
 	for _, candidate := range candidates {
 		if v, err := version.NewVersion(candidate); err == nil && constraints.Check(v) {
-			older, newer = older || v.Segments()[0] < major, newer || v.Segments()[0] >= major
+			older = older || v.Segments()[0] < major
+			newer = newer || v.Segments()[0] >= major
 		}
 	}
 	if !older && !newer {
@@ -38,7 +42,7 @@ func (s *subject) providerMayBe(major int) (older, newer bool) {
 	return older, newer
 }
 
-var versionsIn = lazyPattern(`[0-9]+(\.[0-9]+)*`)
+var versionsIn = lazy.Regexp(`[0-9]+(\.[0-9]+)*`)
 
 // createdByProvider reports whether Terraform creates the cluster.
 func (c *cluster) createdByProvider() bool { return c.creating && c.underTerraform() }
@@ -50,7 +54,7 @@ func checkProviderCreate(c *cluster) {
 	}
 	c.checkNodeVersionOnCreate()
 	written := c.asWritten()
-	if c.Planned == nil && spec.IsZone(c.id.Location) && slices.Contains(written.texts("node_locations"), c.id.Location) {
+	if !c.fromPlan() && spec.IsZone(c.id.Location) && slices.Contains(written.texts("node_locations"), c.id.Location) {
 		c.fail(cause.FieldInvalid, "node_locations",
 			fmt.Sprintf("The provider refuses a zonal cluster's own zone, %s, in node_locations.", c.id.Location), "List only the other zones.")
 	}
@@ -69,7 +73,7 @@ var rfc1918Blocks = blocksOf("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 func (c *cluster) checkOuterPodBlock() {
 	written := c.asWritten()
 	block := written.text(outerPodBlockArg)
-	if c.Planned != nil || block == "" {
+	if c.fromPlan() || block == "" {
 		return
 	}
 	fix := "Use the argument of ip_allocation_policy:" + c.setText(podBlockArg, block)
@@ -87,7 +91,7 @@ func (c *cluster) checkNodeVersionOnCreate() {
 	kubernetesPart := func(version string) string { return strings.Split(version, "-")[0] }
 	switch node := c.text(argument); {
 	case node == "":
-	case c.want.Throwaway != nil:
+	case c.removesDefaultPool():
 		c.fail(cause.FieldInvalid, argument,
 			"The provider refuses node_version beside remove_default_node_pool.", "Remove it, and set version on the pools.")
 	case c.whyUnknown(masterVersionArg) == "" && kubernetesPart(node) != kubernetesPart(c.text(masterVersionArg)):
@@ -121,13 +125,13 @@ func checkServicesBesideConfigs(c *cluster) {
 // checkNetworkPolicyAddon is for a cluster that turns network policy on, which GKE does only once the add-on is on.
 func checkNetworkPolicyAddon(c *cluster) {
 	const addonOffArg = "addons_config.network_policy_config.disabled"
-	live := c.kept()
+	live := c.liveIfKept()
 	if !c.underTerraform() || live == nil || !c.isTrue("network_policy.enabled") || !c.touches("network_policy.enabled") {
 		return
 	}
 	addons := live.AddonsConfig
 	offNow := addons != nil && addons.NetworkPolicyConfig != nil && addons.NetworkPolicyConfig.Disabled
-	if offNow && !c.isFalse(addonOffArg) && c.knows(cause.UpdateOutOfOrder, addonOffArg) {
+	if offNow && !c.isFalse(addonOffArg) && c.knownOrNoted(cause.UpdateOutOfOrder, addonOffArg) {
 		c.fail(cause.UpdateOutOfOrder, "network_policy",
 			"GKE turns network policy on only once its add-on is on, and the provider does not see to that.",
 			"Turn the add-on on too:"+c.set(addonOffArg, cty.False))
@@ -144,7 +148,8 @@ func checkDefaultPoolUpdate(c *cluster) {
 		if c.arg(argument) == nil || !c.changesOwnNodes(argument) {
 			continue
 		}
-		sure := c.Planned != nil && c.kept() != nil && argument == "node_version"
+		// It is an error only for a planned change of version, on a cluster that was seen to lack the pool.
+		sure := c.fromPlan() && c.liveIfKept() != nil && argument == "node_version"
 		c.report(errorIf(sure), cause.BadUpdateRequest, argument,
 			fmt.Sprintf("The provider sends a change to the cluster's own %s to default-pool, which this cluster does not have.", argument),
 			"Make the change on the pools, and leave the cluster's alone:"+c.ignoreChanges(argument))
@@ -164,9 +169,9 @@ func (c *cluster) changesOwnNodes(argument string) bool {
 }
 
 func (c *cluster) mayHaveDefaultPool() bool {
-	live := c.kept()
+	live := c.liveIfKept()
 	if live == nil {
-		return c.want.Throwaway == nil
+		return !c.removesDefaultPool()
 	}
 	// A reply with no pools at all may have left them out.
 	return len(live.NodePools) == 0 || gcp.PoolOf(live, spec.DefaultPoolName) != nil
@@ -179,7 +184,7 @@ func checkProviderCrashes(c *cluster) {
 	}
 	const groupsArg, filterArg = "authenticator_groups_config", "notification_config.pubsub.filter"
 	noGroup := c.text(securityGroupArg) == "" && c.whyUnknown(securityGroupArg) == ""
-	if c.Planned == nil && c.asWritten().has(groupsArg) && c.touches(groupsArg) && noGroup {
+	if !c.fromPlan() && c.asWritten().has(groupsArg) && c.touches(groupsArg) && noGroup {
 		c.warn(cause.ProviderCrash, groupsArg,
 			"Versions of the provider have crashed on an authenticator_groups_config with no group.", "Remove the block.")
 	}

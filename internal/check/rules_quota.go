@@ -50,7 +50,7 @@ func (q quota) askForMore(limit int64) string {
 func checkQuota(p *pass) {
 	demands := map[quota]demand{}
 	for _, m := range p.moves {
-		if m.removes || m.pool.managed || (m.role == fullSize && m.nodes.total == 0) {
+		if m.removes || m.pool.byAutopilot || (m.role == fullSize && m.nodes.total == 0) {
 			continue
 		}
 		for _, u := range m.addedNodeUses() {

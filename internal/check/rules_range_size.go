@@ -107,7 +107,7 @@ func (p *pool) podRange() (r sizedRange, whyUnknown string) {
 }
 
 func (c *cluster) defaultPodRange() (r sizedRange, whyUnknown string) {
-	if live := c.kept(); live != nil {
+	if live := c.liveIfKept(); live != nil {
 		return rangeOfSize(c.id.Path(), rangesOf(live).pods), ""
 	}
 	if name := c.allocation().ClusterSecondaryRangeName; name != "" && c.whyUnknown("default_max_pods_per_node") == "" {
@@ -124,7 +124,7 @@ func (c *cluster) defaultPodRange() (r sizedRange, whyUnknown string) {
 
 // hasMorePodRanges reports whether GKE may give a pool another pod range than the cluster's default one.
 func (c *cluster) hasMorePodRanges() bool {
-	if live := c.kept(); live != nil && live.IpAllocationPolicy != nil {
+	if live := c.liveIfKept(); live != nil && live.IpAllocationPolicy != nil {
 		additional, auto := live.IpAllocationPolicy.AdditionalPodRangesConfig, live.IpAllocationPolicy.AutoIpamConfig
 		if (additional != nil && len(additional.PodRangeNames) > 0) || (auto != nil && auto.Enabled) {
 			return true
@@ -169,10 +169,10 @@ func checkAddressSpace(p *pass) {
 
 // addUsage counts the addresses that a kept cluster's nodes have now.
 func (l rangeLedger) addUsage(c *cluster) {
-	if c.kept() == nil {
+	if c.liveIfKept() == nil {
 		return
 	}
-	for _, live := range gcp.Present(c.kept().NodePools) {
+	for _, live := range gcp.Present(c.liveIfKept().NodePools) {
 		nodes, _ := c.pass.world.Nodes(live)
 		for r, each := range c.rangesOfLiveNode(live) {
 			l.used[r] += nodes * each
@@ -182,7 +182,7 @@ func (l rangeLedger) addUsage(c *cluster) {
 
 // rangesOfLiveNode returns how many addresses a node of a live pool has in each range that is known.
 func (c *cluster) rangesOfLiveNode(live *container.NodePool) map[sizedRange]int64 {
-	kept := c.kept()
+	kept := c.liveIfKept()
 	if kept == nil {
 		return nil
 	}
@@ -219,9 +219,9 @@ func (m *move) rangeCharges() map[sizedRange]charge {
 	if !p.canCheck(why, cause.PodRangeExhausted) {
 		return charges
 	}
-	settings := cmp.Or(c.kept(), c.api)
+	settings := cmp.Or(c.liveIfKept(), c.api)
 	addresses, limit := podAddressesPerNode(settings, p.api), maxPods(settings, p.api)
-	if p.managed {
+	if p.byAutopilot {
 		addresses, limit = 2*autopilotMaxPods, autopilotMaxPods
 	}
 	unit := fmt.Sprintf("%d addresses (a /%d for %d pods)", addresses, bitsFor(addresses), limit)

@@ -40,7 +40,7 @@ func checkReservation(p *pool) {
 	if !p.makesVMs() || reservationAffinity(p.config) != specificReservation {
 		return
 	}
-	if d.referred(p.arg(reservationArg), reservationType) != nil || !p.knows(cause.ReferenceMissing, reservationArg) {
+	if d.referred(p.arg(reservationArg), reservationType) != nil || !p.knownOrNoted(cause.ReferenceMissing, reservationArg) {
 		return
 	}
 	names := p.config.ReservationAffinity.Values

@@ -34,7 +34,7 @@ type versionRequest struct {
 
 // passes reports whether the version may be one that GKE offers. If not, it has made a finding.
 func (r versionRequest) passes(offeredOf func(served) []string) bool {
-	if !r.knows(cause.VersionUnsupported, r.argument) || isDefaultVersion(r.written) || r.written == latest {
+	if !r.knownOrNoted(cause.VersionUnsupported, r.argument) || isDefaultVersion(r.written) || r.written == latest {
 		return true
 	}
 	if !r.written.Valid() {
@@ -93,7 +93,7 @@ func checkMasterVersion(c *cluster) {
 	if c.want.External || !c.touches(masterVersionArg) {
 		return
 	}
-	if written, current := c.writtenVersion(), c.currentVersion(); c.kept() != nil && written.Valid() {
+	if written, current := c.writtenVersion(), c.currentVersion(); c.liveIfKept() != nil && written.Valid() {
 		if current == "" || written.Compare(current) <= 0 {
 			return // The argument is only a floor.
 		}
@@ -124,7 +124,7 @@ func (c *cluster) completeUpgrade() string {
 // checkChannelMove is for a cluster that changes its channel, which must have its minor version.
 func checkChannelMove(c *cluster) {
 	channel := c.declaredChannel()
-	if c.kept() == nil || !c.touches("release_channel") || channel == "" || channel == noChannel {
+	if c.liveIfKept() == nil || !c.touches("release_channel") || channel == "" || channel == noChannel {
 		return
 	}
 	master, whyUnknown := c.masterVersion()
@@ -145,7 +145,7 @@ func (p *pool) requestedVersion() (versionRequest, bool) {
 		r = versionRequest{&c.subject, c, "node_version", cmp.Or(spec.Version(c.text("node_version")), r.written)}
 	}
 	sent := p.touches("version", "node_version") || r.touches(r.argument)
-	if p.managed || !sent || r.arg(r.argument) == nil {
+	if p.byAutopilot || !sent || r.arg(r.argument) == nil {
 		return r, false
 	}
 	// slipway never lowers a version.
@@ -203,7 +203,7 @@ func checkManagement(p *pool) {
 	if !p.canCheck(c.whySettingUnknown(channelArg), cause.ChannelNeedsAutoUpgrade) {
 		return
 	}
-	if channel == "" && c.kept() != nil && liveChannel(c.kept()) == "" {
+	if channel == "" && c.liveIfKept() != nil && liveChannel(c.liveIfKept()) == "" {
 		return
 	}
 	message := fmt.Sprintf("On the %s channel, GKE has refused pools with %s off.", channel, text.List(off))

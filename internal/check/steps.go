@@ -149,11 +149,11 @@ func (c *cluster) addImpliedPools() {
 	}
 	if c.autopilot() {
 		p := c.addPool(c.autopilotNodes())
-		p.creating, p.managed = true, true
+		p.creating, p.byAutopilot = true, true
 		return
 	}
 	hasTemporary := slices.ContainsFunc(c.pools, func(p *pool) bool { return p.temporary })
-	if !c.pass.options.Applying && c.want.Throwaway != nil && !hasTemporary {
+	if !c.pass.options.Applying && c.removesDefaultPool() && !hasTemporary {
 		p := c.addPool(c.want.Throwaway)
 		p.creating, p.temporary, p.onlyUnderTerraform = true, true, true
 		p.mayNotBeBuilt = cmp.Or(p.mayNotBeBuilt, "slipway apply leaves that pool out.")
@@ -164,7 +164,7 @@ func (c *cluster) addImpliedPools() {
 func (c *cluster) noteDoubts() {
 	// Offline, or with no project to look in, the question is what a first run would meet.
 	unread := c.live.Failed() && !c.cloud.Blind()
-	if unread && (c.Planned == nil || c.Planned.Action == model.Replace) {
+	if unread && (!c.fromPlan() || c.Planned.Action == model.Replace) {
 		c.mayExist = "That does not matter if the cluster exists already, which is not known: " + c.live.Why + "."
 	}
 	c.noteScript()
@@ -182,8 +182,8 @@ func (c *cluster) noteDoubts() {
 // mayBeAmongLivePools reports whether a pool that the steps create may in truth exist,
 // because its name is known only to Terraform's state or the reply left the pools out.
 func (p *pool) mayBeAmongLivePools() bool {
-	live := p.cluster.kept()
-	if live == nil || p.Planned != nil || p.live != nil {
+	live := p.cluster.liveIfKept()
+	if live == nil || p.fromPlan() || p.live != nil {
 		return false
 	}
 	if len(live.NodePools) == 0 {

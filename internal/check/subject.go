@@ -66,7 +66,7 @@ func (s *subject) has(argument string) bool {
 }
 
 // text returns an argument that is set and known, or "".
-func (s *subject) text(argument string) string { return textOf(s.arg(argument)) }
+func (s *subject) text(argument string) string { return s.arg(argument).TextOrEmpty() }
 
 // texts returns the elements of a list argument that are known.
 func (s *subject) texts(argument string) (known []string) {
@@ -76,11 +76,6 @@ func (s *subject) texts(argument string) (known []string) {
 		}
 	}
 	return known
-}
-
-func textOf(value *model.Value) string {
-	text, _ := value.Text()
-	return text
 }
 
 // isTrue reports whether an argument is known to be set to true.
@@ -123,6 +118,10 @@ func (s *subject) touches(arguments ...string) bool {
 func isWithin(argument, outer string) bool {
 	return argument == outer || strings.HasPrefix(argument, outer+".")
 }
+
+// fromPlan reports whether the arguments come from a Terraform plan, and not from files.
+// A plan has passed the provider's validation, and also holds defaults and what GKE set.
+func (s *subject) fromPlan() bool { return s.Planned != nil }
 
 // underTerraform reports whether the provider, and not slipway, will make the requests.
 func (s *subject) underTerraform() bool { return s.pass.stack.Terraform }

@@ -69,7 +69,7 @@ func (p *pool) hasOwnSubnet() bool {
 
 // hasMoreSubnets reports whether GKE may put a pool in a subnet other than the cluster's own.
 func (c *cluster) hasMoreSubnets() bool {
-	if live := c.kept(); live != nil && live.IpAllocationPolicy != nil && len(live.IpAllocationPolicy.AdditionalIpRangesConfigs) > 0 {
+	if live := c.liveIfKept(); live != nil && live.IpAllocationPolicy != nil && len(live.IpAllocationPolicy.AdditionalIpRangesConfigs) > 0 {
 		return true
 	}
 	return c.arg("ip_allocation_policy.additional_ip_ranges_config") != nil
@@ -86,7 +86,7 @@ func (c *cluster) findSubnet(v *vpc, ref reference) subnet {
 	referred := c.pass.declared.referred(ref.argument, subnetType)
 	switch {
 	case ref.whyUnknown != "" && referred != nil:
-		s.name, s.project = textOf(referred.Body.Get("name")), cmp.Or(c.projectOf(referred), s.project)
+		s.name, s.project = referred.Body.Get("name").TextOrEmpty(), cmp.Or(c.projectOf(referred), s.project)
 		s.declared = referred
 	case ref.whyUnknown != "":
 	case ref.link == "":
@@ -113,7 +113,7 @@ func (c *cluster) findSubnet(v *vpc, ref reference) subnet {
 // declarationOf returns the resource that declares a named subnet, or nil. One
 // that the argument refers to comes before others of the same name.
 func (c *cluster) declarationOf(s subnet, referred *model.Instance) *model.Instance {
-	if referred != nil && textOf(referred.Body.Get("name")) == s.name {
+	if referred != nil && referred.Body.Get("name").TextOrEmpty() == s.name {
 		return referred
 	}
 	namesakes := c.declaredIn(s.project, subnetType, "name", s.name)
@@ -141,7 +141,7 @@ func (s *subnet) takeLive(live facts.Fact[facts.Subnet]) {
 // takeDeclared takes from the subnet's declaration what it will have.
 func (s *subnet) takeDeclared() {
 	body := s.declared.Body
-	s.key, s.primary, s.whyRangesUnknown = s.declared.Address, prefixOf(textOf(body.Get("ip_cidr_range"))), ""
+	s.key, s.primary, s.whyRangesUnknown = s.declared.Address, prefixOf(body.Get("ip_cidr_range").TextOrEmpty()), ""
 
 	access := body.Get("private_ip_google_access")
 	switch on, known := access.Bool(); {
@@ -158,6 +158,6 @@ func (s *subnet) takeDeclared() {
 			s.whyRangesUnknown = "the secondary ranges of " + s.declared.Address + " are not known"
 			continue
 		}
-		s.secondary[name] = prefixOf(textOf(r.Get("ip_cidr_range")))
+		s.secondary[name] = prefixOf(r.Get("ip_cidr_range").TextOrEmpty())
 	}
 }

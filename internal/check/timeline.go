@@ -292,7 +292,7 @@ func (t *timeline) finish() {
 	for _, c := range t.pass.clusters {
 		for _, p := range c.pools {
 			switch {
-			case p.managed:
+			case p.byAutopilot:
 				// Autopilot needs room for one node at least.
 				t.now = moment{}
 				t.addNodes(p, nodesIn(1, 1), lasting)

@@ -88,7 +88,7 @@ func (c *cluster) served() served {
 		defaultVersion: spec.Version(config.DefaultClusterVersion), where: "in " + c.id.Location,
 		whyEmpty: cmp.Or(fact.Why, "GKE's server config lists no versions for it"),
 	}
-	channel := cmp.Or(c.declaredChannel(), liveChannel(c.kept()))
+	channel := cmp.Or(c.declaredChannel(), liveChannel(c.liveIfKept()))
 	for _, offer := range config.Channels {
 		s.inAnyChannel = slices.Concat(s.inAnyChannel, offer.ValidVersions)
 		if offer.Channel == channel {
@@ -128,7 +128,7 @@ func (c *cluster) writtenVersion() spec.Version { return spec.Version(c.api.Init
 
 // currentVersion returns the version of the control plane that stays, or "".
 func (c *cluster) currentVersion() spec.Version {
-	if live := c.kept(); live != nil && spec.Version(live.CurrentMasterVersion).Valid() {
+	if live := c.liveIfKept(); live != nil && spec.Version(live.CurrentMasterVersion).Valid() {
 		return spec.Version(live.CurrentMasterVersion)
 	}
 	return ""
@@ -137,7 +137,7 @@ func (c *cluster) currentVersion() spec.Version {
 // emulatedVersion returns the older minor version that the control plane still
 // acts as, during the first part of a two-step upgrade. Otherwise it returns "".
 func (c *cluster) emulatedVersion() spec.Version {
-	if live := c.kept(); live != nil && fields.Emulates(live) {
+	if live := c.liveIfKept(); live != nil && fields.Emulates(live) {
 		return spec.MinorVersion(fields.NodeVersionCap(live).Minor())
 	}
 	return ""

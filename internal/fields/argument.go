@@ -20,25 +20,25 @@ type argument struct {
 	children []*argument
 
 	// Each of these is set by the option in its comment.
-	apiPath    string            // at
-	kind       kind              // local; otherwise found by bind
-	fallback   string            // byDefault
-	blank      string            // blankIs
-	enum       []string          // oneOf
-	synonyms   map[string]string // synonym
-	words      []string          // worded
-	formerly   []string          // formerly
-	excludes   []string          // excludes
-	inherits   []string          // inherits
-	least      int64             // atLeast
-	most       int               // atMost
-	switchedBy string            // switchedBy
-	keyedBy    string            // keyedBy
-	countedBy  string            // countedBy
-	refusal    string            // refused
-	retired    *retirement       // retired
-	route      *route            // update, updateAs, viaUpdate
-	effect     *spec.Disruption  // recreates, undisruptive and their like
+	apiPath     string            // at
+	kind        kind              // local; otherwise found by bind
+	defaultText string            // byDefault
+	blank       string            // blankIs
+	enum        []string          // oneOf
+	synonyms    map[string]string // synonym
+	flagWords   []string          // worded
+	formerly    []string          // formerly
+	excludes    []string          // excludes
+	inherits    []string          // inherits
+	least       int64             // atLeast
+	most        int               // atMost
+	switchedBy  string            // switchedBy
+	keyedBy     string            // keyedBy
+	countedBy   string            // countedBy
+	refusal     string            // refused
+	retired     *retirement       // retired
+	route       *route            // update, updateAs, viaUpdate
+	effect      *spec.Disruption  // recreates, undisruptive and their like
 
 	clean     func(string) (string, error)   // cleanedBy
 	equal     func(want, have string) bool   // equalIf
@@ -60,9 +60,9 @@ type argument struct {
 	// nearest repeated block. part locates the nearest object around it that
 	// GKE always sends, and switchField the flag named by switchedBy.
 	field, part, switchField location
-	// zero is the zero value of the field, and standard its value when the
+	// zero is the zero value of the field, and whenUnset its value when the
 	// argument is not written.
-	zero, standard reflect.Value
+	zero, whenUnset reflect.Value
 }
 
 // kind is the type of an argument as it is written.
@@ -151,6 +151,7 @@ const (
 	keepZero
 	// ordered: the order of the elements matters.
 	ordered
+	// secret: its value is never shown.
 	secret
 	// standardOnly: it conflicts with enable_autopilot.
 	standardOnly
@@ -172,7 +173,7 @@ func local(k kind) option {
 
 // byDefault gives the value that the provider sends when the block is written
 // without the argument.
-func byDefault(value string) option { return setter(func(a *argument) { a.fallback = value }) }
+func byDefault(value string) option { return setter(func(a *argument) { a.defaultText = value }) }
 
 // blankIs gives the value that GKE means when it leaves the field out.
 // A computed enum that is written as unspecified matches anything, unless that
@@ -193,7 +194,7 @@ func synonym(old, today string) option {
 
 // worded marks an API flag that is written as one of two words.
 func worded(no, yes string) option {
-	return setter(func(a *argument) { a.words, a.enum = []string{no, yes}, []string{no, yes} })
+	return setter(func(a *argument) { a.flagWords, a.enum = []string{no, yes}, []string{no, yes} })
 }
 
 // formerly gives old names of the argument.

@@ -56,11 +56,11 @@ func ClusterAttribute(want *spec.Cluster, have *container.Cluster, name string) 
 	case a.name == "node_locations":
 		locations := final.Locations
 		if locations == nil {
-			locations = value(have).Locations
+			locations = orZero(have).Locations
 		}
 		result = model.StringList(without(locations, []string{want.ID.Location}))
 	case a.name == "fleet" && have != nil && result.LengthInt() > 0:
-		result = withMembership(result, value(have.Fleet).Membership)
+		result = withMembership(result, orZero(have.Fleet).Membership)
 	}
 	return result, true
 }
@@ -68,7 +68,7 @@ func ClusterAttribute(want *spec.Cluster, have *container.Cluster, name string) 
 // withDefaultPool returns a copy of the wanted cluster with the fields that
 // decoding moved into its default pool.
 func withDefaultPool(want *spec.Cluster) *container.Cluster {
-	final := value(want.Final)
+	final := orZero(want.Final)
 	for _, pool := range want.Pools {
 		if pool.Kind == spec.Default {
 			final.NodeConfig, final.InitialNodeCount = pool.Final.Config, pool.Final.InitialNodeCount
@@ -96,7 +96,7 @@ func PoolAttribute(cluster spec.ID, want *spec.Pool, have *container.NodePool, n
 	if !a.readable() || want == nil {
 		return cty.NilVal, false
 	}
-	poolName := cmp.Or(value(have).Name, value(want.API).Name)
+	poolName := cmp.Or(orZero(have).Name, orZero(want.API).Name)
 	if poolName == "" && (a.name == "id" || a.name == "name") {
 		return cty.UnknownVal(cty.String), true
 	}
@@ -207,5 +207,5 @@ func (v view) leaf(a *argument, declared *model.Value) cty.Value {
 	case declared != nil || !empty(want):
 		return a.toCty(want)
 	}
-	return a.toCty(a.standard)
+	return a.toCty(a.whenUnset)
 }

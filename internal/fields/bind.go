@@ -96,10 +96,10 @@ func (b binder) bind(a *argument, base string) {
 	var t reflect.Type
 	a.field, t = locate(b.root, path)
 	a.kind, a.zero = kindOf(t), reflect.Zero(t)
-	if a.words != nil {
+	if a.flagWords != nil {
 		a.kind = aString
 	}
-	a.standard = a.unwrittenValue()
+	a.whenUnset = a.unwrittenValue()
 	for _, part := range b.parts {
 		if part.holds(a.field) && len(part) > len(a.part) {
 			a.part = part
@@ -133,8 +133,8 @@ func (a *argument) fullAPIPath(base string) string {
 
 // unwrittenValue returns the value of the argument's field when it is not written.
 func (a *argument) unwrittenValue() reflect.Value {
-	if a.fallback != "" {
-		parsed, err := a.parse(cty.StringVal(a.fallback))
+	if a.defaultText != "" {
+		parsed, err := a.parse(cty.StringVal(a.defaultText))
 		if err != nil {
 			panic(fmt.Sprintf("fields: the default of %s must be %s", a.path, err))
 		}

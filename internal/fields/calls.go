@@ -80,7 +80,7 @@ func PoolCalls(want *spec.Pool, have *container.NodePool, nodesPerZone *int64, w
 	next := clone(have)
 	c.merge(reflect.ValueOf(next))
 	tidyPool(next, have)
-	next.InitialNodeCount = value(want.NodeCount) // Only setSize reads it.
+	next.InitialNodeCount = orZero(want.NodeCount) // Only setSize reads it.
 
 	var calls []Call
 	for _, b := range batches {
@@ -102,7 +102,7 @@ func (b batch) updatePool(next, have *container.NodePool) sender {
 	request := &container.UpdateNodePoolRequest{Etag: have.Etag}
 	b.fill(request, next)
 	if slices.ContainsFunc(b.differences, func(d difference) bool { return d.route.isMachine() }) {
-		carryStoragePools(request, value(next.Config), value(have.Config))
+		carryStoragePools(request, orZero(next.Config), orZero(have.Config))
 	}
 	return putPool(request)
 }

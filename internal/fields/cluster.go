@@ -66,12 +66,12 @@ func sendAsProviderDoes(c *container.Cluster) {
 	if private := c.PrivateClusterConfig; private != nil {
 		private.EnablePrivateNodes = c.NetworkConfig.DefaultEnablePrivateNodes
 	}
-	if admission := value(c.Autopilot).PrivilegedAdmissionConfig; admission != nil {
+	if admission := orZero(c.Autopilot).PrivilegedAdmissionConfig; admission != nil {
 		if len(admission.AllowlistPaths) == 0 || slices.Equal(admission.AllowlistPaths, []string{anyPartner}) {
 			c.Autopilot.PrivilegedAdmissionConfig = nil
 		}
 	}
-	if defaults := value(c.Autoscaling).AutoprovisioningNodePoolDefaults; defaults != nil && defaults.UpgradeSettings == nil {
+	if defaults := orZero(c.Autoscaling).AutoprovisioningNodePoolDefaults; defaults != nil && defaults.UpgradeSettings == nil {
 		defaults.UpgradeSettings = &container.UpgradeSettings{}
 	}
 }
@@ -173,7 +173,7 @@ func Complete(cluster *spec.Cluster) {
 		if id.Project != "" && id.Location != "" {
 			c.Network = computePath(c.Network, id.Project, "global/networks")
 			c.Subnetwork = computePath(c.Subnetwork, id.Project, region)
-			for _, ranges := range value(c.IpAllocationPolicy).AdditionalIpRangesConfigs {
+			for _, ranges := range orZero(c.IpAllocationPolicy).AdditionalIpRangesConfigs {
 				ranges.Subnetwork = computePath(ranges.Subnetwork, id.Project, region)
 			}
 		}

@@ -24,6 +24,7 @@ type decoder struct {
 	diags     hcl.Diagnostics
 }
 
+// planned reports whether the resource comes from a Terraform plan, and not from files.
 func (d *decoder) planned() bool { return d.instance.Planned != nil }
 
 // decode fills object, a pointer to the table's API type.
@@ -81,13 +82,13 @@ func hasNoBlocks(v *model.Value) bool { return v.Items != nil && len(v.Items) ==
 // finishArgument gives an unset argument its default, and reports the arguments
 // of the block that conflict with a set one.
 func (d *decoder) finishArgument(a *argument, block *model.Value, root reflect.Value) {
-	if a.fallback == "" && a.excludes == nil {
+	if a.defaultText == "" && a.excludes == nil {
 		return
 	}
 	v := block.Args[a.name]
 	leftToAutopilot := d.autopilot && a.is(autopilotDecides)
-	if v == nil && a.fallback != "" && !leftToAutopilot {
-		a.field.set(root, a.standard)
+	if v == nil && a.defaultText != "" && !leftToAutopilot {
+		a.field.set(root, a.whenUnset)
 		a.field.forceSend(root)
 	}
 	for _, name := range a.excludes {
@@ -106,7 +107,7 @@ func (d *decoder) argument(a *argument, v *model.Value, root reflect.Value) *mod
 	if v.Unknown() {
 		// A plan shows an unset block that the provider will compute as unknown.
 		leftToProvider := d.planned() && a.isBlock() && a.is(computed) && len(v.Refs) == 0
-		if leftToProvider || a.inherited(v) {
+		if leftToProvider || a.refersOnlyToInherited(v) {
 			return nil
 		}
 		d.unknown(a, v)
@@ -119,7 +120,7 @@ func (d *decoder) argument(a *argument, v *model.Value, root reflect.Value) *mod
 	if !value.IsValid() {
 		return today
 	}
-	if d.unset(a, value, today) {
+	if d.countsAsUnset(a, value, today) {
 		return nil
 	}
 	if !a.is(noField) {
@@ -152,34 +153,50 @@ func (d *decoder) settable(a *argument, v *model.Value) bool {
 	return false
 }
 
-// inherited reports whether v refers only to what the argument gets anyway.
-func (a *argument) inherited(v *model.Value) bool {
-	return len(v.Refs) > 0 && !slices.ContainsFunc(v.Refs, func(ref model.Ref) bool {
-		return !slices.Contains(a.inherits, ref.Attribute) || !strings.Contains(ref.Address, spec.ClusterType+".")
-	})
+// refersOnlyToInherited reports whether v is made only of those attributes of a
+// cluster that the argument takes when it is unset. A pool's version that is set
+// to the cluster's master_version is an example.
+func (a *argument) refersOnlyToInherited(v *model.Value) bool {
+	for _, ref := range v.Refs {
+		ofCluster := strings.Contains(ref.Address, spec.ClusterType+".")
+		if !ofCluster || !slices.Contains(a.inherits, ref.Attribute) {
+			return false
+		}
+	}
+	return len(v.Refs) > 0
 }
 
-// unset reports whether a value stands for no value at all. The provider
-// cannot tell most zero values from absent ones, and modules rely on that.
-func (d *decoder) unset(a *argument, value reflect.Value, written *model.Value) bool {
-	// For these two kinds, the API's zero value is not the written one.
-	if a.words != nil {
+// countsAsUnset reports whether a written value stands for no value at all. The
+// provider cannot tell most zero values from absent ones, and modules rely on that.
+func (d *decoder) countsAsUnset(a *argument, value reflect.Value, written *model.Value) bool {
+	switch {
+	case a.flagWords != nil:
+		// The word for "off" is false in the API, and is still a choice.
 		return !isNonZero(written)
-	}
-	if a.is(inverted) {
+	case a.is(inverted):
+		// A written false is true in the API. A plan also has false for what the file leaves out.
 		return !isNonZero(written) && d.planned()
-	}
-	if !empty(value) || a.is(required) {
+	case !empty(value) || a.is(required):
 		return false
 	}
-	unsetIsNotZero := a.is(computed|noField) || a.fallback != ""
+	return d.zeroMeansUnset(a)
+}
+
+// zeroMeansUnset reports whether "", 0, false or an empty collection leaves an optional argument unset.
+func (d *decoder) zeroMeansUnset(a *argument) bool {
+	// Left unset, such an argument gets its value from GKE, from slipway or from a default.
+	hasOwnDefault := a.is(computed|noField) || a.defaultText != ""
 	switch {
 	case a.is(omitZero):
 		return true
+	case a.kind == aString && (hasOwnDefault || a.enum != nil):
+		return true
 	case a.kind == aString:
-		return unsetIsNotZero || a.enum != nil || d.planned()
-	case a.is(keepZero), a.kind == aBool && unsetIsNotZero:
+		return d.planned()
+	case a.is(keepZero):
 		return false
+	case a.kind == aBool && hasOwnDefault:
+		return false // False is how the default is turned off.
 	case a.is(computed) && a.kind != aMap:
 		return true
 	}

@@ -183,7 +183,7 @@ func (a *argument) inUse(root reflect.Value) bool {
 }
 
 func (c *comparison) attribute(a *argument, v *model.Value, inDeclaredBlock bool) {
-	want, have := a.standard, a.read(c.have)
+	want, have := a.whenUnset, a.read(c.have)
 	if v != nil {
 		want = a.read(c.want)
 	}

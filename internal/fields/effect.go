@@ -115,8 +115,8 @@ func entryAt(resourceType, path string) *argument {
 // keepsControlPlaneLogs reports whether a change of logging components leaves
 // those of the control plane as they are.
 func keepsControlPlaneLogs(c *comparison) bool {
-	want := value(value(c.wantCluster.LoggingConfig).ComponentConfig).EnableComponents
-	have := value(value(c.haveCluster.LoggingConfig).ComponentConfig).EnableComponents
+	want := orZero(orZero(c.wantCluster.LoggingConfig).ComponentConfig).EnableComponents
+	have := orZero(orZero(c.haveCluster.LoggingConfig).ComponentConfig).EnableComponents
 	changed := slices.Concat(without(want, have), without(have, want))
 	return len(without(changed, []string{"SYSTEM_COMPONENTS", "WORKLOADS"})) == 0
 }

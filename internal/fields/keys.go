@@ -56,7 +56,7 @@ func (a *argument) keys(keys []string, declared *model.Value, root reflect.Value
 				keys = append(keys, child.path)
 			}
 			keys = child.keys(keys, v, root)
-		case child.needsKey() && !child.same(child.standard, child.read(root)):
+		case child.needsKey() && !child.same(child.whenUnset, child.read(root)):
 			keys = append(keys, child.path)
 		}
 	}

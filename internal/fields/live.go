@@ -14,7 +14,7 @@ func normalized(live *container.Cluster) *container.Cluster {
 	c.InitialClusterVersion = c.CurrentMasterVersion
 	if c.NetworkConfig != nil {
 		network := *c.NetworkConfig
-		if value(c.PrivateClusterConfig).EnablePrivateNodes && c.ControlPlaneEndpointsConfig == nil {
+		if orZero(c.PrivateClusterConfig).EnablePrivateNodes && c.ControlPlaneEndpointsConfig == nil {
 			network.DefaultEnablePrivateNodes = true
 		}
 		c.Network, c.Subnetwork = cmp.Or(network.Network, c.Network), cmp.Or(network.Subnetwork, c.Subnetwork)
@@ -32,7 +32,7 @@ func normalized(live *container.Cluster) *container.Cluster {
 
 // normalizedIPPolicy returns nil for a policy that does not tell the networking mode.
 func normalizedIPPolicy(live *container.IPAllocationPolicy) *container.IPAllocationPolicy {
-	policy := value(live)
+	policy := orZero(live)
 	if !policy.UseRoutes && policy.ClusterSecondaryRangeName != "" {
 		policy.UseIpAliases = true
 	}
@@ -61,11 +61,11 @@ func normalizedEndpoints(c *container.Cluster) *container.ControlPlaneEndpointsC
 
 // oldEndpoints returns what the older fields say of the control plane's endpoints.
 func oldEndpoints(c *container.Cluster) *container.ControlPlaneEndpointsConfig {
-	private := value(c.PrivateClusterConfig)
+	private := orZero(c.PrivateClusterConfig)
 	return &container.ControlPlaneEndpointsConfig{IpEndpointsConfig: &container.IPEndpointsConfig{
 		Enabled:                   true,
 		EnablePublicEndpoint:      !private.EnablePrivateEndpoint,
-		GlobalAccess:              value(private.MasterGlobalAccessConfig).Enabled,
+		GlobalAccess:              orZero(private.MasterGlobalAccessConfig).Enabled,
 		AuthorizedNetworksConfig:  c.MasterAuthorizedNetworksConfig,
 		PrivateEndpoint:           private.PrivateEndpoint,
 		PrivateEndpointSubnetwork: private.PrivateEndpointSubnetwork,
@@ -73,8 +73,8 @@ func oldEndpoints(c *container.Cluster) *container.ControlPlaneEndpointsConfig {
 	}}
 }
 
-// value returns what p points to, or the zero value.
-func value[T any](p *T) (v T) {
+// orZero returns what p points to, or the zero value.
+func orZero[T any](p *T) (v T) {
 	if p != nil {
 		v = *p
 	}

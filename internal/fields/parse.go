@@ -60,8 +60,8 @@ func (a *argument) parse(v cty.Value) (scalar, error) {
 	if a.enum != nil && s != written {
 		result.today, result.oldSpelling = cty.StringVal(s), true
 	}
-	if a.words != nil {
-		result.api = reflect.ValueOf(s == a.words[1])
+	if a.flagWords != nil {
+		result.api = reflect.ValueOf(s == a.flagWords[1])
 	}
 	return result, err
 }

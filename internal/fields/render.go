@@ -49,10 +49,10 @@ func (a *argument) plainCty(v reflect.Value) cty.Value {
 		return cty.TupleVal(elements)
 	}
 	switch {
-	case a.words != nil && v.Bool():
-		return cty.StringVal(a.words[1])
-	case a.words != nil:
-		return cty.StringVal(a.words[0])
+	case a.flagWords != nil && v.Bool():
+		return cty.StringVal(a.flagWords[1])
+	case a.flagWords != nil:
+		return cty.StringVal(a.flagWords[0])
 	}
 	return cty.StringVal(v.String())
 }
@@ -80,7 +80,7 @@ func oneBlock(attributes map[string]cty.Value) cty.Value {
 
 // show returns an API value of the argument in HCL syntax.
 func (a *argument) show(v reflect.Value) string {
-	showsNull := a.kind == aBlock || (a.kind == aString && a.words == nil)
+	showsNull := a.kind == aBlock || (a.kind == aString && a.flagWords == nil)
 	if showsNull && empty(v) {
 		return "null"
 	}

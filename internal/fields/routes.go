@@ -91,7 +91,7 @@ func setServices(next, _ *container.Cluster) *container.ClusterUpdate {
 
 func changePodRanges(next, have *container.Cluster) *container.ClusterUpdate {
 	names := func(c *container.Cluster) []string {
-		return value(value(c.IpAllocationPolicy).AdditionalPodRangesConfig).PodRangeNames
+		return orZero(orZero(c.IpAllocationPolicy).AdditionalPodRangesConfig).PodRangeNames
 	}
 	update := &container.ClusterUpdate{}
 	if added := without(names(next), names(have)); len(added) > 0 {
@@ -105,19 +105,19 @@ func changePodRanges(next, have *container.Cluster) *container.ClusterUpdate {
 
 // addBetaAPIs names only the new APIs, since GKE refuses one that is already on.
 func addBetaAPIs(next, have *container.Cluster) *container.ClusterUpdate {
-	added := without(value(next.EnableK8sBetaApis).EnabledApis, value(have.EnableK8sBetaApis).EnabledApis)
+	added := without(orZero(next.EnableK8sBetaApis).EnabledApis, orZero(have.EnableK8sBetaApis).EnabledApis)
 	return &container.ClusterUpdate{DesiredK8sBetaApis: &container.K8sBetaAPIConfig{EnabledApis: added}}
 }
 
 func setLegacyAbac(next, _ *container.Cluster) sender {
-	request := &container.SetLegacyAbacRequest{Enabled: value(next.LegacyAbac).Enabled, ForceSendFields: []string{"Enabled"}}
+	request := &container.SetLegacyAbacRequest{Enabled: orZero(next.LegacyAbac).Enabled, ForceSendFields: []string{"Enabled"}}
 	return func(ctx context.Context, s *container.Service, id spec.ID) (*container.Operation, error) {
 		return s.Projects.Locations.Clusters.SetLegacyAbac(id.Path(), request).Context(ctx).Do()
 	}
 }
 
 func setNetworkPolicy(next, _ *container.Cluster) sender {
-	request := &container.SetNetworkPolicyRequest{NetworkPolicy: new(value(next.NetworkPolicy))}
+	request := &container.SetNetworkPolicyRequest{NetworkPolicy: new(orZero(next.NetworkPolicy))}
 	return func(ctx context.Context, s *container.Service, id spec.ID) (*container.Operation, error) {
 		return s.Projects.Locations.Clusters.SetNetworkPolicy(id.Path(), request).Context(ctx).Do()
 	}

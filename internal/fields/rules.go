@@ -25,7 +25,7 @@ func (d *decoder) networking(args *model.Value, c *container.Cluster) {
 	// A pod range outside ip_allocation_policy is how a routes-based cluster is written.
 	impliesRoutes := mode == "" && block == nil && args.Get("cluster_ipv4_cidr") != nil && !d.autopilot
 	if mode == "ROUTES" || impliesRoutes {
-		policy := value(c.IpAllocationPolicy)
+		policy := orZero(c.IpAllocationPolicy)
 		policy.UseIpAliases, policy.UseRoutes, policy.StackType = false, true, cmp.Or(policy.StackType, "IPV4")
 		policy.ForceSendFields = []string{"UseIpAliases"}
 		c.IpAllocationPolicy = &policy

@@ -109,7 +109,7 @@ func addonArguments() option {
 
 		// Enforcement needs the add-on above, so it starts after it and stops before it.
 		arg("network_policy", atomic, standardOnly, recreatesInWindow,
-			&route{cluster: setNetworkPolicy, rank: func(next *container.Cluster) int { return -early(value(next.NetworkPolicy).Enabled) }},
+			&route{cluster: setNetworkPolicy, rank: func(next *container.Cluster) int { return -early(orZero(next.NetworkPolicy).Enabled) }},
 			arg("enabled", required),
 			arg("provider", computed, oneOf("PROVIDER_UNSPECIFIED", "CALICO"))),
 	}

@@ -12,7 +12,7 @@ func endpointArguments() option {
 		if c.source.Args.Get("control_plane_endpoints_config", "ip_endpoints_config") != nil {
 			deciding = c.wantCluster
 		}
-		return !value(value(deciding.ControlPlaneEndpointsConfig).IpEndpointsConfig).Enabled
+		return !orZero(orZero(deciding.ControlPlaneEndpointsConfig).IpEndpointsConfig).Enabled
 	})
 	return group{
 		arg("control_plane_endpoints_config", computed, undisruptive, endpoints,

@@ -59,7 +59,7 @@ func operationsArguments() option {
 				updateAs("desiredEnterpriseConfig.desiredTier")),
 			arg("cluster_tier", output)),
 		// A cluster that was registered through the fleet's own API belongs to it.
-		arg("fleet", atomic, undisruptive, update(), idleIf(func(c *comparison) bool { return value(c.haveCluster.Fleet).PreRegistered }),
+		arg("fleet", atomic, undisruptive, update(), idleIf(func(c *comparison) bool { return orZero(c.haveCluster.Fleet).PreRegistered }),
 			arg("project", equalIf(sameProject)),
 			arg("membership_type", oneOf("LIGHTWEIGHT")),
 			each([]string{"membership", "pre_registered"}, output),

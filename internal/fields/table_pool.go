@@ -38,7 +38,7 @@ func poolArguments() option {
 			arg("create_pod_range", omitZero, uncompared),
 			arg("pod_range", fixed, computed, always),
 			arg("pod_ipv4_cidr_block", fixed, computed, always, equalIf(sameRange),
-				idleIf(func(c *comparison) bool { return !value(c.wantPool.NetworkConfig).CreatePodRange })),
+				idleIf(func(c *comparison) bool { return !orZero(c.wantPool.NetworkConfig).CreatePodRange })),
 			arg("subnetwork", computed, fixed, always, equalIf(sameResource)),
 			arg("accelerator_network_profile", fixed),
 			podOverprovision(),
@@ -67,7 +67,7 @@ func poolArguments() option {
 // gives to flex-start and queued pools, and the file names no other. Surge
 // settings have no meaning with it.
 func keepsShortLivedUpgrades(c *comparison) bool {
-	return value(c.havePool.UpgradeSettings).Strategy == "SHORT_LIVED" && c.source.Args.Get("upgrade_settings", "strategy") == nil
+	return orZero(c.havePool.UpgradeSettings).Strategy == "SHORT_LIVED" && c.source.Args.Get("upgrade_settings", "strategy") == nil
 }
 
 func blueGreenSettings() option {

@@ -13,7 +13,9 @@ func securityArguments() option {
 	return group{
 		// Several add-ons need Workload Identity.
 		arg("workload_identity_config", computed, atomic, undisruptive,
-			&route{rank: func(next *container.Cluster) int { return early(value(next.WorkloadIdentityConfig).WorkloadPool != "") }},
+			&route{rank: func(next *container.Cluster) int {
+				return early(orZero(next.WorkloadIdentityConfig).WorkloadPool != "")
+			}},
 			arg("workload_pool", formerly("identity_namespace"))),
 		arg("identity_service_config", computed, atomic, undisruptive, update(), arg("enabled")),
 		arg("authenticator_groups_config", computed, undisruptive, update(), arg("security_group", required)),
@@ -48,7 +50,7 @@ func securityArguments() option {
 			// GKE may report either of the two encrypted states for the other.
 			arg("state", required, blankIs("DECRYPTED"), oneOf("ENCRYPTED", "ALL_OBJECTS_ENCRYPTION_ENABLED", "DECRYPTED"),
 				equalIf(func(want, have string) bool { return want != "DECRYPTED" && have != "DECRYPTED" })),
-			arg("key_name", idleIf(func(c *comparison) bool { return value(c.wantCluster.DatabaseEncryption).State == "DECRYPTED" }))),
+			arg("key_name", idleIf(func(c *comparison) bool { return orZero(c.wantCluster.DatabaseEncryption).State == "DECRYPTED" }))),
 		arg("user_managed_keys_config", undisruptive, update(),
 			each([]string{"aggregation_ca", "cluster_ca", "etcd_api_ca", "etcd_peer_ca"}, fixed),
 			each([]string{"control_plane_disk_encryption_key", "gkeops_etcd_backup_encryption_key",

@@ -11,7 +11,7 @@ import (
 // tidyCluster settles the fields that depend on one another, and drops those
 // of a reply that a request may not hold.
 func tidyCluster(c *container.Cluster) {
-	tidyIPEndpoints(value(c.ControlPlaneEndpointsConfig).IpEndpointsConfig)
+	tidyIPEndpoints(orZero(c.ControlPlaneEndpointsConfig).IpEndpointsConfig)
 	if groups := c.AuthenticatorGroupsConfig; groups != nil {
 		groups.Enabled = groups.SecurityGroup != ""
 	}
@@ -24,11 +24,11 @@ func tidyCluster(c *container.Cluster) {
 			c.DatabaseEncryption.KeyName = encryption.KeyName
 		}
 	}
-	if observability := value(c.MonitoringConfig).AdvancedDatapathObservabilityConfig; observability != nil {
+	if observability := orZero(c.MonitoringConfig).AdvancedDatapathObservabilityConfig; observability != nil {
 		observability.RelayMode = "" // enableRelay took its place.
 	}
-	tidyMaintenance(value(c.MaintenancePolicy).Window)
-	if defaults := value(c.Autoscaling).AutoprovisioningNodePoolDefaults; defaults != nil {
+	tidyMaintenance(orZero(c.MaintenancePolicy).Window)
+	if defaults := orZero(c.Autoscaling).AutoprovisioningNodePoolDefaults; defaults != nil {
 		tidyUpgrade(defaults.UpgradeSettings)
 	}
 }
@@ -39,7 +39,7 @@ func tidyIPEndpoints(ip *container.IPEndpointsConfig) {
 	case ip == nil:
 	case !ip.Enabled:
 		*ip = container.IPEndpointsConfig{ForceSendFields: []string{"Enabled"}}
-	case !value(ip.AuthorizedNetworksConfig).Enabled:
+	case !orZero(ip.AuthorizedNetworksConfig).Enabled:
 		ip.AuthorizedNetworksConfig = &container.MasterAuthorizedNetworksConfig{}
 	}
 }
@@ -54,7 +54,7 @@ func tidyMaintenance(window *container.MaintenanceWindow) {
 	}
 	window.MaintenanceExclusions = maps.Clone(window.MaintenanceExclusions)
 	for name, exclusion := range window.MaintenanceExclusions {
-		if value(exclusion.MaintenanceExclusionOptions).EndTimeBehavior != "" {
+		if orZero(exclusion.MaintenanceExclusionOptions).EndTimeBehavior != "" {
 			exclusion.EndTime = ""
 			window.MaintenanceExclusions[name] = exclusion
 		}
@@ -76,10 +76,10 @@ func tidyPool(next, have *container.NodePool) {
 	}
 	// The boot disk's size and type each have two fields, which must agree.
 	if config := next.Config; config != nil && config.BootDisk != nil {
-		if config.DiskSizeGb != value(have.Config).DiskSizeGb {
+		if config.DiskSizeGb != orZero(have.Config).DiskSizeGb {
 			config.BootDisk.SizeGb = config.DiskSizeGb
 		}
-		if config.DiskType != value(have.Config).DiskType {
+		if config.DiskType != orZero(have.Config).DiskType {
 			config.BootDisk.DiskType = config.DiskType
 		}
 	}
@@ -91,14 +91,14 @@ func dropSandboxKeys(config *container.NodeConfig) {
 	if config.SandboxConfig != nil {
 		config.Labels = maps.Clone(config.Labels)
 		delete(config.Labels, sandboxKey)
-		isSandbox := func(taint *container.NodeTaint) bool { return value(taint).Key == sandboxKey }
+		isSandbox := func(taint *container.NodeTaint) bool { return orZero(taint).Key == sandboxKey }
 		config.Taints = slices.DeleteFunc(slices.Clone(config.Taints), isSandbox)
 	}
 }
 
 // tidyUpgrade drops the settings of the strategy that is not in use.
 func tidyUpgrade(settings *container.UpgradeSettings) {
-	switch value(settings).Strategy {
+	switch orZero(settings).Strategy {
 	case "":
 	case "BLUE_GREEN":
 		settings.MaxSurge, settings.MaxUnavailable, settings.ForceSendFields = 0, 0, nil
@@ -110,7 +110,7 @@ func tidyUpgrade(settings *container.UpgradeSettings) {
 // forCreate returns the cluster without what a create call cannot carry.
 func forCreate(final *container.Cluster, mode Mode) *container.Cluster {
 	c := *final
-	if driver := value(c.AddonsConfig).GcePersistentDiskCsiDriverConfig; driver != nil && !driver.Enabled {
+	if driver := orZero(c.AddonsConfig).GcePersistentDiskCsiDriverConfig; driver != nil && !driver.Enabled {
 		c.AddonsConfig = clone(c.AddonsConfig)
 		c.AddonsConfig.GcePersistentDiskCsiDriverConfig.Enabled = true
 	}
@@ -118,7 +118,7 @@ func forCreate(final *container.Cluster, mode Mode) *container.Cluster {
 		c.IpAllocationPolicy = clone(policy)
 		c.IpAllocationPolicy.AdditionalPodRangesConfig, c.IpAllocationPolicy.AdditionalIpRangesConfigs = nil, nil
 	}
-	if value(value(c.NodePoolAutoConfig).LinuxNodeConfig).CgroupMode != "" {
+	if orZero(orZero(c.NodePoolAutoConfig).LinuxNodeConfig).CgroupMode != "" {
 		c.NodePoolAutoConfig = clone(c.NodePoolAutoConfig)
 		c.NodePoolAutoConfig.LinuxNodeConfig.CgroupMode = ""
 	}
@@ -140,7 +140,7 @@ func poolForCreate(final *container.NodePool) *container.NodePool {
 		case gpuTaint:
 			return len(config.Accelerators) > 0 || hasBuiltInGPU(config.MachineType)
 		case queuedTaint:
-			return value(final.QueuedProvisioning).Enabled
+			return orZero(final.QueuedProvisioning).Enabled
 		}
 		return false
 	}

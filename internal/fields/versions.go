@@ -38,8 +38,8 @@ func closeSkew(limit spec.Version, want *spec.Pool, have *container.NodePool) []
 
 func leaveIdentity(want *spec.Pool, have *container.NodePool) []Call {
 	const path = "node_config.workload_metadata_config.mode"
-	metadata := value(want.Final.Config).WorkloadMetadataConfig
-	leaves := value(metadata).Mode == "GCE_METADATA" && value(value(have.Config).WorkloadMetadataConfig).Mode == "GKE_METADATA"
+	metadata := orZero(want.Final.Config).WorkloadMetadataConfig
+	leaves := orZero(metadata).Mode == "GCE_METADATA" && orZero(orZero(have.Config).WorkloadMetadataConfig).Mode == "GKE_METADATA"
 	if !leaves || ignored(want.Source, path) {
 		return nil
 	}
@@ -50,7 +50,7 @@ func leaveIdentity(want *spec.Pool, have *container.NodePool) []Call {
 // Emulates reports whether a control plane is between the two steps of a minor
 // upgrade: it runs the new version, but still behaves as the one before.
 func Emulates(cluster *container.Cluster) bool {
-	emulated := spec.Version(value(cluster).CurrentEmulatedVersion).Minor()
+	emulated := spec.Version(orZero(cluster).CurrentEmulatedVersion).Minor()
 	return emulated > 0 && emulated < spec.Version(cluster.CurrentMasterVersion).Minor()
 }
 
@@ -86,7 +86,7 @@ func (e *EmulationError) Command() string {
 // MasterBlockedByEmulation returns an error if want needs a minor upgrade of a
 // control plane that has not completed its last one, and otherwise nil.
 func MasterBlockedByEmulation(want *spec.Cluster, live *container.Cluster) *EmulationError {
-	wanted := spec.Version(value(want.Final).InitialClusterVersion)
+	wanted := spec.Version(orZero(want.Final).InitialClusterVersion)
 	if !Emulates(live) || ignored(want.Source, "min_master_version") {
 		return nil
 	}

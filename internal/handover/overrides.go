@@ -164,12 +164,13 @@ func lastOverride(dir string) (string, error) {
 	for _, entry := range entries {
 		stem := strings.TrimSuffix(entry.Name(), ".json")
 		stem = strings.TrimSuffix(stem, filepath.Ext(stem))
-		if !strings.HasSuffix(stem, "_override") || entry.Name() < name {
-			continue
-		}
-		name = entry.Name()
-		if !isSignedFile(filepath.Join(dir, name)) {
-			name = stem + "_slipway_override.tf"
+		isLaterOverride := strings.HasSuffix(stem, "_override") && entry.Name() >= name
+		switch {
+		case !isLaterOverride:
+		case isSignedFile(filepath.Join(dir, entry.Name())):
+			name = entry.Name() // An earlier export wrote it.
+		default:
+			name = stem + "_slipway_override.tf" // "_" sorts after the "." of the user's file.
 		}
 	}
 	return name, err

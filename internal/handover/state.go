@@ -12,7 +12,6 @@ import (
 	"slipway/internal/owner"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
-	"slipway/internal/tf/model"
 	"slipway/internal/tf/state"
 )
 
@@ -38,12 +37,7 @@ func identify(instance state.Instance) (spec.ID, bool) {
 		return spec.ID{}, false
 	}
 	attributes := instance.Attributes()
-	return spec.StoredID(instance.Type, func(name string) string { return textOf(attributes.Get(name)) }), true
-}
-
-func textOf(v *model.Value) string {
-	text, _ := v.Text()
-	return text
+	return spec.StoredID(instance.Type, func(name string) string { return attributes.Get(name).TextOrEmpty() }), true
 }
 
 // protection returns how the state protects a cluster, which is how it was last applied.
@@ -54,7 +48,7 @@ func (s terraformState) protection(id spec.ID) owner.Protection {
 	}
 	attributes := instance.Attributes()
 	deletionProtection, _ := attributes.Get("deletion_protection").Bool()
-	policy := textOf(attributes.Get("deletion_policy"))
+	policy := attributes.Get("deletion_policy").TextOrEmpty()
 	return owner.ProtectionOf(deletionProtection, policy == "PREVENT" || policy == "ABANDON")
 }
 
@@ -73,7 +67,7 @@ func (s terraformState) poolName(c *spec.Cluster, pool *spec.Pool) string {
 	}
 	// The provider matches node_pool blocks by position.
 	position := slices.Index(inlinePools(c), pool)
-	return textOf(instance.Attributes().At("node_pool." + strconv.Itoa(position) + ".name"))
+	return instance.Attributes().At("node_pool." + strconv.Itoa(position) + ".name").TextOrEmpty()
 }
 
 func inlinePools(c *spec.Cluster) []*spec.Pool {

@@ -4,12 +4,11 @@ package health
 
 import (
 	"cmp"
-	"regexp"
-	"sync"
 	"time"
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/gcp"
 )
 
@@ -95,7 +94,7 @@ type Verdict struct {
 	Complaint string
 }
 
-var unhealthy = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?is)\bcomponent\b.{0,300}?\bis\s+unhealthy`) })
+var unhealthy = lazy.Regexp(`(?is)\bcomponent\b.{0,300}?\bis\s+unhealthy`)
 
 // MaySettle reports whether a complaint is of the one kind that tends to pass.
 func MaySettle(complaint string) bool { return unhealthy().MatchString(complaint) }

@@ -62,7 +62,10 @@ const (
 )
 
 func (s Scope) includes(namespace string) bool {
-	return s == AllWorkloads || comesWithCluster(namespace)
+	if s == SystemWorkloads {
+		return comesWithCluster(namespace)
+	}
+	return s == AllWorkloads
 }
 
 // fleetNamespaces hold the agents of Google's services that are installed on a running cluster.

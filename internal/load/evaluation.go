@@ -77,7 +77,7 @@ func (e *evaluation) resolve(instance *model.Instance) *eval.Attributes {
 	case instance.Data:
 		e.stack.Dependencies[instance.Address] = instance.DependsOn
 		return e.data(instance)
-	case spec.IsGKE(instance.Type) && !e.withinLimits(instance):
+	case spec.IsGKE(instance.Type) && !e.countAgainstLimits(instance):
 		return nil
 	case instance.Type == spec.ClusterType:
 		return e.addCluster(instance)

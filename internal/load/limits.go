@@ -30,9 +30,9 @@ type usage struct {
 	exceeded *hcl.Diagnostic
 }
 
-// withinLimits accounts for a cluster or a pool before it is decoded. It
-// reports the first limit that is passed, and is false from then on.
-func (e *evaluation) withinLimits(instance *model.Instance) bool {
+// countAgainstLimits counts a cluster or a pool before it is decoded, and returns
+// whether it fits. The first limit that is passed gives an error, and nothing fits after it.
+func (e *evaluation) countAgainstLimits(instance *model.Instance) bool {
 	if e.usage.exceeded != nil {
 		return false
 	}

@@ -19,15 +19,20 @@ import (
 // is the filter to give to planfile.Read.
 func Keep(resourceType string) bool {
 	switch resourceType {
-	case "null_resource", "terraform_data", "google_tags_tag_binding", "google_cloud_quotas_quota_preference",
-		"google_network_connectivity_spoke", "google_network_connectivity_policy_based_route":
-		return true
+	case "null_resource", "terraform_data":
+		return true // Their scripts may create what a cluster needs.
+	case "google_tags_tag_binding":
+		return true // A tag can change which organisation policies hold.
+	case "google_cloud_quotas_quota_preference":
+		return true // It may raise a quota.
+	case "google_network_connectivity_spoke", "google_network_connectivity_policy_based_route":
+		return true // They may give the nodes a route.
 	}
-	family, google := strings.CutPrefix(resourceType, "google_")
+	family, isGoogle := strings.CutPrefix(resourceType, "google_")
 	family, _, _ = strings.Cut(family, "_")
 	switch family {
 	case "container", "compute", "project", "service", "folder", "organization", "org", "kms", "billing":
-		return google
+		return isGoogle
 	}
 	return false
 }
@@ -70,18 +75,21 @@ func (s *Loaded) addFolder(plan *planfile.Plan, options Options) {
 	root, _ := eval.Load(options.Dir, eval.Options{Vars: options.Vars, Values: plan.Variables, Environ: options.Environ, Lenient: true})
 	s.Files, s.Blocks, s.Backend = root.Files, root.Blocks, root.Backend
 	for address, instance := range root.Locate(plan.Instances) {
+		// An instance that was kept has its own DependsOn. The rest may still link two that were.
 		if instance.Data || !Keep(instance.Type) {
 			s.Dependencies[address] = instance.DependsOn
 		}
 	}
 }
 
+// addDeleted records an instance that the plan deletes. For a cluster or pool it
+// also records its ID and its project, which may have nothing else declared.
 func (e *evaluation) addDeleted(instance *model.Instance) {
 	e.stack.Deleted = append(e.stack.Deleted, instance)
-	if !spec.IsGKE(instance.Type) || !e.withinLimits(instance) {
+	if !spec.IsGKE(instance.Type) || !e.countAgainstLimits(instance) {
 		return
 	}
-	if id, ok := spec.ParseID(written(instance.Body.Get("id")).value); ok {
+	if id, ok := spec.ParseID(instance.Body.Get("id").TextOrEmpty()); ok {
 		e.deleted[id] = true
 		e.stack.Projects[id.Project] = e.providers.of(instance.Provider).access
 	}

@@ -1,11 +1,10 @@
 package load
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/spec"
 	"slipway/internal/tf/eval"
 	"slipway/internal/tf/model"
@@ -38,10 +37,8 @@ type randomUsage struct {
 	uses     []randomUse
 }
 
-var secretWord = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)passw|passphrase|secret|token|credential|(api|access|private|auth|signing|encryption)[_-]?key|` +
-		`(^|[^a-z])(pass|pwd|pw|psk)($|[^a-z])`)
-})
+var secretWord = lazy.Regexp(`(?i)passw|passphrase|secret|token|credential|(api|access|private|auth|signing|encryption)[_-]?key|` +
+	`(^|[^a-z])(pass|pwd|pw|psk)($|[^a-z])`)
 
 // whySecret says why the value of a random resource may be a secret, or returns "".
 // A value that is part of a name is public, and may be used in any other plain way.

@@ -44,7 +44,8 @@ func Stamp(labels map[string]string, claim Claim) (map[string]string, error) {
 	stamped, before := copyOf(labels), Read(labels)
 	stamped[formatLabel] = currentFormat
 	stamped[addressLabel] = AddressValue(claim.Address)
-	// Checkouts differ in whether they have a remote, so the repository is written only when the owner changes.
+	// The owner is written only when it changes. One checkout may have a Git remote and
+	// another none, and their runs would otherwise keep rewriting the repository label.
 	if before.Shared() || before.RelationTo(claim.Owner) != Ours {
 		stamped[stackLabel] = claim.Owner.Stack
 		setOrDelete(stamped, repositoryLabel, claim.Owner.Repository)
@@ -142,8 +143,8 @@ func Room(labels map[string]string) int {
 	return 0
 }
 
-// OnlyUpgrades reports whether next says what have says, in today's format. The
-// files have not changed then, so the write is no pending change.
+// OnlyUpgrades reports whether the labels in next only restate those in have, which
+// are in the first format. A plan does not count such a rewrite as a change.
 func OnlyUpgrades(have, next map[string]string) bool {
 	before, after := Read(have), Read(next)
 	sameProtection := (before.Protection == Unprotected) == (after.Protection == Unprotected)
@@ -158,7 +159,8 @@ func OnlyUpgrades(have, next map[string]string) bool {
 			return false
 		}
 	}
-	return (wasFull || len(before.keys) == len(after.keys)) && maps.Equal(commonToFormats(have), commonToFormats(next))
+	noKeyIsNew := wasFull || len(before.keys) == len(after.keys)
+	return noKeyIsNew && maps.Equal(commonToFormats(have), commonToFormats(next))
 }
 
 // commonToFormats returns the labels that an upgrade leaves as they are.

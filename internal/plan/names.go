@@ -2,14 +2,13 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/fields"
 	"slipway/internal/owner"
 	"slipway/internal/spec"
@@ -101,7 +100,7 @@ func nextName(cluster *spec.Cluster, pool *spec.Pool, existing []*container.Node
 }
 
 // terraformSuffix matches the timestamp and counter that Terraform adds to a prefix, in its short and long forms.
-var terraformSuffix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d{6}([0-9a-f]{3}|[0-9a-f]{20})$`) })
+var terraformSuffix = lazy.Regexp(`^\d{6}([0-9a-f]{3}|[0-9a-f]{20})$`)
 
 // NamedByTerraform reports whether Terraform could have given pool that name.
 func NamedByTerraform(pool *spec.Pool, name string) bool {

@@ -42,16 +42,11 @@ func StoredID(instance *model.Instance) (spec.ID, bool) {
 	if instance.Planned == nil || !spec.IsGKE(instance.Type) {
 		return spec.ID{}, false
 	}
-	id := spec.StoredID(instance.Type, func(name string) string { return textOf(instance.Planned.Before.Get(name)) })
+	id := spec.StoredID(instance.Type, func(name string) string { return instance.Planned.Before.Get(name).TextOrEmpty() })
 	if cluster, isPath := spec.ParseID(id.Cluster); isPath {
 		id = cluster.WithPool(id.Pool)
 	}
 	return id, id.Complete()
-}
-
-func textOf(value *model.Value) string {
-	text, _ := value.Text()
-	return text
 }
 
 // storedCluster decodes the cluster that a planned instance starts from.
@@ -61,7 +56,7 @@ func storedCluster(instance *model.Instance) *spec.Cluster {
 	cluster, _ := fields.Cluster(&stored, fields.Lenient) // What is wrong with the past does not matter.
 	cluster.ID, _ = StoredID(instance)
 	fields.Complete(cluster)
-	cluster.Final.CurrentMasterVersion = textOf(stored.Body.Get("master_version"))
+	cluster.Final.CurrentMasterVersion = stored.Body.Get("master_version").TextOrEmpty()
 	return cluster
 }
 
@@ -160,7 +155,7 @@ func innerPool(cluster *model.Value, pool *spec.Pool) *model.Value {
 		return &model.Value{Args: map[string]*model.Value{"node_config": cluster.Get("node_config"), "version": cluster.Get("node_version")}}
 	}
 	blocks := cluster.Get("node_pool").List()
-	if i := slices.IndexFunc(blocks, func(block *model.Value) bool { return textOf(block.Get("name")) == pool.API.Name }); i >= 0 {
+	if i := slices.IndexFunc(blocks, func(block *model.Value) bool { return block.Get("name").TextOrEmpty() == pool.API.Name }); i >= 0 {
 		return blocks[i]
 	}
 	return nil

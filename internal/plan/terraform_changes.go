@@ -111,7 +111,7 @@ func changedPaths(path string, before, after *model.Value) []string {
 	var changed []string
 	for i := range now {
 		keys := slices.Concat(was[i].Keys(), now[i].Keys())
-		differs := now[i].Unknown() || textOf(was[i]) != textOf(now[i])
+		differs := now[i].Unknown() || was[i].TextOrEmpty() != now[i].TextOrEmpty()
 		if len(keys) == 0 && differs {
 			return []string{path}
 		}

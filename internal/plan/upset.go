@@ -14,7 +14,11 @@ func (s *Step) MayUpsetWorkloads() bool {
 		return false
 	}
 	return slices.ContainsFunc(s.Changes, func(change spec.Change) bool {
-		return change.RecreatesNodes || change.Disruption.RecreatesNodes() || change.Disruption == spec.MayRecreate ||
-			change.Argument == "min_master_version"
+		return mayRecreateNodes(change) || change.Argument == "min_master_version"
 	})
+}
+
+// mayRecreateNodes reports whether a change replaces nodes at once, in a maintenance window, or perhaps.
+func mayRecreateNodes(change spec.Change) bool {
+	return change.RecreatesNodes || change.Disruption.RecreatesNodes() || change.Disruption == spec.MayRecreate
 }

@@ -110,7 +110,7 @@ func (to destination) store(doc document, value any, fallbacks []fallback) {
 		return
 	}
 	for name, inner := range object {
-		if inner != "" {
+		if inner != "" { // In Google's APIs, an empty string is a field that was not set.
 			destination{path: to.path + "." + name, merges: to.merges - 1}.store(doc, inner, fallbacks)
 		}
 	}
@@ -122,10 +122,10 @@ func notSimulated(field string) error {
 
 // applyClusterField carries out one field of a ClusterUpdate.
 func (w *world) applyClusterField(record *cluster, name string, value any) error {
-	p, r := w.project(record.Project), record.Resource
+	r := record.Resource
 	switch name {
 	case "desiredMasterVersion":
-		return record.upgradeMaster(p.Versions, convert[string](value))
+		return record.upgradeMaster(w.project(record.Project).Versions, convert[string](value))
 	case "desiredLocations":
 		r.Locations = convert[[]string](value)
 		for _, pool := range r.NodePools {
@@ -155,7 +155,8 @@ func (w *world) applyClusterField(record *cluster, name string, value any) error
 	if !ok {
 		return notSimulated(name)
 	}
-	doc := convert[document](r)
+	before := record.Resource
+	doc := convert[document](before)
 	// These two keep their values when the message that holds them is replaced without them.
 	kept := slices.Clone(clusterFallbacks)
 	for _, field := range []string{"gcpPublicCidrsAccessEnabled", "privateEndpointEnforcementEnabled"} {
@@ -164,7 +165,7 @@ func (w *world) applyClusterField(record *cluster, name string, value any) error
 	}
 	to.store(doc, value, kept)
 	record.Resource = convert[*container.Cluster](doc)
-	record.followUpdate(name, value, r)
+	record.followUpdate(name, value, before)
 	return nil
 }
 
@@ -234,6 +235,7 @@ func (w *world) applyPoolFields(record *cluster, pool *container.NodePool, reque
 	}
 	*pool = convert[container.NodePool](doc)
 
+	// GKE's own taint on GPU nodes outlives an update that replaces the pool's taints.
 	if hasTaint(orZero(was.Config), gpuTaint) && record.reservesGPUs(pool) {
 		addTaint(pool.Config, gpuTaint, "present")
 	}
@@ -255,6 +257,7 @@ func mirrorBootDisk(request document) {
 		}
 	}
 	if request.has("diskSizeGb") {
+		// The request has this number as a JSON string, and a pool has it as a number.
 		request["diskSizeGb"] = convert[container.UpdateNodePoolRequest](request).DiskSizeGb
 	}
 }

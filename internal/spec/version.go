@@ -1,20 +1,18 @@
 package spec
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"slipway/internal/base/lazy"
 )
 
 // Version is a GKE version as it is written or reported: "1.34", "1.34.2",
 // "1.34.2-gke.100", or an alias such as "latest".
 type Version string
 
-var versionForm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\d{1,4}\.\d{1,4}(\.\d{1,4}(-.*)?)?$`)
-})
+var versionForm = lazy.Regexp(`^\d{1,4}\.\d{1,4}(\.\d{1,4}(-.*)?)?$`)
 
 // Valid reports whether v is 1.X, 1.X.Y or 1.X.Y-gke.N. An alias is not.
 func (v Version) Valid() bool { return versionForm().MatchString(string(v)) }

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"slipway/internal/base/lazy"
 )
 
 // mark is an identifier that only the resources of one cluster carry.
@@ -17,6 +19,7 @@ type mark string
 // markSize is how many characters of an ID or a UID Kubernetes and GKE put in names.
 const markSize = 8
 
+// shorten returns the part of an ID or a UID that goes in names.
 func shorten(id string) string { return id[:min(len(id), markSize)] }
 
 // clusterMark is for a cluster's ID, whose start is in its nodes' network tag.
@@ -66,10 +69,8 @@ var namePatterns = sync.OnceValue(func() []namePattern {
 // ruleNamePattern the firewall rules that it makes with the cluster. Both hold the
 // cluster's name, which may be cut short, and the start of its ID.
 var (
-	nodeTagPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^gk[e3]-(.+)-([0-9a-f]{8})-node$`) })
-	ruleNamePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^gk[e3]-(.+)-([0-9a-f]{8})-(?:all|vms|master|ssh|inkubelet|exkubelet|mcsd|ipv6-all)$`)
-	})
+	nodeTagPattern  = lazy.Regexp(`^gk[e3]-(.+)-([0-9a-f]{8})-node$`)
+	ruleNamePattern = lazy.Regexp(`^gk[e3]-(.+)-([0-9a-f]{8})-(?:all|vms|master|ssh|inkubelet|exkubelet|mcsd|ipv6-all)$`)
 )
 
 // description is what Kubernetes writes, as JSON, in a resource's description.
@@ -104,6 +105,7 @@ type clues struct {
 	object string
 }
 
+// cluesOf reads a resource's name, description, labels and targets.
 func cluesOf(r *resource) clues {
 	var said description
 	_ = json.Unmarshal([]byte(r.Description), &said) // Most descriptions are prose, which says nothing here.
@@ -123,7 +125,8 @@ func cluesOf(r *resource) clues {
 	case r.is(FirewallRule):
 		c.addFirewallTargets(r)
 	}
-	// A rule that serves several clusters must not make one family of them.
+	// Resources that share a mark are taken to be of one cluster. A firewall rule that
+	// serves several clusters therefore gets none of their marks.
 	if len(c.clusters) == 1 && c.clusters[0].id != "" {
 		c.marks = append(c.marks, clusterMark(c.clusters[0].id))
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"slipway/internal/base/lazy"
 )
 
 // reach says which occurrences of a value are taken to be that value, and not
@@ -124,9 +126,9 @@ func (s secret) standsBetween(before, after string) bool {
 	return introducesName().MatchString(before)
 }
 
-var trailingColour = lazyPattern(`(?:\x1b\[[0-9;]*m)+$`)
+var trailingColour = lazy.Regexp(`(?:\x1b\[[0-9;]*m)+$`)
 
 // introducesName matches the end of a resource's path or of a flag, where a name comes next.
-var introducesName = lazyPattern(`(?:\b(?:projects|clusters|nodePools|networks|subnetworks)/|--(?:project|cluster|network|stack)[= ])$`)
+var introducesName = lazy.Regexp(`(?:\b(?:projects|clusters|nodePools|networks|subnetworks)/|--(?:project|cluster|network|stack)[= ])$`)
 
 func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -3,6 +3,8 @@ package redact
 import (
 	"slices"
 	"strings"
+
+	"slipway/internal/base/lazy"
 )
 
 // Quote returns one line of a user's log with only what is known to be safe:
@@ -24,7 +26,7 @@ func Quote(line string) string {
 }
 
 // fieldPattern splits a line at spaces, but keeps a quoted value with the name or flag that it is given to.
-var fieldPattern = lazyPattern(`(?:\S+ ?= ?|-[\w-]+ )(?:"[^"]*"?|'[^']*'?)\S*|\S+`)
+var fieldPattern = lazy.Regexp(`(?:\S+ ?= ?|-[\w-]+ )(?:"[^"]*"?|'[^']*'?)\S*|\S+`)
 
 // messageFields are the names under which clients print the parts of an error.
 var messageFields = []string{"code", "message", "desc", "reason", "status", "error", "err", "msg", "level", "id", "project", "name"}
@@ -70,11 +72,11 @@ func quoteAssignment(name, value string) string {
 var wordsAfterFlags = []string{"or", "and", "is", "are", "flag", "must", "can", "cannot", "to", "with", "when", "requires", "|"}
 
 var (
-	flagPattern = lazyPattern(`^["'(\[]*--?[A-Za-z][\w-]*["',]*$`)
+	flagPattern = lazy.Regexp(`^["'(\[]*--?[A-Za-z][\w-]*["',]*$`)
 	// secretNoun matches a word after which a sentence may give the secret itself.
-	secretNoun = lazyPattern(`(?i)(?:pass(?:word|wd|phrase)|\bpwd|\bpin)\W*$`)
+	secretNoun = lazy.Regexp(`(?i)(?:pass(?:word|wd|phrase)|\bpwd|\bpin)\W*$`)
 	// grpcValue matches what follows the equals sign in "code = NotFound desc = Cluster".
-	grpcValue = lazyPattern(`^(?:[A-Z][a-z]+)+:?$`)
+	grpcValue = lazy.Regexp(`^(?:[A-Z][a-z]+)+:?$`)
 )
 
 // isValueOf reports whether a field is the value of the flag, equals sign or name before it.
@@ -113,9 +115,9 @@ func quoteWord(previous, word string) string {
 	return opening + Mark + closing
 }
 
-var plainWord = lazyPattern(`^[A-Za-z][a-z]{0,15}(?:'[a-z]{1,2}|\(s)?$`)
+var plainWord = lazy.Regexp(`^[A-Za-z][a-z]{0,15}(?:'[a-z]{1,2}|\(s)?$`)
 
-var safeShape = lazyPattern(`^(?:` + strings.Join([]string{
+var safeShape = lazy.Regexp(`^(?:` + strings.Join([]string{
 	`[-+|/=<>&#%]{1,3}`,                                            // A sign.
 	`[-/]?\d{1,5}(?:\.\d+)?(?:%|[KMGT]i?B?)?`,                      // An amount.
 	`(?:\d{1,4}(?:\.\d+)?(?:ms|[dhms]))+`,                          // A duration.
@@ -135,9 +137,9 @@ var safeShape = lazyPattern(`^(?:` + strings.Join([]string{
 func hasSafeShape(word string) bool { return safeShape().MatchString(word) }
 
 var (
-	resourceNoun = lazyPattern(`(?i)(?:cluster|pool|network|subnet|range|project|instance|region|zone|location|reservation|` +
+	resourceNoun = lazy.Regexp(`(?i)(?:cluster|pool|network|subnet|range|project|instance|region|zone|location|reservation|` +
 		`component|endpoint|named|account|channel|field|argument)s?\W*$`)
-	resourceName = lazyPattern(`^[a-z0-9][a-z0-9-]{0,62}$`)
+	resourceName = lazy.Regexp(`^[a-z0-9][a-z0-9-]{0,62}$`)
 )
 
 // isResourceName reports whether a word is a name that comes after its kind, as in `network "shared"`.
@@ -146,12 +148,12 @@ func isResourceName(previous, word string) bool {
 }
 
 var (
-	constantPattern = lazyPattern(`^[A-Z][A-Z0-9]*(?:[_-][A-Z0-9]+)*$`)
-	identifierShape = lazyPattern(`^[A-Za-z0-9_./:\[\]()-]+$`)
-	identifierPart  = lazyPattern(`[A-Z]\d+[A-Z]?\b|[A-Z]?[a-z]+|[A-Z]+|\d+`)
+	constantPattern = lazy.Regexp(`^[A-Z][A-Z0-9]*(?:[_-][A-Z0-9]+)*$`)
+	identifierShape = lazy.Regexp(`^[A-Za-z0-9_./:\[\]()-]+$`)
+	identifierPart  = lazy.Regexp(`[A-Z]\d+[A-Z]?\b|[A-Z]?[a-z]+|[A-Z]+|\d+`)
 	// modelOrIndex matches the short parts that are not words: N2D, A100, the 4 of ipv4, an index.
-	modelOrIndex = lazyPattern(`^(?:[A-Z]\d{1,3}[A-Z]?|\d)$`)
-	secretHint   = lazyPattern(`(?i)secret|pass|pwd`)
+	modelOrIndex = lazy.Regexp(`^(?:[A-Z]\d{1,3}[A-Z]?|\d)$`)
+	secretHint   = lazy.Regexp(`(?i)secret|pass|pwd`)
 )
 
 // isConstant reports whether a word is a code such as SSD_TOTAL_GB.

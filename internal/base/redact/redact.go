@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"slipway/internal/base/lazy"
 )
 
 // Mark stands where a secret was.
@@ -83,12 +85,7 @@ var secretPatterns = sync.OnceValue(func() []*regexp.Regexp {
 	return patterns
 })
 
-// lazyPattern compiles a regular expression when it is first used, which keeps start-up fast.
-func lazyPattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
-
-var base64Run = lazyPattern(`[A-Za-z0-9+/_-]{40,}={0,2}`)
+var base64Run = lazy.Regexp(`[A-Za-z0-9+/_-]{40,}={0,2}`)
 
 // String returns s with tokens, keys, PEM blocks and passwords replaced by
 // Mark. Strip terminal escapes first, and shorten afterwards.
@@ -128,7 +125,7 @@ func hideMatches(pattern *regexp.Regexp, s string) string {
 const referenceStart = `(?:(?:var|local|data|module|each)\.[a-z_]|file\()`
 
 // reference matches ` var.x`, or a string that is one interpolation and nothing else.
-var reference = lazyPattern(`^(?: ` + referenceStart + `|.?"\$\{` + referenceStart + `(?:[^{}]|\{[^{}]*\})*\}")`)
+var reference = lazy.Regexp(`^(?: ` + referenceStart + `|.?"\$\{` + referenceStart + `(?:[^{}]|\{[^{}]*\})*\}")`)
 
 // isTerraformReference reports whether the value at an index of s is an
 // expression such as var.password, which only says where the secret is.
@@ -138,7 +135,7 @@ func isTerraformReference(s string, value int) bool {
 	return assigned && reference().MatchString(s[value-1:])
 }
 
-var nextWord = lazyPattern(`^\s+([\w.+/=-]{4,})`)
+var nextWord = lazy.Regexp(`^\s+([\w.+/=-]{4,})`)
 
 // dropWrappedRemainder takes the text after a secret, and removes the rest of
 // that secret if a terminal has wrapped it onto further lines.

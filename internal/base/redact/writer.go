@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"slipway/internal/base/lazy"
 )
 
 // Writer hides known values in whatever is written to it. A value, and a JSON
@@ -33,7 +35,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 
 func isJSONDocument(p []byte) bool { return json.Valid(p) && (p[0] == '{' || p[0] == '[') }
 
-var jsonString = lazyPattern(`"(?:[^"\\]|\\.)*"`)
+var jsonString = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
 
 // userKeys are the keys whose values a user chose. Under another key, a word
 // such as "error" is slipway's own even if a secret is spelled the same.

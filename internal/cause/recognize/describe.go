@@ -21,10 +21,13 @@ type particulars struct {
 // that no topic knows has the catalogue's words alone.
 func (f fault) describe(id cause.ID) Match {
 	entry, _ := cause.Lookup(id)
-	p := cmp.Or(f.capacity(id), f.policy(id), f.access(id), f.network(id), f.settings(id), f.lifecycle(id))
+	p := cmp.Or(
+		f.describeCapacity(id), f.describePolicy(id), f.describeAccess(id),
+		f.describeNetwork(id), f.describeSettings(id), f.describeLifecycle(id),
+	)
 	return Match{
 		Cause:   id,
-		Message: ifKnown("% ", p.lead) + cmp.Or(p.happens, entry.Happens),
+		Message: ifKnown("%s ", p.lead) + cmp.Or(p.happens, entry.Happens),
 		Fix:     cmp.Or(p.fix, entry.Fix) + p.commands,
 		InUse:   p.inUse,
 	}

@@ -7,9 +7,10 @@ import (
 	"slipway/internal/cause"
 )
 
-func (f fault) policy(id cause.ID) particulars {
+// describePolicy returns the particulars of a cause about organisation policy or VPC Service Controls, and nothing for any other.
+func (f fault) describePolicy(id cause.ID) particulars {
 	if id == cause.VPCServiceControls {
-		return particulars{lead: ifKnown("The violation's identifier is %.", f.capture(`(?i)UniqueIdentifier"?: ?"?([\w-]+)`))}
+		return particulars{lead: ifKnown("The violation's identifier is %s.", f.capture(`(?i)UniqueIdentifier"?: ?"?([\w-]+)`))}
 	}
 	if !strings.HasPrefix(string(id), "policy-") {
 		return particulars{}
@@ -19,7 +20,7 @@ func (f fault) policy(id cause.ID) particulars {
 		return particulars{}
 	}
 	location := f.capture(`(?i)location (?:ZONE:|REGION:)?["']?([a-z]+-[a-z0-9-]+)`)
-	where := ifKnown(" in project %", f.namedProject()) + ifKnown(" for %", location)
+	where := ifKnown(" in project %s", f.namedProject()) + ifKnown(" for %s", location)
 	return particulars{
 		lead: "Constraint " + constraint + " refused the request" + where + ".",
 		commands: " A change to a policy takes about five minutes to apply." +
@@ -27,11 +28,12 @@ func (f fault) policy(id cause.ID) particulars {
 	}
 }
 
-func (f fault) access(id cause.ID) particulars {
+// describeAccess returns the particulars of a cause about credentials, APIs or permissions, and nothing for any other.
+func (f fault) describeAccess(id cause.ID) particulars {
 	switch id {
 	case cause.APIDisabled:
 		return particulars{
-			lead:     ifKnown("% is not enabled"+ifKnown(" in project %", f.namedProject())+".", f.service()),
+			lead:     ifKnown("%s is not enabled"+ifKnown(" in project %s", f.namedProject())+".", f.service()),
 			fix:      "Enable it, allow a few minutes for that to apply, and run again.",
 			commands: gcloud("services enable", cmp.Or(f.service(), "SERVICE"), "--project="+f.project()),
 		}
@@ -43,7 +45,7 @@ func (f fault) access(id cause.ID) particulars {
 		return f.callerPermission()
 	case cause.ActAsMissing:
 		return particulars{
-			lead: ifKnown("The account is %.", f.account()),
+			lead: ifKnown("The account is %s.", f.account()),
 			commands: gcloud("iam service-accounts add-iam-policy-binding", cmp.Or(f.account(), "NODE_ACCOUNT"),
 				"--member=CALLER", "--role=roles/iam.serviceAccountUser"),
 		}
@@ -56,7 +58,7 @@ func (f fault) access(id cause.ID) particulars {
 	case cause.KMSPermission:
 		return f.kmsPermission()
 	case cause.WorkloadPoolMissing:
-		return particulars{lead: ifKnown("% does not exist yet.", f.capture(`([a-z0-9-]+\.svc\.id\.goog)`))}
+		return particulars{lead: ifKnown("%s does not exist yet.", f.capture(`([a-z0-9-]+\.svc\.id\.goog)`))}
 	}
 	return particulars{}
 }
@@ -70,7 +72,7 @@ func gkeAgent(projectNumber string) string {
 }
 
 func (f fault) missingPermission() string {
-	return ifKnown("The missing permission is %.", f.permission())
+	return ifKnown("The missing permission is %s.", f.permission())
 }
 
 func (f fault) callerPermission() particulars {
@@ -82,7 +84,7 @@ func (f fault) callerPermission() particulars {
 }
 
 func (f fault) nodeAccount() particulars {
-	p := particulars{lead: ifKnown("The account is %.", f.account())}
+	p := particulars{lead: ifKnown("The account is %s.", f.account())}
 	if strings.Contains(f.clause, "disabled") {
 		p.commands = gcloud("iam service-accounts enable", cmp.Or(f.account(), "NODE_ACCOUNT"))
 	}
@@ -100,11 +102,11 @@ func (f fault) serviceAgentRole() particulars {
 
 func (f fault) sharedVPCPermission() particulars {
 	host := "HOST_PROJECT"
-	if f.permission() != "" {
+	if f.permission() != "" { // A message that names a permission also names the project where it is missing.
 		host = cmp.Or(f.capture(`projects/([a-z0-9][a-z0-9-]+)`), host)
 	}
 	// A number in this message is the host's, and the agent is the service project's.
-	agent := cmp.Or(ifKnown("serviceAccount:%", f.account()), gkeAgent("PROJECT_NUMBER"))
+	agent := cmp.Or(ifKnown("serviceAccount:%s", f.account()), gkeAgent("PROJECT_NUMBER"))
 	p := particulars{lead: f.missingPermission(), commands: grant(host, agent, "roles/container.hostServiceAgentUser")}
 	if subnet := f.capture(`/subnetworks/([a-z0-9-]+)`); subnet != "" {
 		p.commands += gcloud("compute networks subnets add-iam-policy-binding", subnet,
@@ -118,7 +120,7 @@ func (f fault) kmsPermission() particulars {
 	if key == "" {
 		return particulars{}
 	}
-	agent := cmp.Or(ifKnown("serviceAccount:%", f.account()), "SERVICE_AGENT")
+	agent := cmp.Or(ifKnown("serviceAccount:%s", f.account()), "SERVICE_AGENT")
 	return particulars{
 		lead:     "The key is " + key + ".",
 		commands: gcloud("kms keys add-iam-policy-binding", key, "--member="+agent, "--role=roles/cloudkms.cryptoKeyEncrypterDecrypter"),

@@ -7,23 +7,24 @@ import (
 	"slipway/internal/cause"
 )
 
-func (f fault) settings(id cause.ID) particulars {
+// describeSettings returns the particulars of a cause about a refused setting, and nothing for any other.
+func (f fault) describeSettings(id cause.ID) particulars {
 	switch id {
 	case cause.VersionUnsupported:
 		version := f.capture(`(?i)(?:version|prefix) ["']?(v?\d+\.\d+(?:\.\d+)?(?:-gke\.\d+)?)\.?(?:["',)\s]|$)`)
 		return particulars{
-			lead:     ifKnown("Version % was refused.", version),
+			lead:     ifKnown("Version %s was refused.", version),
 			commands: gcloud("container get-server-config", "--location="+f.location()),
 		}
 	case cause.LocationUnknown:
 		return particulars{
-			lead:     ifKnown("% was refused.", f.capture(`locations/([a-z0-9-]+)`, `(?i)(?:location|zone|region):? ["']([a-z0-9-]+)`)),
+			lead:     ifKnown("%s was refused.", f.capture(`locations/([a-z0-9-]+)`, `(?i)(?:location|zone|region):? ["']([a-z0-9-]+)`)),
 			commands: gcloud("compute zones list"),
 		}
 	case cause.FieldInvalid, cause.ImmutableField, cause.ProviderInconsistent:
-		return particulars{lead: ifKnown("The message is about %.", f.field())}
+		return particulars{lead: ifKnown("The message is about %s.", f.field())}
 	case cause.ReservedLabelOrTaint:
-		return particulars{lead: ifKnown("The key is %.", f.capture(`\b([a-z0-9.-]+\.(?:io|com)/[\w.-]*\w)`))}
+		return particulars{lead: ifKnown("The key is %s.", f.capture(`\b([a-z0-9.-]+\.(?:io|com)/[\w.-]*\w)`))}
 	}
 	return particulars{}
 }
@@ -39,19 +40,20 @@ func (f fault) field() string {
 	return capture(redact.Quote(f.clause), `(?:^|[ "'])([A-Za-z]+(?:_[a-z0-9]+)+(?:\.[a-z0-9_]+)*)\b`)
 }
 
-func (f fault) lifecycle(id cause.ID) particulars {
+// describeLifecycle returns the particulars of a cause about operations, locks or missing resources, and nothing for any other.
+func (f fault) describeLifecycle(id cause.ID) particulars {
 	switch id {
 	case cause.OperationInProgress:
-		return particulars{lead: ifKnown("% holds the cluster.", f.operation()), commands: f.waitCommand()}
+		return particulars{lead: ifKnown("%s holds the cluster.", f.operation()), commands: f.waitCommand()}
 	case cause.ClientTimeout:
 		return f.clientTimeout()
 	case cause.AlreadyExists:
-		return particulars{lead: ifKnown("% is already there.", f.capture(`(projects/[\w/-]+/clusters/[\w/-]+)`))}
+		return particulars{lead: ifKnown("%s is already there.", f.capture(`(projects/[\w/-]+/clusters/[\w/-]+)`))}
 	case cause.ClusterNotFound:
 		return particulars{commands: gcloud("container clusters list", "--project="+f.project())}
 	case cause.PoolNotFound:
 		return particulars{
-			lead:     ifKnown("There is no pool %.", f.capture(`/nodePools/([a-z0-9-]+)`, `(?i)node ?pool ["']([a-z0-9-]+)`)),
+			lead:     ifKnown("There is no pool %s.", f.capture(`/nodePools/([a-z0-9-]+)`, `(?i)node ?pool ["']([a-z0-9-]+)`)),
 			commands: gcloud("container node-pools list", "--cluster="+f.cluster(), "--project="+f.project(), "--location="+f.location()),
 		}
 	case cause.StateLocked:
@@ -76,7 +78,7 @@ func (f fault) waitCommand() string {
 }
 
 func (f fault) clientTimeout() particulars {
-	lead := ifKnown("The limit was %.", f.capture(`timeout: (\d[\dhms.]*)`, `finished in (\d+ seconds)`))
+	lead := ifKnown("The limit was %s.", f.capture(`timeout: (\d[\dhms.]*)`, `finished in (\d+ seconds)`))
 	if strings.Contains(f.whole, "krmapihosting") {
 		return particulars{lead: lead, commands: commandLine("slipway", "controller", "list", "--project", f.project())}
 	}
@@ -89,7 +91,7 @@ func (f fault) stateLock() particulars {
 		return particulars{}
 	}
 	return particulars{
-		lead:     ifKnown("The lock is held by %.", capture(f.whole, `\bWho: ([\w@.-]+)`)),
+		lead:     ifKnown("The lock is held by %s.", capture(f.whole, `\bWho: ([\w@.-]+)`)),
 		commands: commandLine("terraform", "force-unlock", lock),
 	}
 }

@@ -9,7 +9,8 @@ import (
 	"slipway/internal/spec"
 )
 
-func (f fault) capacity(id cause.ID) particulars {
+// describeCapacity returns the particulars of a cause about quota or hardware, and nothing for any other.
+func (f fault) describeCapacity(id cause.ID) particulars {
 	switch id {
 	case cause.QuotaCPU, cause.QuotaSSD, cause.QuotaExternalIP, cause.QuotaGPU, cause.QuotaOther:
 		return f.quota()
@@ -17,11 +18,11 @@ func (f fault) capacity(id cause.ID) particulars {
 		if strings.HasSuffix(strings.TrimRight(f.clause, " ."), "Current errors:") {
 			return particulars{lead: "Google gave no reason why the VMs never started, but a shortage is what GKE waits 35 minutes on."}
 		}
-		return particulars{lead: ifKnown("% cannot supply the VMs"+ifKnown(" (%)", f.machineType())+".", f.place())}
+		return particulars{lead: ifKnown("%s cannot supply the VMs"+ifKnown(" (%s)", f.machineType())+".", f.place())}
 	case cause.HardwareNotInZone:
 		return f.hardwareNotInZone()
 	case cause.MachineIncompatible:
-		return particulars{lead: ifKnown("The machine type is %.", f.machineType())}
+		return particulars{lead: ifKnown("The machine type is %s.", f.machineType())}
 	}
 	return particulars{}
 }
@@ -39,7 +40,7 @@ func (f fault) hardwareNotInZone() particulars {
 		return particulars{}
 	}
 	return particulars{
-		lead:     hardware + " is not offered" + ifKnown(" in %", f.place()) + ".",
+		lead:     hardware + " is not offered" + ifKnown(" in %s", f.place()) + ".",
 		commands: gcloud(listing, "--filter=name="+hardware),
 	}
 }
@@ -50,12 +51,12 @@ func (f fault) quota() particulars {
 		return particulars{}
 	}
 	amounts := text.Join(", ",
-		ifKnown("needs %", f.amount("requires")),
-		ifKnown("% available", f.amount("with")),
-		ifKnown("short by %", f.amount("short(?: of| by)?")),
-		ifKnown("limit %", f.amount("(?:quota of|quota is|limit)")),
+		ifKnown("needs %s", f.amount("requires")),
+		ifKnown("%s available", f.amount("with")),
+		ifKnown("short by %s", f.amount("short(?: of| by)?")),
+		ifKnown("limit %s", f.amount("(?:quota of|quota is|limit)")),
 	)
-	p := particulars{lead: "Quota " + metric + ifKnown(" in %", spec.Region(f.place())) + " is too low" + ifKnown(": %", amounts) + "."}
+	p := particulars{lead: "Quota " + metric + ifKnown(" in %s", spec.Region(f.place())) + " is too low" + ifKnown(": %s", amounts) + "."}
 	if strings.Contains(metric, "LOCAL_SSD") {
 		p.happens = "Local SSDs have a quota of their own, apart from boot disks."
 		p.fix = "Ask for more quota, or use fewer nodes or fewer local SSDs on each."
@@ -67,46 +68,47 @@ func (f fault) quota() particulars {
 		p.commands = gcloud("compute regions describe", f.region(), "--project="+f.project(), "--format=yaml(quotas)")
 	}
 	p.commands += "\nAsk for more at https://console.cloud.google.com/iam-admin/quotas" +
-		ifKnown("?project=%", cmp.Or(f.namedProject(), f.Project))
+		ifKnown("?project=%s", cmp.Or(f.namedProject(), f.Project))
 	return p
 }
 
-func (f fault) network(id cause.ID) particulars {
+// describeNetwork returns the particulars of a cause about networks and addresses, and nothing for any other.
+func (f fault) describeNetwork(id cause.ID) particulars {
 	const cidr = `(\d{1,3}(?:\.\d{1,3}){3}/\d{1,2})`
 	switch id {
 	case cause.NetworkMissing:
 		name := f.capture(`/((?:sub)?networks/[a-z][a-z0-9-]*)`, `(?i)((?:sub)?network (?:named )?"[a-z][a-z0-9-]*")`)
 		asWords := strings.NewReplacer("named ", "", "s/", " ", "Net", "net", "Sub", "sub")
 		return particulars{
-			lead:     ifKnown("GKE cannot use %.", asWords.Replace(name)),
+			lead:     ifKnown("GKE cannot use %s.", asWords.Replace(name)),
 			commands: gcloud("compute networks subnets list", "--project="+f.project()),
 		}
 	case cause.SecondaryRangeInvalid:
 		subnet := cmp.Or(f.capture(`/subnetworks/([a-z0-9-]+)`, `(?i)subnetwork "([a-z0-9-]+)"`), "SUBNETWORK")
 		return particulars{
-			lead: ifKnown("The range is %.", f.capture(`(?i)range (?:name )?["'(]([a-z][a-z0-9-]*)`)),
+			lead: ifKnown("The range is %s.", f.capture(`(?i)range (?:name )?["'(]([a-z][a-z0-9-]*)`)),
 			commands: gcloud("compute networks subnets describe", subnet,
 				"--project="+f.project(), "--region="+f.region(), "--format=yaml(secondaryIpRanges)"),
 		}
 	case cause.PodRangeExhausted:
-		return particulars{lead: ifKnown("There is no room in %.", f.capture(`(?i)IP space of ['"][\w/-]*/([a-z0-9-]+)['"]`))}
+		return particulars{lead: ifKnown("There is no room in %s.", f.capture(`(?i)IP space of ['"][\w/-]*/([a-z0-9-]+)['"]`))}
 	case cause.NoFreePodBlock:
-		return particulars{lead: ifKnown("GKE wanted a % block"+ifKnown(" in %", f.capture(cidr))+".", f.capture(`reserve a (/\d+)`))}
+		return particulars{lead: ifKnown("GKE wanted a %s block"+ifKnown(" in %s", f.capture(cidr))+".", f.capture(`reserve a (/\d+)`))}
 	case cause.CIDRConflict, cause.MasterCIDRConflict:
 		other := f.capture(`(?:conflicts|overlaps) with (?:an? )?([\w ]+ '[\w./-]+')`)
-		return particulars{lead: ifKnown("% cannot be used"+ifKnown(": it overlaps %", other)+".", f.capture(cidr))}
+		return particulars{lead: ifKnown("%s cannot be used"+ifKnown(": it overlaps %s", other)+".", f.capture(cidr))}
 	case cause.LeftoverResources:
 		return f.leftover()
 	case cause.NodesNoEgress, cause.NodesUnregisteredOther:
 		registered := f.capture(`(\d+ nodes? out of \d+) ha\w+ registered`)
-		return particulars{lead: ifKnown("Only % registered.", registered), commands: f.lookCloser()}
+		return particulars{lead: ifKnown("Only %s registered.", registered), commands: f.lookCloser()}
 	}
 	return particulars{}
 }
 
 func (f fault) leftover() particulars {
 	user := f.capture(`used by ['"]([\w/.:-]+)`)
-	p := particulars{lead: ifKnown("It is in use by %.", user)}
+	p := particulars{lead: ifKnown("It is in use by %s.", user)}
 	const resource = `projects/([a-z0-9][a-z0-9.:-]*)/(?:global/networks|regions/([a-z0-9-]+)/subnetworks)/([a-z][a-z0-9-]*)`
 	if match := pattern(resource).FindStringSubmatch(f.clause); match != nil {
 		p.inUse = Network{Project: match[1], Region: match[2], Name: match[3]}

@@ -120,10 +120,10 @@ func gcloud(command string, values ...string) string {
 	return commandLine(append(strings.Fields("gcloud "+command), values...)...)
 }
 
-// ifKnown fills the % in format with value, or returns "" if there is no value.
+// ifKnown fills the %s in format with value, or returns "" if there is no value.
 func ifKnown(format, value string) string {
 	if value == "" {
 		return ""
 	}
-	return strings.ReplaceAll(format, "%", value)
+	return strings.ReplaceAll(format, "%s", value)
 }

@@ -2,8 +2,8 @@ package logparse
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
+
+	"slipway/internal/base/lazy"
 )
 
 // startsConversation recognises the first words of a person's remark, even right after an error.
@@ -33,10 +33,8 @@ func isNumberedItem(line []byte) bool {
 }
 
 // reportingVerb matches the words with which a writer turns to what a program said.
-var reportingVerb = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:(?:fail|end|error|die|abort|stop)\w* (?:\w+ ){0,4}with|says|said|saying|reports?|shows|returns|` +
-		`returned|throws|get|gets|got|getting|see|seeing|receiv\w+|(?:error|message|output)(?: is| was)?:)(?:[ :]|$)`)
-})
+var reportingVerb = lazy.Regexp(`(?i)\b(?:(?:fail|end|error|die|abort|stop)\w* (?:\w+ ){0,4}with|says|said|saying|reports?|shows|returns|` +
+	`returned|throws|get|gets|got|getting|see|seeing|receiv\w+|(?:error|message|output)(?: is| was)?:)(?:[ :]|$)`)
 
 // quotesIn returns what a sentence quotes. In the writer's own sentence, that
 // includes what follows words such as "fails with".

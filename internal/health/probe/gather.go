@@ -2,7 +2,6 @@ package probe
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -10,6 +9,7 @@ import (
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/gcp"
 	"slipway/internal/spec"
 )
@@ -164,9 +164,7 @@ func withCode(code, message string) string {
 
 // incidental is what differs between two reports of one fault: the VM's name
 // and how long it has been tried for.
-var incidental = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`Instance '[^']*'|\bgk[e3]-[a-z0-9-]+|after [\d.hms]+`)
-})
+var incidental = lazy.Regexp(`Instance '[^']*'|\bgk[e3]-[a-z0-9-]+|after [\d.hms]+`)
 
 // keepNew records the faults that are new, and returns them as items.
 func (g *Gatherer) keepNew(faults []fault) []Item {

@@ -5,14 +5,13 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"google.golang.org/api/compute/v1"
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/gcp"
 )
 
@@ -93,10 +92,8 @@ func (g *Gatherer) serialIsDue(pool *container.NodePool, hasFailed bool) bool {
 
 var (
 	// summaryRow captures a service, whether its name resolves, and whether it can be reached.
-	summaryRow = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)(\w+)[ \t]+(true|false|N/A)[ \t]+(true|false)\b`)
-	})
-	disabledAccount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`Service Account: ([\w@.-]+) - enabled: false`) })
+	summaryRow      = lazy.Regexp(`(?im)(\w+)[ \t]+(true|false|N/A)[ \t]+(true|false)\b`)
+	disabledAccount = lazy.Regexp(`Service Account: ([\w@.-]+) - enabled: false`)
 )
 
 // summarise reads the registration checker's last report on a serial port.

@@ -121,7 +121,9 @@ func (c *Cluster) deletePod(r request) reply {
 	return success(c.render(podResource, c.appPod(pod)))
 }
 
+// terminate starts a pod's graceful shutdown, and lets its controller replace it.
 func (c *Cluster) terminate(pod *Pod) {
-	c.State.stop(pod, c.Now, c.Now.Add(c.wall(stopTime)))
+	goneAt := c.Now.Add(c.wall(stopTime))
+	c.State.stop(pod, c.Now, goneAt)
 	c.reconcile(c.Now)
 }

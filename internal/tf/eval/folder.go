@@ -6,15 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"slipway/internal/base/diag"
+	"slipway/internal/base/lazy"
 	"slipway/internal/tf/eval/funcs"
 )
 
@@ -225,4 +224,4 @@ func (l *loader) wellFormed(block *hclsyntax.Block) bool {
 }
 
 // validName also allows a leading digit, as Terraform 0.11 did.
-var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pM\pN_-]+$`) })
+var validName = lazy.Regexp(`^[\pL\pM\pN_-]+$`)

@@ -28,9 +28,9 @@ type loader struct {
 	installed map[string]installedModule
 	// broken holds the blocks of which only the header could be read.
 	broken map[*hclsyntax.Block]bool
-	// unparsed is that of the folder being read.
+	// unparsed collects what syntax errors hide in the folder being read. declare moves it to the module.
 	unparsed unparsed
-	// tokens counts those of the files read so far.
+	// tokens is the number of HCL tokens in the files read so far.
 	tokens int
 	// exceeded is the first error about a limit.
 	exceeded *hcl.Diagnostic
@@ -107,12 +107,13 @@ func (l *loader) fail(diags ...*hcl.Diagnostic) { l.record(diags, false) }
 // report records problems, which to a lenient reader are warnings.
 func (l *loader) report(diags ...*hcl.Diagnostic) { l.record(diags, l.root.options.Lenient) }
 
+// record keeps problems until one is about a limit, or there are too many.
 func (l *loader) record(diags hcl.Diagnostics, asWarnings bool) {
 	for i, d := range withoutContext(diags) {
 		switch {
 		case l.exceeded != nil:
 			return
-		case isLimitError(diags[i]):
+		case isLimitError(diags[i]): // The copy has lost the mark of a limit.
 			l.exceeded = d
 		case len(l.diags) == maxProblems:
 			l.exceeded = limitError(diag.Range(l.diags[0]), "The files have more than %d problems. The first is: %s",

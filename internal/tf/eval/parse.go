@@ -2,7 +2,6 @@ package eval
 
 import (
 	"bytes"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/tf/eval/funcs"
 	"slipway/internal/tf/model"
 )
@@ -94,11 +94,9 @@ func parseNative(source []byte, filename string) []piece {
 
 // header matches the start of a top-level block. An indented one must be
 // unmistakable.
-var header = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[ \t]*(resource|data|ephemeral)[ \t]+"?([\w-]+)["\t ]+([\w-]+)` +
-		`|[ \t]*(variable|output|module|provider|check)[ \t]+"?([\w-]+)"?[ \t]*\{` +
-		`|(locals|terraform|moved|import|removed)[ \t]*\{)`)
-})
+var header = lazy.Regexp(`^(?:[ \t]*(resource|data|ephemeral)[ \t]+"?([\w-]+)["\t ]+([\w-]+)` +
+	`|[ \t]*(variable|output|module|provider|check)[ \t]+"?([\w-]+)"?[ \t]*\{` +
+	`|(locals|terraform|moved|import|removed)[ \t]*\{)`)
 
 // startsBlock reports whether a line starts a top-level block.
 func startsBlock(line []byte) bool {

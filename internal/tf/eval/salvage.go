@@ -2,11 +2,11 @@ package eval
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"slipway/internal/base/lazy"
 )
 
 // salvage reports a piece's syntax error. If the header of its block can be
@@ -45,9 +45,9 @@ func (l *loader) salvage(p piece, path string) hclsyntax.Blocks {
 }
 
 var (
-	nativeResourceType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ \t]*resource[ \t]+"?([\w-]+)`) })
+	nativeResourceType = lazy.Regexp(`(?m)^[ \t]*resource[ \t]+"?([\w-]+)`)
 	// In JSON, the name of any object may be a resource type.
-	jsonResourceType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([\w-]+)"\s*:\s*[{\[]`) })
+	jsonResourceType = lazy.Regexp(`"([\w-]+)"\s*:\s*[{\[]`)
 )
 
 // resourceTypesIn returns the types of the resources in text that does not parse.

@@ -3,17 +3,17 @@ package eval
 import (
 	"bytes"
 	"fmt"
-	"regexp"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"slipway/internal/base/lazy"
 )
 
 const saveAsUTF8 = "Save the whole file as UTF-8."
 
-var spacedHeredoc = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<<-?[\w-]+[ \t]+\r?\n`) })
+var spacedHeredoc = lazy.Regexp(`^<<-?[\w-]+[ \t]+\r?\n`)
 
 // nameStrayText rewords a syntax error whose cause cannot be seen in an
 // excerpt, or is no attempt at HCL. source is the whole file.

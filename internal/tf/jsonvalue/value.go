@@ -74,7 +74,7 @@ func readTuple(d *jsontext.Decoder, unknown *Mask, budget *Budget) (cty.Value, e
 	return cty.TupleVal(elements), err
 }
 
-// number returns a JSON number. One outside the range of a float64 is unknown,
+// number returns a JSON number. One too large for a float64 is unknown,
 // since printing it could take minutes.
 func number(literal string) cty.Value {
 	if whole, err := strconv.ParseInt(literal, 10, 64); err == nil {
@@ -84,6 +84,7 @@ func number(literal string) cty.Value {
 	if err != nil {
 		return cty.DynamicVal
 	}
+	// A number such as 1e-999999999 rounds to 0, and is as slow to print as a huge one.
 	if approximate == 0 || len(literal) > maxDigits {
 		return cty.NumberFloatVal(approximate)
 	}

@@ -243,6 +243,12 @@ func ToNumber(v cty.Value) (cty.Value, bool) {
 	return number, err == nil && !outOfRange(number)
 }
 
+// TextOrEmpty returns v as a string, or "" if it is not known to be one.
+func (v *Value) TextOrEmpty() string {
+	text, _ := v.Text()
+	return text
+}
+
 // Text returns v as a string, and whether it is known to be one.
 func (v *Value) Text() (string, bool) {
 	if !v.Absent() && v.leaf() && v.Cty.Type() == cty.Number {

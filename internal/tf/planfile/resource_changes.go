@@ -151,6 +151,7 @@ func (r *reader) readChange(entry *changeJSON) (err error) {
 	return nil
 }
 
+// addInstance adds a kept resource to the plan, with its values before and after the change.
 func (r *reader) addInstance(change *Change, entry *changeJSON) (err error) {
 	action := change.Action()
 	if !slices.Contains([]model.Action{model.NoOp, model.Create, model.Update, model.Replace, model.Delete, model.Forget}, action) {
@@ -199,6 +200,8 @@ func providerType(source string) string {
 const bytesPerValue = 400
 
 // register notes that an instance will exist, as will the modules that hold it.
+// For module.a["x"].t.b[0], it adds ["x"] to the keys of module.a, and [0] to those of
+// module.a["x"].t.b. Each new block and each long address counts against the budget.
 func (r *reader) register(change *Change) error {
 	if err := r.budget.Spend(1); err != nil || change.Action().LeavesState() {
 		return err

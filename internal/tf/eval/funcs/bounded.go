@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/tf/model"
 
 	"github.com/zclconf/go-cty/cty"
@@ -49,7 +49,7 @@ func count(v cty.Value) float64 {
 
 func textSize(s cty.Value) float64 { return float64(len(s.AsString())) / model.BytesPerElement }
 
-var verb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+# 0]*(\d*)(?:\.(\d*))?(\[)?`) })
+var verb = lazy.Regexp(`%[-+# 0]*(\d*)(?:\.(\d*))?(\[)?`)
 
 func formatSize(args []cty.Value) float64 {
 	each, times, largest := textSize(args[0]), 1.0, 0.0

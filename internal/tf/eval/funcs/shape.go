@@ -2,10 +2,9 @@ package funcs
 
 import (
 	"bytes"
-	"regexp"
-	"sync"
 	"unicode/utf8"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/tf/model"
 )
 
@@ -123,7 +122,7 @@ func (m *measurer) closeBracket() {
 }
 
 // HeredocStart matches the start of a heredoc, and captures its marker.
-var HeredocStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<<-?([\pL_][\pL\d_-]*)\r?\n`) })
+var HeredocStart = lazy.Regexp(`^<<-?([\pL_][\pL\d_-]*)\r?\n`)
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
