@@ -87,32 +87,32 @@ func (b Blocker) problem() string {
 	return "pod " + b.Pod + " is not ready"
 }
 
-// Fix says what to do about it, as a clean sentence.
+// Fix says what to do about it, in clean prose. A command follows on an indented line of its own.
 func (b Blocker) Fix() string {
 	kubectl := func(words ...string) string {
-		return "`" + text.Command(append([]string{"kubectl", "--namespace", b.Workload.Namespace}, words...)...) + "`"
+		return "\n  " + text.Line(text.Command(append([]string{"kubectl", "--namespace", b.Workload.Namespace}, words...)...))
 	}
 	controller := strings.ToLower(b.Workload.Kind) + "/" + b.Workload.Name
 	switch b.Kind {
 	case BudgetAllowsNothing:
-		return "Add a replica, or let the budget spare one pod: " + kubectl(append([]string{"edit", "pdb"}, b.Budgets...)...) + "."
+		return "Add a replica, or let the budget spare one pod:" + kubectl(append([]string{"edit", "pdb"}, b.Budgets...)...)
 	case SeveralBudgets:
-		return "Delete or narrow all but one of them: " + kubectl(append([]string{"edit", "pdb"}, b.Budgets...)...) + "."
+		return "Delete or narrow all but one of them:" + kubectl(append([]string{"edit", "pdb"}, b.Budgets...)...)
 	case BarePod:
-		return "Wait for it to finish, or end it yourself: " + kubectl("delete", "pod", b.Pod) + "."
+		return "Wait for it to finish, or end it yourself:" + kubectl("delete", "pod", b.Pod)
 	case NoNode:
 		return "Add a node that it can run on, in the zone of its disk if it has one, or change its selector."
 	case NoRoom:
 		return "Add nodes to another pool, or turn on that pool's autoscaler."
 	case IgnoresCordon:
-		return "Narrow its tolerations so that they leave out node.kubernetes.io/unschedulable: " + kubectl("edit", controller) + "."
+		return "Narrow its tolerations so that they leave out node.kubernetes.io/unschedulable:" + kubectl("edit", controller)
 	case EvictionRefused:
 		return "Have the webhook or role that refuses it allow evictions."
 	case BudgetSpent, LastReplicas:
-		return "Repair its pods that are not ready, or add a replica. See " + kubectl("get", "pods") + "."
+		return "Repair its pods that are not ready, or add a replica. To see them:" + kubectl("get", "pods")
 	}
 	if b.Pod == "" {
-		return "See why with " + kubectl("get", "events") + "."
+		return "See why:" + kubectl("get", "events")
 	}
-	return "See why with " + kubectl("describe", "pod", b.Pod) + "."
+	return "See why:" + kubectl("describe", "pod", b.Pod)
 }
