@@ -47,7 +47,7 @@ func (c *cluster) keptPools() []*container.NodePool {
 		return nil
 	}
 	return slices.DeleteFunc(gcp.Present(live.NodePools), func(pool *container.NodePool) bool {
-		return c.pass.going[c.id.WithPool(pool.Name)]
+		return c.pass.toBeDeleted[c.id.WithPool(pool.Name)]
 	})
 }
 

@@ -130,8 +130,8 @@ type anyFact interface {
 	Outcome() (known bool, whyFailed string)
 }
 
-// got reports whether a fact holds a value. If its read failed, the causes are noted as not checked.
-func (s *subject) got(fact anyFact, ids ...cause.ID) bool {
+// readOrNoted reports whether a fact holds a value. If its read failed, the causes are noted as not checked.
+func (s *subject) readOrNoted(fact anyFact, ids ...cause.ID) bool {
 	s.noteFailure(fact, ids...)
 	known, _ := fact.Outcome()
 	return known

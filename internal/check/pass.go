@@ -20,10 +20,10 @@ type pass struct {
 	clusters []*cluster
 	// deleted holds the clusters that go for good.
 	deleted []*cluster
-	// deletions are the steps that delete what exists now, and going holds the
+	// deletions are the steps that delete what exists now, and toBeDeleted holds the
 	// clusters and pools that those take away.
-	deletions []*plan.Step
-	going     map[spec.ID]bool
+	deletions   []*plan.Step
+	toBeDeleted map[spec.ID]bool
 	// moves are the nodes that the steps add and remove.
 	moves []*move
 
@@ -38,7 +38,7 @@ type pass struct {
 
 func newPass(r *run, set *facts.Set) *pass {
 	return &pass{
-		run: r, facts: set, going: map[spec.ID]bool{}, unchecked: map[Unchecked]bool{}, said: map[string]bool{},
+		run: r, facts: set, toBeDeleted: map[spec.ID]bool{}, unchecked: map[Unchecked]bool{}, said: map[string]bool{},
 		addressSpaces: map[string]*addressSpace{}, egresses: map[string]*egress{},
 	}
 }

@@ -28,6 +28,7 @@ const (
 func isBootDiskMetric(metric string) bool { return metric == ssdMetric || metric == standardDiskMetric }
 
 // countedForCertain reports whether nodes are known to count against a metric as they are counted here.
+// Google's documents leave that open for these two.
 func countedForCertain(metric string) bool { return metric != "E2_CPUS" && metric != localSSDMetric }
 
 // heldByReservations reports whether a reservation takes a quota in advance, for the VMs that will use it.

@@ -48,7 +48,7 @@ func (c *cluster) neededPermissions() []string {
 
 func checkCaller(c *cluster) {
 	held := c.callerPermissions()
-	if !c.got(held, cause.CallerPermissionMissing) {
+	if !c.readOrNoted(held, cause.CallerPermissionMissing) {
 		return
 	}
 	lacking := slices.DeleteFunc(c.neededPermissions(), func(permission string) bool { return slices.Contains(held.Value, permission) })

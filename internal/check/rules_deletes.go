@@ -55,7 +55,7 @@ func (s *subject) reportProtected() {
 // Ingresses. It can outlive the cluster, and then blocks deleting the network.
 func checkLeftovers(p *pass) {
 	for _, c := range p.deleted {
-		if !c.got(c.live, cause.LeftoverResources) {
+		if !c.readOrNoted(c.live, cause.LeftoverResources) {
 			continue
 		}
 		v := c.network()

@@ -18,7 +18,7 @@ import (
 // This file holds the rules about which clusters and pools exist, or must.
 
 func checkNamesFree(c *cluster) {
-	if c.createsByPlan() && c.got(c.live, cause.AlreadyExists) {
+	if c.createsByPlan() && c.readOrNoted(c.live, cause.AlreadyExists) {
 		c.reportTaken(c.id, c.live.Value.Status)
 	}
 	for _, p := range c.pools {
@@ -35,8 +35,8 @@ func checkNamesFree(c *cluster) {
 	}
 }
 
-// createsByPlan reports whether a Terraform plan creates the subject. Of a folder it is not
-// known what Terraform's state holds, and slipway apply has its own word on what is not its own.
+// createsByPlan reports whether a Terraform plan creates the subject. Files alone do not
+// tell, since Terraform's state may hold it. slipway apply refuses a taken name when it plans.
 func (s *subject) createsByPlan() bool { return s.creating && s.fromPlan() && !s.Planned.Importing }
 
 // comesWithDefaultPool reports whether Terraform creates the cluster with a default pool that stays.
@@ -49,14 +49,14 @@ func (c *cluster) comesWithDefaultPool() bool {
 
 // reportTaken is for a plan that creates what exists now, with that status.
 func (s *subject) reportTaken(id spec.ID, status string) {
-	replacesItself := s.Planned.Action == model.Replace && s.pass.going[id]
+	replacesItself := s.Planned.Action == model.Replace && s.pass.toBeDeleted[id]
 	if replacesItself && s.Lifecycle.CreateBeforeDestroy {
 		s.fail(cause.AlreadyExists, "name",
 			fmt.Sprintf("create_before_destroy would create %s while the old one still has the name.", id.Name()),
 			"Give the new one another name, or remove create_before_destroy.")
 		return
 	}
-	if s.pass.going[id] {
+	if s.pass.toBeDeleted[id] {
 		return
 	}
 	importID, doubt := id.Path(), ""
@@ -131,7 +131,7 @@ func checkBusy(c *cluster) {
 		return
 	}
 	history := c.cloud.Operations(c.id.Project)
-	if !c.got(history, cause.OperationInProgress) {
+	if !c.readOrNoted(history, cause.OperationInProgress) {
 		return
 	}
 	for _, op := range history.Value.Of(c.id) {

@@ -120,7 +120,7 @@ func namesWorkloadPool(grant *model.Instance, project string) bool {
 func (c *cluster) reportEarlyGrant(grant *model.Instance) {
 	s := &subject{Source: sourceOf(grant), pass: c.pass}
 	listing := c.cloud.Clusters(c.id.Project)
-	if !s.got(listing, cause.WorkloadPoolMissing) {
+	if !s.readOrNoted(listing, cause.WorkloadPoolMissing) {
 		return
 	}
 	for _, live := range listing.Value.Clusters {

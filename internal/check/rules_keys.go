@@ -75,7 +75,7 @@ func (u keyUse) check(link string) {
 		u.reportMissing(key)
 		return
 	}
-	if state := live.Value.Primary.State; u.got(live, cause.KMSPermission) && state != "" && state != "ENABLED" {
+	if state := live.Value.Primary.State; u.readOrNoted(live, cause.KMSPermission) && state != "" && state != "ENABLED" {
 		u.fail(cause.KMSPermission, u.argument,
 			fmt.Sprintf("The primary version of the key %s is %s, so nothing can be encrypted with it.", key.path(), state),
 			"Enable that version, or make a new one:"+gcloud("kms keys versions create", "--key="+key.path(), "--primary"))
@@ -94,7 +94,7 @@ func (u keyUse) reportMissing(key kmsKey) {
 func (u keyUse) checkGrant(key kmsKey) {
 	c := u.cluster
 	number, onKey, onRing := c.cloud.Number(c.id.Project), c.cloud.KeyGrants(key.path()), c.cloud.KeyGrants(key.ringPath())
-	if !u.got(number, cause.KMSPermission) || !u.got(onKey, cause.KMSPermission) {
+	if !u.readOrNoted(number, cause.KMSPermission) || !u.readOrNoted(onKey, cause.KMSPermission) {
 		return
 	}
 	agent, role := u.agentIn(number.Value), keyUserRoles[0]

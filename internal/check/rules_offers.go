@@ -48,7 +48,7 @@ func offersIn[T any](p *pool, zones []string, ask func(zone string) facts.Fact[T
 		switch fact := ask(zone); {
 		case fact.Absent:
 			o.lacks = append(o.lacks, zone)
-		case p.got(fact, cause.HardwareNotInZone):
+		case p.readOrNoted(fact, cause.HardwareNotInZone):
 			o.has = append(o.has, zone)
 		default:
 			o.unread = true

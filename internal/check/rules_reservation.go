@@ -69,7 +69,7 @@ func (p *pool) checkReservationIn(project, zone, name string) {
 		p.report(errorIf(needed > 0), id, reservationArg, fmt.Sprintf("Project %s has no reservation %q in %s.", project, name, zone), fix)
 	}
 	reservation := fact.Value
-	if !p.got(fact, id) || reservation.MachineType() == "" {
+	if !p.readOrNoted(fact, id) || reservation.MachineType() == "" {
 		return
 	}
 	held := reservation.SpecificReservation

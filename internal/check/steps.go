@@ -125,9 +125,9 @@ func (p *pass) noteDeletion(step *plan.Step) {
 		return // It deletes what the same run creates, or what could not be read.
 	}
 	p.deletions = append(p.deletions, step)
-	p.going[step.ID] = true
+	p.toBeDeleted[step.ID] = true
 	for _, pool := range pools {
-		p.going[step.ID.WithPool(pool.Name)] = true
+		p.toBeDeleted[step.ID.WithPool(pool.Name)] = true
 	}
 }
 

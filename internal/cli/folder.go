@@ -18,8 +18,8 @@ type folderFlags struct {
 	cloudFlags
 	vars  []eval.Var
 	stack string
-	// existing is set by commands that build nothing, as in load.Options.
-	existing bool
+	// buildsNothing is set by commands that only look or delete. It becomes load.Options.Existing.
+	buildsNothing bool
 	// outputsOnly is set by a command that makes no plan.
 	outputsOnly bool
 }
@@ -54,7 +54,7 @@ func folderArg(args []string) string {
 func (a *app) stackOptions(dir string, flags folderFlags, mode fields.Mode, connector *gcp.Connector) load.Options {
 	return load.Options{
 		Dir: dir, Vars: flags.vars, Environ: a.Environ, Name: flags.stack,
-		Mode: mode, Connector: connector, Simulated: flags.simulated(), Existing: flags.existing,
+		Mode: mode, Connector: connector, Simulated: flags.simulated(), Existing: flags.buildsNothing,
 		ReadAhead: mode == fields.Strict && !flags.outputsOnly,
 	}
 }

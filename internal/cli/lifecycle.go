@@ -93,7 +93,7 @@ func (a *app) propose(ctx context.Context, dir string, flags planFlags) (*propos
 	if err := flags.validate(); err != nil {
 		return nil, err
 	}
-	flags.existing = flags.existing || flags.destroy
+	flags.buildsNothing = flags.buildsNothing || flags.destroy
 	connector, err := a.connector(flags.cloudFlags)
 	if err != nil {
 		return nil, err

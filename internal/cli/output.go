@@ -81,7 +81,7 @@ func (a *app) output(ctx context.Context, dir, name string, flags outputFlags) e
 	if err != nil {
 		return err
 	}
-	flags.existing = true
+	flags.buildsNothing = true
 	flags.outputsOnly = true
 	loaded, err := a.load(ctx, dir, flags.folderFlags, fields.Strict, connector)
 	if err != nil {

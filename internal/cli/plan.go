@@ -31,7 +31,7 @@ func (a *app) planCommand() *cobra.Command {
 			if p.report.Failed() {
 				fmt.Fprintln(a.Err, "\nApply would stop at the errors above, before changing anything.")
 			}
-			return pending(p, detailed)
+			return exitIfPending(p, detailed)
 		},
 	}
 	flags.register(cmd)
@@ -46,8 +46,8 @@ func registerDetailed(cmd *cobra.Command, detailed *bool) {
 	cmd.Flags().BoolVar(detailed, "detailed-exitcode", false, "exit with 2 if anything is not as declared")
 }
 
-// pending returns the exit code of a command that only looks.
-func pending(p *proposal, detailed bool) error {
+// exitIfPending returns the exit code of a command that only looks.
+func exitIfPending(p *proposal, detailed bool) error {
 	if detailed && p.Pending() {
 		return exitPending
 	}

@@ -27,13 +27,13 @@ func (a *app) statusCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := a.limited(a.interruptible(cmd.Context()), timeout)
-			flags.existing = true
+			flags.buildsNothing = true
 			p, err := a.propose(ctx, folderArg(args), flags)
 			if err != nil {
 				return err
 			}
 			a.showStatus(ctx, p)
-			return pending(p, detailed)
+			return exitIfPending(p, detailed)
 		},
 	}
 	flags.register(cmd)

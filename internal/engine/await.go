@@ -17,6 +17,7 @@ import (
 // await waits for the work that was under way when the plan was made.
 func (j *job) await(ctx context.Context, step *plan.Step) error {
 	unsettled := step.Decision().Unsettled
+	// A pool that came up with its cluster was awaited with it, and j.live has it as it is now.
 	cameWithCluster := step.Pool != nil && unsettled && j.cluster.Unsettled
 	if cameWithCluster && health.OfPool(j.live.pool(step.ID.Pool)).Status == health.Running {
 		return nil

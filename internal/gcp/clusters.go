@@ -54,6 +54,7 @@ func everywhere(project string) string { return spec.ID{Project: project, Locati
 // if the listing cannot tell. It returns nil only for one that does not exist.
 func (c *Client) Lookup(ctx context.Context, id spec.ID) (*container.Cluster, error) {
 	listing, err := c.Clusters(ctx, id.Project)
+	// A caller who may not list clusters may still read one. An outage or a lost connection would fail that read too.
 	if err != nil && (IsTransient(err) || Code(err) == 0) {
 		return nil, err
 	}

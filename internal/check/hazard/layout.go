@@ -23,8 +23,8 @@ type layout struct {
 	// agents has one pod of each DaemonSet.
 	agents []*workload.Pod
 
-	// heirs gives, for a present node that goes, the new node that takes its place.
-	heirs map[*workload.Node]*host
+	// replacements gives, for a present node that goes, the new node that takes its place.
+	replacements map[*workload.Node]*host
 	// gone lists the present nodes that the layout lacks.
 	gone []*workload.Node
 	// relabelled lists the present nodes that stay, but may repel their pods.
@@ -34,9 +34,9 @@ type layout struct {
 // A group is nodes that no pod's rules can tell apart.
 type group struct {
 	node *workload.Node
-	// unsampled is true if no present node shows which labels GKE gives these.
-	unsampled bool
-	hosts     []*host
+	// labelsGuessed is true if no present node shows which labels GKE gives these.
+	labelsGuessed bool
+	hosts         []*host
 	// spare counts the nodes that can still be added, each with emptyRoom. The
 	// zones of a pool that has a total limit share the counter.
 	spare     *int64
@@ -54,7 +54,7 @@ type host struct {
 // newLayout returns the cluster's nodes once changes are made to some of its
 // pools, and without the nodes in away.
 func (s *scene) newLayout(changes []*PoolChange, away []*workload.Node) *layout {
-	l := &layout{scene: s, byLikeness: map[string]*group{}, heirs: map[*workload.Node]*host{}, gone: slices.Clone(away)}
+	l := &layout{scene: s, byLikeness: map[string]*group{}, replacements: map[*workload.Node]*host{}, gone: slices.Clone(away)}
 	l.surveyPods()
 
 	handled := map[string]bool{}
@@ -163,7 +163,7 @@ func withZones(zones []zoneNodes, names []string) []zoneNodes {
 // newGroup adds a group, still empty, for the new nodes of a pool in a zone.
 func (l *layout) newGroup(change *PoolChange, zone string, sample *workload.Node) *group {
 	node := foreseeNode(change, change.After, zone, sample)
-	fresh := &group{node: node, unsampled: sample == nil, emptyRoom: l.foreseeAllocatable(change.After)}
+	fresh := &group{node: node, labelsGuessed: sample == nil, emptyRoom: l.foreseeAllocatable(change.After)}
 	for _, agent := range l.agents {
 		if agent.Placement.Allows(node) && l.agentRunsOn(agent, sample) {
 			fresh.emptyRoom = fresh.emptyRoom.Minus(agent.Requests)
@@ -194,7 +194,7 @@ func (l *layout) fillZone(change *PoolChange, zone zoneNodes, fresh *group, away
 			l.gone = append(l.gone, node)
 		case change.losesAllNodes():
 			l.gone = append(l.gone, node)
-			l.heirs[node] = fresh.addHost(fresh.emptyRoom)
+			l.replacements[node] = fresh.addHost(fresh.emptyRoom)
 		default:
 			l.keepNode(node, change)
 		}

@@ -77,8 +77,8 @@ func derivedLabels(pool *container.NodePool, zone string) map[string]string {
 // on every new node by itself.
 var automaticDomains = []string{"kubernetes.io", "k8s.io", "google.com", "gke.io", "nvidia.com", "cilium.io", "projectcalico.org"}
 
-// isAutomatic reports whether a new node gets a label without anyone's help.
-func isAutomatic(key string) bool {
+// isAutomaticLabel reports whether a new node gets a label without anyone's help.
+func isAutomaticLabel(key string) bool {
 	domain, _, hasDomain := strings.Cut(key, "/")
 	// The kubelet may not set these two, so only people do.
 	if !hasDomain || domain == "node-role.kubernetes.io" || strings.HasSuffix(domain, "node-restriction.kubernetes.io") {
@@ -121,7 +121,7 @@ func foreseeNode(change *PoolChange, pool *container.NodePool, zone string, samp
 func inheritedLabels(node *workload.Node, pool *container.NodePool) map[string]string {
 	inherited := map[string]string{}
 	for key, value := range node.Labels {
-		if _, listed := configOf(pool).Labels[key]; !listed && isAutomatic(key) {
+		if _, listed := configOf(pool).Labels[key]; !listed && isAutomaticLabel(key) {
 			inherited[key] = value
 		}
 	}
@@ -174,8 +174,8 @@ func taintsOf(config *container.NodeConfig) []corev1.Taint {
 	return taints
 }
 
-// isDerived reports whether derivedLabels decides a label.
-func isDerived(key string) bool {
+// isDerivedLabel reports whether derivedLabels decides a label.
+func isDerivedLabel(key string) bool {
 	_, derived := derivedLabels(&container.NodePool{}, "")[key]
 	return derived
 }

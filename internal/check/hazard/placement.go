@@ -220,7 +220,7 @@ func (s *scene) whyNotAllowed(pod leaver, at moment) (reason, fix string) {
 		return fmt.Sprintf("it selects its pool by name (%s), and the temporary pool that holds the pods has another", lost[0]), selectOwnLabel
 	case key == kube.PoolLabel:
 		return reason, selectOwnLabel
-	case !inPoolSettings && !isAutomatic(key):
+	case !inPoolSettings && !isAutomaticLabel(key):
 		return reason, "That label was put on the nodes by hand. Add it to the pool's node_config.labels, so that new nodes get it."
 	}
 	return reason, "Change its selector first, or keep a pool whose nodes have that label."

@@ -60,7 +60,7 @@ type attempt struct {
 func (l *layout) misfits() []misfit {
 	s := &scheduler{layout: l, known: map[demand]choices{}, full: map[attempt]int{}}
 	var misfits []misfit
-	for _, pod := range s.hardestFirst(s.settleOnHeirs()) {
+	for _, pod := range s.hardestFirst(s.moveToReplacements()) {
 		choices := s.choicesFor(pod)
 		switch {
 		case len(choices.groups) == 0:
@@ -69,6 +69,7 @@ func (l *layout) misfits() []misfit {
 			misfits = append(misfits, misfit{pod, noRoom})
 		}
 	}
+	// A pod may go on running where labels or taints change, but must have a node to restart on.
 	for _, node := range l.relabelled {
 		for _, pod := range l.podsOn[node.Name] {
 			if s.needsNewNode(pod) && !s.choicesFor(pod).allowed {
@@ -96,23 +97,23 @@ func (s *scheduler) whyNoChoice(choices choices) lack {
 	return noRoom
 }
 
-// settleOnHeirs keeps together the pods of a node that is replaced, as far as
-// they fit, and returns the others. A pool that is packed more tightly than
-// place would manage thus still fits on its like.
-func (s *scheduler) settleOnHeirs() (homeless []*workload.Pod) {
+// moveToReplacements moves the pods of each replaced node to the node that replaces it,
+// as far as they fit, and returns the others. Placing them one by one packs less
+// tightly, and could find no room in a pool of the same size as before.
+func (s *scheduler) moveToReplacements() (unplaced []*workload.Pod) {
 	for _, node := range s.gone {
-		heir := s.heirs[node]
+		replacement := s.replacements[node]
 		for _, pod := range s.podsOn[node.Name] {
 			switch {
 			case !s.needsNewNode(pod):
-			case heir != nil && slices.Contains(s.choicesFor(pod).groups, heir.group) && heir.fits(pod):
-				heir.take(pod)
+			case replacement != nil && slices.Contains(s.choicesFor(pod).groups, replacement.group) && replacement.fits(pod):
+				replacement.take(pod)
 			default:
-				homeless = append(homeless, pod)
+				unplaced = append(unplaced, pod)
 			}
 		}
 	}
-	return homeless
+	return unplaced
 }
 
 // hardestFirst orders pods so that those with few choices, and then the large ones, pick first.
@@ -186,15 +187,15 @@ func (g *group) allows(placement *workload.Placement) bool {
 	return !repelled && g.selectedBy(placement)
 }
 
-// selectedBy gives the benefit of the doubt to a rule about a label that GKE
-// may put on the group's nodes, where no present node shows whether it does.
+// selectedBy reports whether the group's nodes have the labels that placement asks for.
+// If their labels are guessed, a missing label that GKE may add counts as present.
 func (g *group) selectedBy(placement *workload.Placement) bool {
 	if placement.Selects(g.node) {
 		return true
 	}
-	return g.unsampled && slices.ContainsFunc(placement.LabelKeys(), func(key string) bool {
+	return g.labelsGuessed && slices.ContainsFunc(placement.LabelKeys(), func(key string) bool {
 		_, has := g.node.Labels[key]
-		return !has && isAutomatic(key) && !isDerived(key)
+		return !has && isAutomaticLabel(key) && !isDerivedLabel(key)
 	})
 }
 

@@ -31,7 +31,8 @@ func (c *Cluster) Advance(since time.Time) {
 
 // Deploy adds apps, or changes those that exist. New pods that find a node are ready at once.
 func (c *Cluster) Deploy(apps ...App) {
-	state, before := &c.State, c.State.Created
+	state := &c.State
+	lastSerial := state.Created
 	for _, app := range apps {
 		state.Apps = slices.DeleteFunc(state.Apps, func(other *App) bool { return other.String() == app.String() })
 		state.Apps = append(state.Apps, &app)
@@ -41,7 +42,7 @@ func (c *Cluster) Deploy(apps ...App) {
 	}
 	c.reconcile(c.Now)
 	for _, pod := range state.Pods {
-		if pod.Serial > before && pod.Node != "" {
+		if pod.Serial > lastSerial && pod.Node != "" {
 			pod.ReadyAt = c.Now
 		}
 	}
@@ -90,11 +91,17 @@ func (c *Cluster) followNode(pod *Pod, now time.Time) {
 		return
 	}
 	node := c.node(pod.Node)
-	switch {
-	case node == nil, node.Removal != nil && now.Equal(node.Removal.Until):
+	vmStopped := node == nil || (node.Removal != nil && now.Equal(node.Removal.Until))
+	if vmStopped {
 		c.State.stop(pod, now, now)
-	case !node.Removal.ActiveAt(now), c.State.app(pod.App).toleratesAll():
-	case !node.Removal.Evicts, c.State.budgetAllows(pod, now):
+		return
+	}
+	staysUntilVMStops := c.State.app(pod.App).toleratesAll()
+	if !node.Removal.ActiveAt(now) || staysUntilVMStops {
+		return
+	}
+	heldByBudget := node.Removal.Evicts && !c.State.budgetAllows(pod, now)
+	if !heldByBudget {
 		c.State.stop(pod, now, now.Add(c.wall(stopTime)))
 	}
 }
