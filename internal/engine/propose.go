@@ -39,8 +39,9 @@ func PlanDestroy(ctx context.Context, connector *gcp.Connector, stack *spec.Stac
 	return planTwice(ctx, connector, world, func() *plan.Plan { return plan.Destroy(stack, world, named) }), nil
 }
 
-// planTwice plans, adds to world what only the changing clusters need read, and
-// plans again. A plan with no change thus costs no further request.
+// planTwice makes a draft plan, reads more about the clusters whose nodes it changes,
+// and plans again. The new facts go into the maps of world, which makePlan must read.
+// A plan with no change thus costs no further request.
 func planTwice(ctx context.Context, connector *gcp.Connector, world plan.World, makePlan func() *plan.Plan) *plan.Plan {
 	draft := makePlan()
 	changing := map[*spec.Access][]*plan.Cluster{}

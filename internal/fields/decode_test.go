@@ -204,7 +204,7 @@ func TestConflicts(t *testing.T) {
 func TestOnlyLenientToleratesWhatCannotBeApplied(t *testing.T) {
 	in := instance(t, "cluster", `protect_config {}
 addons_config {
-  slurm_operator_config { enabled = true }
+  no_such_addon_config { enabled = true }
 }
 network = var.unset
 node_config { oauth_scopes = ["monitoring", var.unset] }

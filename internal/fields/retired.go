@@ -20,12 +20,15 @@ func retired(name, advice string, harmless func(*model.Value) bool) *argument {
 	return arg(name, noField, setter(func(a *argument) { a.retired = &retirement{advice, harmless} }))
 }
 
+// retired reports an argument that the provider no longer has. It is an error only if its value would be lost.
 func (d *decoder) retired(a *argument, v *model.Value) {
-	turnedOff := isBlockSyntax(v) && a.retired.harmless != nil && a.retired.harmless(v)
+	decodedElsewhere := a.retired.harmless == nil
+	asksForNothing := !decodedElsewhere && a.retired.harmless(v)
+	mayPinOldProvider := d.mode == Lenient
 	switch {
-	case turnedOff && d.mode == Lenient:
+	case asksForNothing && isBlockSyntax(v) && d.mode == Lenient:
 		// google-beta still has such blocks, and modules write them where their users cannot remove them.
-	case a.retired.harmless == nil || a.retired.harmless(v) || d.mode == Lenient: // The folder may pin an old provider.
+	case decodedElsewhere || asksForNothing || mayPinOldProvider:
 		d.oldSpelling(v, "%s is no longer an argument. %s", a.path, a.retired.advice)
 	case partlyUnknown(v):
 		d.unknown(a, v)

@@ -48,7 +48,7 @@ func poolArguments() option {
 				arg("subnetwork", equalIf(sameResource)),
 				arg("secondary_pod_range"),
 				arg("max_pods_per_node", computed, at("maxPodsPerNode.maxPodsPerNode")))),
-		// Sent with other changes, new zones would get them and old nodes would not.
+		// This needs an update of its own. Other changes in the same one would reach only the new zones.
 		arg("node_locations", computed, always, at("locations"), resizes, &route{alone: true}),
 
 		arg("max_pods_per_node", computed, always, at("maxPodsConstraint.maxPodsPerNode")),

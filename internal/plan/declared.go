@@ -27,12 +27,14 @@ var setOnlyByFiles = []string{
 }
 
 // WasDeclared returns the test for the arguments that a pool of c had at its
-// last apply. A cluster that slipway does not manage has no record of them.
+// last apply. A Terraform plan tells by its state, and slipway by the cluster's labels.
+// With neither, only the arguments that GKE never sets count as declared.
 func (p *Plan) WasDeclared(c *Cluster, pool *spec.Pool) func(key string) bool {
 	if pool.Planned != nil {
 		return wasStored
 	}
 	record := recordOf(c.Seen.Cluster)
+	// A folder that declares only pools of a cluster does not label it with a stack.
 	hasRecord := record.Stack != "" || (c.Want.External && !p.Terraform)
 	if hasRecord {
 		return record.Was(PoolKey(pool))

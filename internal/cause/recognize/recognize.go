@@ -163,8 +163,8 @@ func findHits(message string, in Context) []hit {
 	return hits
 }
 
-// matchClause returns the hits of the first rule that matches a clause, and
-// apart from them those of earlier rules that are reported beside others.
+// matchClause returns the hits of the first rule that matches a clause. A rule for
+// an error that wraps another does not end the search: its hits are the wrappers.
 func matchClause(clause string, about scope, standing Standing) (hits, wrappers []hit) {
 	folded := fold(clause)
 	for _, rule := range rules() {
@@ -172,7 +172,7 @@ func matchClause(clause string, about scope, standing Standing) (hits, wrappers 
 		if !found || (!rule.unmistakable && !readsAsFailure(folded, at, standing)) {
 			continue
 		}
-		if rule.beside {
+		if rule.reportedWithInner {
 			wrappers = append(wrappers, rule.hits(clause, at)...)
 			continue
 		}

@@ -18,9 +18,9 @@ type rule struct {
 	scope scope
 	// longest, if set, limits the rule to a message that says little else.
 	longest int
-	// beside marks a wrapper that is a fault in itself, and so is reported
+	// reportedWithInner marks a wrapper that is a fault in itself, and so is reported
 	// along with what it wraps.
-	beside bool
+	reportedWithInner bool
 	// unmistakable marks words that only an error has, which need no other sign of one.
 	unmistakable bool
 	// names, if set, is a pattern that captures names in the clause. classify gives the cause of each, or "".
@@ -66,7 +66,7 @@ func (r *rule) alone() *rule {
 
 // besideOthers lets later rules match the same clause.
 func (r *rule) besideOthers() *rule {
-	r.beside = true
+	r.reportedWithInner = true
 	return r
 }
 

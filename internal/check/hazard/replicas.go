@@ -22,8 +22,8 @@ func replicasGoingTogether(s *scene) []Hazard {
 	return hazards
 }
 
-// wholeWorkloadsAmong returns the ready replicas of each workload that has
-// several, and none but among pods. A single replica stops in any drain.
+// wholeWorkloadsAmong groups pods by workload, and keeps the workloads whose ready
+// replicas are all among them. One with a single replica is left out, since any drain stops it.
 func (s *scene) wholeWorkloadsAmong(pods []leaver) map[workload.Workload][]leaver {
 	serving := map[workload.Workload]int{}
 	for _, pod := range s.facts.Pods {

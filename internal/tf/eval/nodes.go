@@ -185,7 +185,7 @@ func (e *functionCall) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) 
 		return step{key: literal(args[1], e.Args[1]), at: e.Range()}.from(args[0], ctx)
 	}
 	if v, ok := funcs.Pick(e.Name, args); ok && !e.ExpandFinal {
-		ev.note(v)
+		ev.addToTrace(v)
 		return v, nil
 	}
 	v, diags := e.callThroughHCL(args, ctx)
@@ -201,7 +201,7 @@ func (e *functionCall) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) 
 			v = v.Mark(&origin{why: e.Name + "() gives a new value on every run"})
 		}
 	}
-	ev.note(v)
+	ev.addToTrace(v)
 	return withFewOrigins(v), diags
 }
 

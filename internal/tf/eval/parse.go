@@ -79,7 +79,8 @@ func parseNative(source []byte, filename string) []piece {
 			faulty++
 		}
 	}
-	// A few faults may come from where the file was cut.
+	// A piece may fail only because the file was cut in the wrong place, so the file is
+	// tried whole. Past this many failures it is surely broken, and is not parsed again.
 	const maxBadCuts = 100
 	if faulty == 0 || faulty > maxBadCuts || len(pieces) == 1 {
 		return pieces

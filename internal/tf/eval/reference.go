@@ -61,6 +61,7 @@ type member interface {
 	evaluateAll() []string
 }
 
+// Value implements hcl.Expression.
 func (r *reference) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	s := scopeOf(ctx)
 	if s.ev.halted() {
@@ -76,11 +77,12 @@ func (r *reference) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags
 	}
-	s.ev.note(v)
+	s.ev.addToTrace(v)
 	return v, nil
 }
 
-// start returns the value that the remaining steps apply to.
+// start resolves the root of the reference, and any steps that choose an instance
+// and its attribute. It returns that value, and the steps still to be taken from it.
 func (r *reference) start(s *scope, ctx *hcl.EvalContext) (cty.Value, []step, hcl.Diagnostics) {
 	var v cty.Value
 	var diags hcl.Diagnostics
@@ -93,6 +95,7 @@ func (r *reference) start(s *scope, ctx *hcl.EvalContext) (cty.Value, []step, hc
 	case expressionRoot:
 		v, diags = r.base.Value(ctx)
 	case boundRoot:
+		// The innermost loop that binds the name has it.
 		for found := false; !found; ctx = ctx.Parent() {
 			v, found = ctx.Variables[r.name]
 		}
@@ -102,20 +105,20 @@ func (r *reference) start(s *scope, ctx *hcl.EvalContext) (cty.Value, []step, hc
 		v = s.module.local(r.name)
 	case keyRoot:
 		if r.name != "value" {
-			return s.key.key, r.steps, nil
+			return s.key.key, r.steps, nil // count.index or each.key
 		}
-		if s.key.source != nil {
-			return r.inside(s.key.source, r.steps, ctx)
+		if s.key.source != nil { // for_each is another resource.
+			return r.intoInstance(s.key.source, r.steps, ctx)
 		}
 		v = s.key.value
 	case settingRoot:
 		v = s.module.setting(r.name)
 	case selfRoot:
-		return r.inside(s.self, r.steps, ctx)
+		return r.intoInstance(s.self, r.steps, ctx)
 	case resourceRoot:
-		return r.among(s.module.resourceGroup(r.name), ctx)
+		return r.intoBlock(s.module.resourceGroup(r.name), ctx)
 	case moduleRoot:
-		return r.among(s.module.callGroup(r.name), ctx)
+		return r.intoBlock(s.module.callGroup(r.name), ctx)
 	}
 	return v, r.steps, diags
 }
@@ -139,12 +142,12 @@ func (m *moduleInstance) setting(name string) cty.Value {
 	return cty.StringVal(m.ev.root.Workspace)
 }
 
-// among follows the reference into the instances of a block.
-func (r *reference) among(g *group, ctx *hcl.EvalContext) (cty.Value, []step, hcl.Diagnostics) {
+// intoBlock follows the reference into the instances of a block.
+func (r *reference) intoBlock(g *group, ctx *hcl.EvalContext) (cty.Value, []step, hcl.Diagnostics) {
 	steps := r.steps
 	switch {
 	case g.opaque != cty.NilVal:
-		return g.opaque, nil, nil
+		return g.opaque, nil, nil // Its instances cannot be told apart, so every step gives this.
 	case !g.keyed() && len(g.keys) == 0:
 		return cty.NullVal(cty.DynamicPseudoType), steps, nil
 	case !g.keyed():
@@ -154,22 +157,29 @@ func (r *reference) among(g *group, ctx *hcl.EvalContext) (cty.Value, []step, hc
 				steps = steps[1:]
 			}
 		}
-		return r.inside(g.member(0), steps, ctx)
+		return r.intoInstance(g.member(0), steps, ctx)
 	case len(steps) == 0:
 		v, diags := g.all(r)
 		return v, nil, diags
 	case steps[0].key == nil && g.count != nil:
 		if g.ev.root.options.Lenient && len(g.keys) == 1 {
 			// As Terraform 0.11 did.
-			return r.inside(g.member(0), steps, ctx)
+			return r.intoInstance(g.member(0), steps, ctx)
 		}
 		return cty.DynamicVal, nil, hcl.Diagnostics{errorAt(r.Range(), "Missing instance key",
 			"%s has count, so name one of its instances, as in %s[0].%s.", g.name, g.name, steps[0].name)}
 	}
+	return r.intoKeyedInstance(g, ctx)
+}
+
+// intoKeyedInstance follows a reference whose first step is a key of count or for_each.
+func (r *reference) intoKeyedInstance(g *group, ctx *hcl.EvalContext) (cty.Value, []step, hcl.Diagnostics) {
+	steps := r.steps
 	key, diags := steps[0].keyValue(ctx)
 	if diags.HasErrors() {
 		return cty.DynamicVal, nil, diags
 	}
+	// While the number of instances is unknown, one instance stands for them all.
 	i := 0
 	if g.unknownCount == nil {
 		if !key.IsKnown() {
@@ -181,12 +191,13 @@ func (r *reference) among(g *group, ctx *hcl.EvalContext) (cty.Value, []step, hc
 			return cty.DynamicVal, nil, hcl.Diagnostics{problem}
 		}
 	}
-	v, steps, diags := r.inside(g.member(i), steps[1:], ctx)
+	v, steps, diags := r.intoInstance(g.member(i), steps[1:], ctx)
+	// A sensitive key makes the result sensitive, but is not where the result comes from.
 	return v.WithSameMarks(withOrigins(key, nil)), steps, diags
 }
 
-// inside follows steps into one instance.
-func (r *reference) inside(m member, steps []step, ctx *hcl.EvalContext) (cty.Value, []step, hcl.Diagnostics) {
+// intoInstance follows steps into one instance.
+func (r *reference) intoInstance(m member, steps []step, ctx *hcl.EvalContext) (cty.Value, []step, hcl.Diagnostics) {
 	if len(steps) == 0 {
 		v, diags := r.view(m)
 		return v, nil, diags
@@ -232,6 +243,7 @@ func (s step) from(v cty.Value, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostic
 		next, diags = hcl.Index(v, key, &s.at)
 	}
 	if !diags.HasErrors() {
+		// An unknown result keeps the marks that say why it is unknown.
 		if !next.IsKnown() && (v.IsMarked() || key.IsMarked()) {
 			next = next.WithSameMarks(v, key)
 		}
@@ -241,6 +253,7 @@ func (s step) from(v cty.Value, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostic
 	if funcs.PlainText(key) {
 		name = key.AsString()
 	}
+	// v lacks the name. If v is what the files say of a resource, the provider may still compute it.
 	if o := openOrigin(v); o != nil {
 		if v.Type().IsObjectType() && key.RawEquals(cty.Zero) {
 			return v, nil // A block that was written as an object.
@@ -251,7 +264,7 @@ func (s step) from(v cty.Value, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostic
 	if name != "" && isPlainMapping {
 		return next, hcl.Diagnostics{missingKey(diags[0], v, name)}
 	}
-	scopeOf(ctx).ev.note(v)
+	scopeOf(ctx).ev.addToTrace(v)
 	return next, diags
 }
 

@@ -125,8 +125,8 @@ func (s *scope) retrace(e *expression) *trace {
 	return seen
 }
 
-// note adds a value to the trace, if one is being taken.
-func (ev *evaluation) note(v cty.Value) {
+// addToTrace adds a value to the trace, if one is being taken.
+func (ev *evaluation) addToTrace(v cty.Value) {
 	t := ev.trace
 	if t == nil {
 		return
