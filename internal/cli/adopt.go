@@ -62,7 +62,8 @@ func (a *app) adopt(ctx context.Context, dir string, flags handoverFlags, state 
 			return err
 		}
 	}
-	ui.Adopted(a.Out, a.style(a.Out), adoption, dir, (&proposal{dir: dir, flags: planFlags{folderFlags: flags.folderFlags}}).commandFor("plan"))
+	next := &proposal{dir: dir, flags: planFlags{folderFlags: flags.folderFlags}}
+	ui.Adopted(a.Out, a.style(a.Out), adoption, dir, next.commandFor("plan"))
 	return nil
 }
 

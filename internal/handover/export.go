@@ -232,7 +232,7 @@ func (e *Export) makeFiles(receipt Receipt, unimportable map[string]bool) error 
 	if err != nil {
 		return err
 	}
-	e.Files = append(overrides, imports)
+	e.Files = slices.Concat(overrides, []File{imports})
 	if len(seeds) > 0 {
 		err = e.seed(seeds)
 	}

@@ -35,7 +35,7 @@ func TestAFolderIsTheSameOwnerInEveryCheckout(t *testing.T) {
 			t.Errorf("%s: got %+v, want %+v", checkout, got, want)
 		}
 	}
-	for _, remote := range []string{"", origin + "/srv/git/other\n", origin + "file:///srv/other\n", origin + `C:\\git\\other` + "\n"} {
+	for _, remote := range []string{"", origin + "/srv/git/other\n", origin + "file:///srv/other\n", origin + `C:\\git\\repo` + "\n"} {
 		if got := ownerAt(t, "b/envs/prod", map[string]string{"b/.git/config": remote}); got != (owner.Owner{Stack: want.Stack}) {
 			t.Errorf("with the config %q: got %+v", remote, got)
 		}
