@@ -75,6 +75,9 @@ type Evidence struct {
 // Examine derives the evidence on the cluster, or on its pool of that name.
 func Examine(reading Reading, poolName string) Evidence {
 	pool := gcp.PoolOf(reading.Cluster, poolName)
+	if poolName != "" && slices.ContainsFunc(reading.Operations, hidesItsPool) {
+		reading.HistoryComplete = false
+	}
 	evidence := Evidence{Health: OfCluster(reading.Cluster), IsPool: poolName != "", HistoryComplete: reading.HistoryComplete}
 	if evidence.IsPool {
 		evidence.Health = OfPool(pool)
@@ -110,6 +113,12 @@ func Examine(reading Reading, poolName string) Evidence {
 	return evidence
 }
 
+// hidesItsPool reports whether op creates or deletes a pool, and does not say which.
+func hidesItsPool(op *container.Operation) bool {
+	onPool := op.OperationType == gcp.CreatePool || op.OperationType == gcp.DeletePool
+	return onPool && gcp.Target(op) == ""
+}
+
 // createOf returns the operation that created the resource that exists now. It
 // returns nil if the latest create on record was an earlier resource's.
 func (r Reading) createOf(pool string) *container.Operation {
@@ -117,13 +126,14 @@ func (r Reading) createOf(pool string) *container.Operation {
 	if create == nil {
 		return nil
 	}
-	ended := gcp.Time(create.EndTime)
-	if !ended.IsZero() && gcp.Time(r.Cluster.CreateTime).After(ended) {
+	// GKE gives some times in whole seconds, so only those are compared.
+	ended, clusterCreated := gcp.Time(create.EndTime), gcp.Time(r.Cluster.CreateTime).Truncate(time.Second)
+	if !ended.IsZero() && clusterCreated.After(ended) {
 		return nil
 	}
 	deletedSince := slices.ContainsFunc(r.Operations, func(op *container.Operation) bool {
 		succeeded := gcp.Done(op) && gcp.Complaint(op) == ""
-		return succeeded && deletes(op, pool) && gcp.Time(op.StartTime).After(gcp.Time(create.StartTime))
+		return succeeded && deletes(op, pool) && follows(op, create)
 	})
 	if deletedSince {
 		return nil

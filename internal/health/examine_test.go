@@ -70,6 +70,7 @@ func TestWhatShowsAFailedCreate(t *testing.T) {
 		{"an earlier cluster's work does not count", reading("quota", created, ended(gcp.DeleteCluster, "", ""), createFailed), "", ""},
 		{"a namesake's failure does not", reading("quota", createFailed, ended(gcp.DeleteCluster, "", "")), "", "its create"},
 		{"nor one that ended before it was made", edited(reading("quota", createFailed), func(r *Reading) { r.Cluster.CreateTime = stampAt(9) }), "", "its create"},
+		{"times may differ in precision", edited(reading("quota", createFailed), func(r *Reading) { r.Cluster.CreateTime = "2026-06-01T12:01:00.4Z" }), "", ""},
 		{"nor a namesake pool's", reading("quota", created, poolFailed, ended(gcp.DeletePool, "p", "")), "p", "its create"},
 		{"a delete that failed changes nothing", reading("quota", createFailed, ended(gcp.DeleteCluster, "", "busy")), "", ""},
 		{"it is still unhealthy", reading(sick, ended(gcp.CreateCluster, "", sick+"\ngoroutine 7")), "", ""},
@@ -140,6 +141,7 @@ func TestOnlyAnUnhealthyCreateSettles(t *testing.T) {
 
 func TestWhereAPoolCameFrom(t *testing.T) {
 	added := ended(gcp.CreatePool, "p", "")
+	inOneSecond := func(r *Reading) { r.Operations[1].StartTime = r.Operations[0].StartTime }
 	marked := func(r *Reading) {
 		r.Cluster.NodePools[0].Config = &container.NodeConfig{ResourceLabels: owner.MarkTemporaryPool(nil)}
 	}
@@ -155,6 +157,9 @@ func TestWhereAPoolCameFrom(t *testing.T) {
 		{"an operation has no type", reading("", created, ended("", "p", "")), OriginUnknown},
 		{"an operation has no date", edited(reading("", added, created), func(r *Reading) { r.Operations[0].StartTime = "" }), OriginUnknown},
 		{"the first pool was deleted", reading("", created, ended(gcp.DeletePool, "p", "")), OriginUnknown},
+		{"an operation does not name its pool", reading("", created, ended(gcp.CreatePool, "", "")), OriginUnknown},
+		{"it was added in the same second", edited(reading("", added, created), inOneSecond), AddedLater},
+		{"the first was deleted in the same second", edited(reading("", ended(gcp.DeletePool, "p", ""), created), inOneSecond), OriginUnknown},
 		{"the mark needs no record", edited(reading(""), marked), CameWithCluster},
 	} {
 		if got := Examine(c.reading, "p").Origin; got != c.want {

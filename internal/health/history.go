@@ -24,13 +24,29 @@ func Unfinished(ops []*container.Operation, pool string) *container.Operation {
 // LatestCreate returns the latest operation that created a resource of this
 // name, or nil. For a pool that came with its cluster, that is the cluster's.
 func LatestCreate(ops []*container.Operation, pool string) *container.Operation {
-	for _, op := range slices.Backward(ops) {
-		createsPool := op.OperationType == gcp.CreatePool && pool != "" && gcp.Target(op) == pool
-		if createsPool || op.OperationType == gcp.CreateCluster {
-			return op
+	var ofCluster, ofPool *container.Operation
+	for _, op := range ops {
+		switch {
+		case op.OperationType == gcp.CreateCluster:
+			ofCluster = op
+		case op.OperationType == gcp.CreatePool && pool != "" && gcp.Target(op) == pool:
+			ofPool = op
 		}
 	}
-	return nil
+	if ofPool != nil && (ofCluster == nil || follows(ofPool, ofCluster)) {
+		return ofPool
+	}
+	return ofCluster
+}
+
+// follows reports whether op began after create. Where their times are too coarse
+// to tell, work on a pool comes after the create of its cluster.
+func follows(op, create *container.Operation) bool {
+	began, createBegan := gcp.Time(op.StartTime), gcp.Time(create.StartTime)
+	if began.Equal(createBegan) {
+		return create.OperationType == gcp.CreateCluster && gcp.Target(op) != ""
+	}
+	return began.After(createBegan)
 }
 
 // Latest returns the last operation that bears on how the resource looks, or nil.

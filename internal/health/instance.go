@@ -62,6 +62,9 @@ func (i Instance) Differs(other Instance) bool {
 	return unequal > 0
 }
 
+// Dated reports whether the instance includes its create: a cluster's time, or a pool's operation.
+func (i Instance) Dated() bool { return i != "" && !strings.HasSuffix(string(i), unknownHalf) }
+
 func (i Instance) compareHalves(other Instance) (equal, unequal int) {
 	if len(i) != 2*halfSize || len(other) != 2*halfSize {
 		return 0, 0

@@ -29,6 +29,11 @@ type Claim struct {
 // Pool set, of that pool.
 type Key struct{ Pool, Name string }
 
+// NoDefaultPool is a key on record for a cluster that was created with only declared
+// pools, or that declares one called default-pool. None of its pools is the one
+// that remove_default_node_pool names.
+const NoDefaultPool = "remove_default_node_pool"
+
 // Pool is what to record of a declared pool.
 type Pool struct {
 	// Name is the name that it has in GKE, or is about to be given.
@@ -151,6 +156,7 @@ func OnlyUpgrades(have, next map[string]string) bool {
 	if !before.FirstFormat() || !sameProtection {
 		return false
 	}
+	delete(after.keys, keyList.digest("", NoDefaultPool)) // The first format did not have it.
 	// The first format left out the keys that it had no room for.
 	const firstFormatKeys = 288
 	wasFull := len(before.keys) == firstFormatKeys || len(have) == MaxLabels

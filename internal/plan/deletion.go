@@ -130,6 +130,9 @@ func addClusterFacts(facts *gate.Facts, want *spec.Cluster, live *container.Clus
 func addPoolFacts(facts *gate.Facts, t target, live *container.Cluster, record owner.Record) {
 	facts.Protection.LastApplied = record.PoolProtection(t.pool)
 	facts.Declared = declarations(t.cluster.Want, live)[t.pool] != nil
+	if record.Was("")(owner.NoDefaultPool) {
+		facts.Origin = health.AddedLater
+	}
 	if t.want == nil {
 		facts.Recorded = record.IsBridge(t.pool)
 		return

@@ -84,6 +84,10 @@ func (p *planner) refuseMisplaced() {
 			absent[owner.AddressValue(address)] = c
 		}
 	}
+	if p.World.Partial && len(absent) > 0 {
+		p.note(noPlace, "GKE did not list every cluster",
+			"If a cluster's name or location has been edited since it was applied, it may still exist.")
+	}
 	for id, seen := range p.World.Clusters {
 		record := recordOf(seen.Cluster)
 		c := absent[record.Address]

@@ -92,9 +92,7 @@ func sandboxed(config *container.NodeConfig) bool {
 // An empty cluster has nothing to lose to a Spot pool. The others are too scarce,
 // or are accepted only beside a pool such as the default one.
 func chooseFirstPool(c *Cluster) {
-	first := slices.IndexFunc(c.Pools, func(pool *Pool) bool {
-		return obstacleOf(c.Want, pool.Want.API) == isSpot || pool.ID.Pool == spec.DefaultPoolName
-	})
+	first := slices.IndexFunc(c.Pools, func(pool *Pool) bool { return canComeFirst(c.Want, pool.Want) })
 	switch {
 	case first >= 0:
 		c.Pools[first].Inline, c.Pools[first].Reason = true, ""
@@ -108,6 +106,12 @@ func chooseFirstPool(c *Cluster) {
 	case len(c.Pools) > 0:
 		c.Pools[0].Inline, c.Pools[0].Reason = true, ""
 	}
+}
+
+// canComeFirst reports whether a cluster can be created with this pool alone.
+func canComeFirst(cluster *spec.Cluster, pool *spec.Pool) bool {
+	obstacle := obstacleOf(cluster, pool.API)
+	return obstacle == noObstacle || obstacle == isSpot || pool.API.Name == spec.DefaultPoolName
 }
 
 func addTemporaryPool(c *Cluster, want *spec.Pool) {

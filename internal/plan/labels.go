@@ -35,6 +35,9 @@ func labelsWithKeysOf(
 	for _, name := range fields.Keys(want) {
 		claim.Keys = append(claim.Keys, owner.Key{Name: name})
 	}
+	if hasNoDefaultPoolToRemove(want, live) {
+		claim.Keys = append(claim.Keys, owner.Key{Name: owner.NoDefaultPool})
+	}
 	for _, pool := range pools {
 		key := PoolKey(pool)
 		for _, name := range fields.PoolKeys(pool) {
@@ -45,6 +48,18 @@ func labelsWithKeysOf(
 		return owner.Stamp(want.API.ResourceLabels, claim)
 	}
 	return owner.Stamp(fields.Labels(want, live, recordOf(live).Was("")), claim)
+}
+
+// hasNoDefaultPoolToRemove reports whether owner.NoDefaultPool is to be on record. live is nil for a new cluster.
+func hasNoDefaultPoolToRemove(want *spec.Cluster, live *container.Cluster) bool {
+	if want.Throwaway == nil {
+		return false
+	}
+	if live == nil {
+		return slices.ContainsFunc(want.Pools, func(pool *spec.Pool) bool { return canComeFirst(want, pool) })
+	}
+	nameIsDeclared := slices.ContainsFunc(want.Pools, func(pool *spec.Pool) bool { return pool.API.Name == spec.DefaultPoolName })
+	return nameIsDeclared || recordOf(live).Was("")(owner.NoDefaultPool)
 }
 
 // poolRecords returns what the labels are to say of each declared pool, in each of its generations.

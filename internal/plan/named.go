@@ -119,8 +119,18 @@ func (p *planner) namedInstance(address string, t target) health.Instance {
 	if len(given) == 0 {
 		return ""
 	}
-	if i := slices.IndexFunc(given, p.instance(t).Same); i >= 0 {
-		return given[i]
+	live := health.Examine(p.World.reading(t.cluster.Seen), t.pool)
+	for _, named := range given {
+		if named.Same(live.Instance) && !mayHaveReplaced(live, named) {
+			return named
+		}
 	}
 	return ""
+}
+
+// mayHaveReplaced reports whether a healthy pool may be the replacement of the one
+// that was named. GKE does not promise a new pool new names for its instance groups,
+// but it has a create on record, which the named one did not.
+func mayHaveReplaced(live health.Evidence, named health.Instance) bool {
+	return live.Origin == health.AddedLater && !live.Troubled() && !named.Dated()
 }

@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"slipway/internal/gcp"
 	"slipway/internal/load"
+	"slipway/internal/owner"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
 	"slipway/internal/testenv"
@@ -125,8 +127,16 @@ func TestRules(t *testing.T) {
 		{rule: "the default pool was named by its argument", world: func(o *plan.Observed) {
 			extra(container.NodePool{Name: "default-pool"})(o)
 			o.Operations = failed(gcp.CreateCluster, "")
+			o.Cluster.ResourceLabels = asBuilt(loadStack(t)).Cluster.ResourceLabels
 		}, want: "keep p0:keep default-pool:delete"},
-		{rule: "but not one of unknown origin", world: extra(container.NodePool{Name: "default-pool"}), want: "keep p0:keep undeclared:c/default-pool"},
+		{rule: "but not in a cluster that was created without one", world: func(o *plan.Observed) {
+			extra(container.NodePool{Name: "default-pool"})(o)
+			o.Operations = failed(gcp.CreateCluster, "")
+		}, want: "keep p0:keep undeclared:c/default-pool"},
+		{rule: "nor one of unknown origin", world: func(o *plan.Observed) {
+			extra(container.NodePool{Name: "default-pool"})(o)
+			o.Cluster.ResourceLabels = asBuilt(loadStack(t)).Cluster.ResourceLabels
+		}, want: "keep p0:keep undeclared:c/default-pool"},
 		{rule: "Autopilot's pools are its own", world: extra(container.NodePool{Name: "x", AutopilotConfig: &container.AutopilotConfig{Enabled: true}}),
 			want: "keep p0:keep"},
 		{rule: "any other pool is only listed", world: extra(container.NodePool{Name: "x"}), want: "keep p0:keep undeclared:c/x"},
@@ -150,6 +160,66 @@ func TestPruneDoesNotTakeAnIncompleteListForAbsence(t *testing.T) {
 		if p := plan.Apply(loadStack(t), plan.World{Partial: partial}, plan.Named{Prune: []string{"old"}}); p.Problems.HasErrors() != partial {
 			t.Errorf("with Partial %t: %v", partial, p.Problems)
 		}
+	}
+}
+
+func worldOf(s *spec.Stack, seen *plan.Observed) plan.World {
+	return plan.World{Clusters: map[spec.ID]plan.Observed{s.Clusters[0].ID: *seen}}
+}
+
+func TestADeclaredDefaultPoolIsRecordedWithoutAPendingChange(t *testing.T) {
+	s := loadStack(t, "")
+	s.Clusters[0].Pools[0].API.Name = "default-pool"
+	seen := asBuilt(s)
+	seen.Cluster.ResourceLabels = asBuilt(loadStack(t)).Cluster.ResourceLabels
+	seen.Cluster.ResourceLabels["slipway-format"] = "1"
+	if got := summary(plan.Apply(s, worldOf(s, seen), plan.Named{})); got != "keep default-pool:keep" {
+		t.Errorf("in the first format: %s", got)
+	}
+	labels, err := plan.Labels(s.Owner, s.Clusters[0], seen.Cluster, false)
+	if err != nil || !owner.Read(labels).Was("")(owner.NoDefaultPool) {
+		t.Errorf("the labels are %v: %v", labels, err)
+	}
+}
+
+func TestDestroySaysWhenAClusterMayHaveBeenMissed(t *testing.T) {
+	for _, partial := range []bool{false, true} {
+		if p := plan.Destroy(loadStack(t), plan.World{Partial: partial}, plan.Named{}); (len(p.Problems) > 0) != partial {
+			t.Errorf("with Partial %t: %v", partial, p.Problems)
+		}
+	}
+}
+
+func TestASuccessorOfAnUncountedPoolIsSizedFromItsCluster(t *testing.T) {
+	const autoscaled = "name_prefix = \"web-\"\nautoscaling {\nmin_node_count = 0\nmax_node_count = 20\n}\n"
+	seen := asBuilt(loadStack(t, autoscaled, "node_count = 2"))
+	seen.Cluster.CurrentNodeCount = 11
+	s := loadStack(t, autoscaled+config(`oauth_scopes = ["cloud-platform"]`), "node_count = 2")
+	steps := plan.Apply(s, worldOf(s, seen), plan.Named{Replace: []string{"google_container_node_pool.p0"}}).Steps()
+	create := slices.IndexFunc(steps, func(step *plan.Step) bool { return step.Kind == plan.CreatePool })
+	if create < 0 {
+		t.Fatal("no successor is created")
+	}
+	if size := steps[create].Request.InitialNodeCount; size != 9 {
+		t.Errorf("the successor starts with %d nodes", size)
+	}
+}
+
+func TestAnInstanceDoesNotNameAReplacementThatReusesItsGroups(t *testing.T) {
+	s := loadStack(t, "node_count = 1")
+	seen := asBuilt(s)
+	seen.Cluster.NodePools[0].InstanceGroupUrls = []string{"projects/p/zones/us-east1-b/instanceGroupManagers/g"}
+	before := plan.Apply(s, worldOf(s, seen), plan.Named{})
+	named := plan.Named{Replace: []string{"google_container_node_pool.p0@" + string(before.Instance(before.Clusters[0], "p0"))}}
+	if got := summary(plan.Apply(s, worldOf(s, seen), named)); got != "keep p0:replace" {
+		t.Errorf("at first: %s", got)
+	}
+	seen.Operations = []*container.Operation{{
+		Name: "operation-1", OperationType: "CREATE_NODE_POOL", Status: "DONE", StartTime: "2026-06-01T12:00:00Z",
+		TargetLink: "projects/p/zones/us-east1-b/clusters/c/nodePools/p0",
+	}}
+	if got := summary(plan.Apply(s, worldOf(s, seen), named)); got != "keep p0:keep" {
+		t.Errorf("once it is replaced: %s", got)
 	}
 }
 

@@ -136,6 +136,8 @@ func (p *planner) noteNothingToReplace(d *Decision, t target) {
 	detail := "It is not broken, and no change forces its replacement, so it is left as it is."
 	if instance := p.instance(t); instance != "" {
 		detail += " To replace it all the same, name this instance:\n  " + p.Again("--replace", d.Address+"@"+string(instance))
+	} else {
+		detail += " GKE does not say which instance it is. To replace it all the same, delete it and apply again:\n  " + gcloudDelete(d.ID)
 	}
 	p.note(t.source().Range, d.Address+" needs no replacing", detail)
 }

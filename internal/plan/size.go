@@ -69,7 +69,7 @@ func (p *planner) inheritedNodes(c *Cluster, pool *Pool) (nodes int64, replaces 
 		}
 		size, counted := p.World.Nodes(old)
 		if !counted {
-			size = max(1, old.InitialNodeCount, pool.Want.API.InitialNodeCount) * zoneCount(c, old)
+			size = p.estimatedNodes(c, pool, old)
 		}
 		// A pool that never got its VMs has no size worth keeping.
 		if size > 0 || !troubled(old) {
@@ -77,6 +77,26 @@ func (p *planner) inheritedNodes(c *Cluster, pool *Pool) (nodes int64, replaces 
 		}
 	}
 	return nodes, replaces
+}
+
+// estimatedNodes returns the likely size of an old pool whose instance groups could
+// not be read. The autoscaler may have grown it, so it is given all the nodes of
+// its cluster that the other pools do not account for. A successor that starts too
+// large is shrunk again, but one that starts too small has no room for the pods.
+func (p *planner) estimatedNodes(c *Cluster, pool *Pool, old *container.NodePool) int64 {
+	starting := max(1, old.InitialNodeCount, pool.Want.API.InitialNodeCount) * zoneCount(c, old)
+	if !spec.Autoscaled(old) || !spec.Autoscaled(pool.Want.API) {
+		return starting
+	}
+	unaccounted := c.Seen.Cluster.CurrentNodeCount
+	for _, other := range c.Seen.Cluster.NodePools {
+		nodes, counted := p.World.Nodes(other)
+		if !counted && other.Name != old.Name {
+			nodes = other.InitialNodeCount * zoneCount(c, other)
+		}
+		unaccounted -= nodes
+	}
+	return max(starting, unaccounted)
 }
 
 // withinLimits returns the size for each zone that is nearest to perZone and

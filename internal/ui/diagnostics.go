@@ -60,7 +60,12 @@ func diagnostic(w io.Writer, style Style, files map[string]*hcl.File, d *hcl.Dia
 		place = Place(*d.Subject)
 	}
 	if d.Severity == hcl.DiagWarning {
-		words := strings.TrimSpace(strings.TrimSuffix(safe(d.Summary), ".") + ". " + text.Line(safe(d.Detail)))
+		// A command to paste keeps a line of its own.
+		detail, command, hasCommand := strings.Cut(safe(d.Detail), ":\n  ")
+		words := strings.TrimSpace(strings.TrimSuffix(safe(d.Summary), ".") + ". " + text.Line(detail))
+		if hasCommand {
+			words += ":\n  " + text.Line(command)
+		}
 		if place != "" {
 			words = place + ": " + words
 		}

@@ -48,7 +48,8 @@ func evidenceGuards() []guard {
 	health := all("internal/health")
 	return slices.Concat(
 		in("internal/health/examine.go", health,
-			never("createOf", "deletedSince"), never("createOf", "gcp.Time(r.Cluster.CreateTime).After(ended)"),
+			never("createOf", "deletedSince"), never("createOf", "clusterCreated.After(ended)"),
+			skipped("hidesItsPool", "false"),
 			skipped("otherWork", "false"), never("otherWork", "started.IsZero()"),
 			skipped("sameError", "true"), never("sameError", `resource == ""`),
 			always("Examine", "evidence.Age > -clockSkew"), skipped("settling", "false"),

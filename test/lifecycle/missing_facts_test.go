@@ -86,3 +86,22 @@ func TestAPoolIsNotDuplicatedBecauseAListingLeftItsClusterOut(t *testing.T) {
 		t.Errorf("there are %d pools", len(pools))
 	}
 }
+
+func TestADeclaredPoolIsNotTheDefaultPoolBecauseOfItsName(t *testing.T) {
+	s := start(t, "", cluster("main")+pool("default-pool", one)+pool("a", one))
+	s.built()
+	s.edit(cluster("main") + pool("a", one))
+	for range 2 {
+		s.expect(0, apply, "--prune main/default-pool")
+		s.deleted()
+	}
+	s.expect(0, apply+"--prune main/default-pool")
+	s.deleted("default-pool")
+}
+
+func TestAPoolWithNoInstanceIsNoDeadEnd(t *testing.T) {
+	s := start(t, "", cluster("main")+pool("a", one))
+	s.built()
+	s.Cloud.Inject(sim.DropFields("instanceGroupUrls"), sim.Refuse(403).On("operations.list"))
+	s.expect(0, "plan --replace google_container_node_pool.a", ":\n  gcloud container node-pools delete a ")
+}

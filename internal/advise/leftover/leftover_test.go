@@ -106,6 +106,12 @@ func TestALiveClusterIsLeftOutEvenBesideADeletedNamesake(t *testing.T) {
 		t.Fatalf("%+v", got)
 	}
 
+	// An ID that resources cannot carry does not tell the two apart.
+	p.Cloud.EditCluster("shop", func(c *container.Cluster) { c.Id = "cluster-1" })
+	if report := p.leftovers(); len(report.Leftovers) > 0 {
+		t.Fatalf("%+v", report)
+	}
+
 	// Without its ID, the live cluster could be either.
 	p.Cloud.Inject(sim.DropFields("id").Service("container"))
 	if report := p.leftovers(); len(report.Leftovers) > 0 {

@@ -46,13 +46,16 @@ func (c *liveCluster) marks() []mark {
 
 // mayBe reports whether a reference could mean this cluster.
 func (c *liveCluster) mayBe(ref clusterRef) bool {
-	if ref.id != "" && c.api.Id != "" {
+	// Resources carry an ID as hexadecimal digits, so one of another form cannot be compared.
+	if ref.id != "" && isHexadecimal(shorten(c.api.Id)) {
 		return shorten(ref.id) == shorten(c.api.Id)
 	}
 	// A name in a network tag may be cut short, and a missing one fits any cluster.
 	sameName := strings.HasPrefix(c.id.Cluster, ref.name) && (ref.id != "" || ref.name == c.id.Cluster)
 	return sameName && (ref.location == "" || ref.location == c.id.Location)
 }
+
+func isHexadecimal(id string) bool { return id != "" && strings.Trim(id, "0123456789abcdef") == "" }
 
 // mayHaveNode reports whether GKE could have given one of this cluster's VMs that name.
 func (c *liveCluster) mayHaveNode(vm string) bool {

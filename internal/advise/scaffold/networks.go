@@ -16,6 +16,8 @@ type subnet struct {
 	// project's own network, and whole in a Shared VPC.
 	network, name string
 	shared        bool
+	// assumed is true if the project's subnets could not be listed.
+	assumed bool
 	// spareRanges are its secondary ranges that GKE reports as unused.
 	spareRanges []string
 }
@@ -81,7 +83,7 @@ func (p *project) networks(cloud facts.Cloud, region string) []network {
 	subnets := slices.DeleteFunc(p.subnets(cloud), func(s subnet) bool { return s.region != region })
 	if cloud.Subnets(p.Project).Failed() && len(subnets) == 0 {
 		// Nothing could be listed, and most projects have this one.
-		subnets = []subnet{{region: region, network: "default", name: "default"}}
+		subnets = []subnet{{region: region, network: "default", name: "default", assumed: true}}
 	}
 	var ways []network
 	for _, s := range subnets[:min(len(subnets), maxSubnetsTried)] {

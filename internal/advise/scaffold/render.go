@@ -115,7 +115,11 @@ func (w *writer) addresses() {
 		w.expression("subnetwork", "google_compute_subnetwork.nodes.id")
 		chosen.podRange = ownPodRange
 	} else {
-		w.comment("This subnet exists in "+w.place.region()+".", otherwise(w.network.because))
+		reason := "This subnet exists in " + w.place.region() + "."
+		if chosen.subnet.assumed {
+			reason = "The project's subnets could not be listed. Most projects have this one."
+		}
+		w.comment(reason, otherwise(w.network.because))
 		w.text("network", chosen.subnet.network)
 		w.text("subnetwork", chosen.subnet.name)
 	}

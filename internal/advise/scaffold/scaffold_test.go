@@ -201,3 +201,10 @@ func TestNewThenApplyNeedsNoAccount(t *testing.T) {
 	says(t, e.Must(dir, "slipway", "new", "--sim").Stdout, "slipway apply --sim")
 	says(t, e.Must(dir, "slipway", "apply", "--sim", "--auto-approve").Stdout, "Apply complete")
 }
+
+func TestASubnetThatWasNotSeenIsNotSaidToExist(t *testing.T) {
+	s := start(t, "", func(*sim.Project) {})
+	s.Cloud.Inject(sim.Refuse(403).If(func(r sim.Request) bool { return strings.Contains(strings.ToLower(r.Path), "subnetworks") }))
+	file, _ := s.design()
+	says(t, file, "subnets could not be listed")
+}
