@@ -2,7 +2,7 @@
 // check finds them beforehand and explain afterwards, under the same ids.
 //
 // To add a cause, declare it in the file of its topic. Then regenerate
-// docs/causes.md with: go test ./internal/cause -update
+// docs/reference/causes.md with: go test ./internal/cause -update
 package cause
 
 // ID names a cause in output and in --skip. Released ids never change.

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/causes.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/causes.md")
 
 func TestEntriesAreWholeAndDistinct(t *testing.T) {
 	form := regexp.MustCompile(`^[a-z]+(-[a-z]+)*$`)
@@ -66,7 +66,7 @@ func manual() string {
 }
 
 func TestManualIsCurrent(t *testing.T) {
-	const page = "../../docs/causes.md"
+	const page = "../../docs/reference/causes.md"
 	if *update {
 		if err := os.WriteFile(page, []byte(manual()), 0o600); err != nil {
 			t.Fatal(err)
@@ -77,6 +77,6 @@ func TestManualIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	if strings.ReplaceAll(string(have), "\r\n", "\n") != manual() {
-		t.Error("docs/causes.md is out of date: run go test ./internal/cause -update")
+		t.Error("docs/reference/causes.md is out of date: run go test ./internal/cause -update")
 	}
 }

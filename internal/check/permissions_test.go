@@ -32,7 +32,7 @@ func TestTheDocumentedRoleIsWhatTheReadsNeed(t *testing.T) {
 	needed := append(sources(t, "facts/*.go", `"((?:compute|container|resourcemanager|serviceusage|orgpolicy|iam|cloudkms|networkconnectivity)\.[a-zA-Z]+\.[a-zA-Z]+)"`),
 		"compute.instanceGroupManagers.get", "compute.instanceGroupManagers.list", "compute.zones.list", "container.clusters.get")
 	slices.Sort(needed)
-	documented := sources(t, filepath.Join(testenv.Root(), "docs", "permissions.md"), `(?m)^  - ([a-zA-Z.]+)$`)
+	documented := sources(t, filepath.Join(testenv.Root(), "docs", "reference", "permissions.md"), `(?m)^  - ([a-zA-Z.]+)$`)
 	if !slices.Equal(needed, documented) {
 		t.Errorf("the reads need\n%v\nand the role has\n%v", needed, documented)
 	}

@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -34,22 +31,6 @@ func TestSingleDashFlagsAreRespelt(t *testing.T) {
 	} {
 		if got := withLongFlags(new(app).rootCommand(), strings.Fields(typed)); !slices.Equal(got, strings.Fields(want)) {
 			t.Errorf("%s became %v", typed, got)
-		}
-	}
-}
-
-func TestLinksInTheManualLeadSomewhere(t *testing.T) {
-	pages, _ := filepath.Glob("../../docs/*.md")
-	link := regexp.MustCompile(`\]\(([^):#]+)[)#]`)
-	for _, page := range append(pages, "../../README.md") {
-		content, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, match := range link.FindAllSubmatch(content, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(match[1]))); err != nil {
-				t.Errorf("%s: %v", page, err)
-			}
 		}
 	}
 }

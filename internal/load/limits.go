@@ -11,7 +11,7 @@ import (
 )
 
 // The limits on the clusters and pools of one run, each far above real use.
-// docs/files.md lists them.
+// docs/reference/files.md lists them.
 const (
 	// maxClustersAndPools counts node_pool blocks too.
 	maxClustersAndPools = 20_000

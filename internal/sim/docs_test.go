@@ -7,7 +7,7 @@ import (
 )
 
 func TestTheManualListsEveryScenario(t *testing.T) {
-	const path, heading = "../../docs/simulator.md", "| Scenario | What happens |\n|---|---|\n"
+	const path, heading = "../../docs/reference/simulator.md", "| Scenario | What happens |\n|---|---|\n"
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -23,6 +23,6 @@ func TestTheManualListsEveryScenario(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if listed != table {
-		t.Error("docs/simulator.md is out of date: go test ./internal/sim -run Manual -update")
+		t.Error("docs/reference/simulator.md is out of date: go test ./internal/sim -run Manual -update")
 	}
 }

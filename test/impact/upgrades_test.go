@@ -49,7 +49,7 @@ func at(version string, f folder) folder {
 	return f
 }
 
-// The rows are those of the table in docs/impact.md. Each is staged on a cluster
+// The rows are those of the table in docs/reference/impact.md. Each is staged on a cluster
 // that goes from 1.32 to 1.33, and must be the only thing that check reports.
 var upgradeHazards = []struct {
 	row   string

@@ -11,7 +11,7 @@ import (
 	"slipway/internal/tf/model"
 )
 
-// The limits, each far above real use. docs/files.md lists them.
+// The limits, each far above real use. docs/reference/files.md lists them.
 const (
 	// maxTokens counts the tokens of all the files together.
 	maxTokens = 1_500_000

@@ -12,7 +12,7 @@ import (
 )
 
 // intended lists the settings that slipway means to differ in. Each is
-// explained in docs/arguments.md, and each must really occur.
+// explained in docs/reference/arguments.md, and each must really occur.
 var intended = []string{
 	`^[^/]+\.resourceLabels\.slipway-`,
 	`^[^/]+\.initialNodeCount$`,

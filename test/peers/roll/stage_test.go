@@ -2,7 +2,7 @@
 
 // Package roll holds rolls and drains to the real etcd, kube-apiserver,
 // kube-controller-manager and kube-scheduler. slipway signs in with only the
-// Kubernetes rights that docs/permissions.md lists.
+// Kubernetes rights that docs/reference/permissions.md lists.
 package roll
 
 import (
@@ -32,13 +32,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// documentedRole returns the ClusterRole of docs/permissions.md, bound to the limited user.
+// documentedRole returns the ClusterRole of docs/reference/permissions.md, bound to the limited user.
 func documentedRole(t testing.TB) string {
-	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "permissions.md"))
+	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "reference", "permissions.md"))
 	must(t, err)
 	role := regexp.MustCompile("(?s)```yaml\r?\n(apiVersion: rbac[^`]*)```").FindSubmatch(page)
 	if role == nil {
-		t.Fatal("docs/permissions.md has no ClusterRole")
+		t.Fatal("docs/reference/permissions.md has no ClusterRole")
 	}
 	return string(role[1]) + fmt.Sprintf(`
 ---

@@ -17,7 +17,7 @@ import (
 	"slipway/internal/testenv"
 )
 
-// row is a line of the table in docs/terraform.md.
+// row is a line of the table in docs/reference/terraform.md.
 type row struct{ fault, bare, slipway string }
 
 // trial runs the faults of some rows in one folder, each on a cluster or pool of
@@ -244,9 +244,9 @@ func TestThePublishedTableIsTheTestedOne(t *testing.T) {
 			table += "| " + r.fault + " | " + r.bare + " | " + r.slipway + " |\n"
 		}
 	}
-	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "terraform.md"))
+	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "reference", "terraform.md"))
 	if err != nil || !strings.Contains(string(page), "\n"+table+"\n") {
-		t.Errorf("docs/terraform.md lacks this table (%v):\n%s", err, table)
+		t.Errorf("docs/reference/terraform.md lacks this table (%v):\n%s", err, table)
 	}
 }
 
