@@ -101,7 +101,10 @@ func (j *job) applyIfFirstBuild(ctx context.Context, line *cmdline.Line, past *h
 		return line, nil
 	}
 	inspection := j.inspect(ctx, found, past)
-	if len(inspection.objections) > 0 || ctx.Err() != nil {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if len(inspection.objections) > 0 {
 		return line, nil
 	}
 	j.show(inspection, repairsFirst)

@@ -114,9 +114,10 @@ func (t *Tool) hidden(call hiddenCall) ([]byte, error) {
 	cmd := exec.Command(t.Program.Unwrapped().Path, slices.Concat(chdir, call.command, call.args)...)
 	// A script may record each call's output, which here holds secrets, in the file
 	// that GITHUB_OUTPUT names. Without the variable it would print it instead.
-	cmd.Env = append(environment, "GITHUB_OUTPUT="+os.DevNull, "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1")
+	environment = append(environment, "GITHUB_OUTPUT="+os.DevNull, "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1")
 	// These calls are brief, and mostly load providers' schemas. Collecting less garbage makes them briefer.
-	cmd.Env = append(cmd.Env, "GOGC="+cmp.Or(t.getenv("GOGC"), "200"))
+	environment = append(environment, "GOGC="+cmp.Or(t.getenv("GOGC"), "200"))
+	cmd.Env = environment
 	var stdout bytes.Buffer
 	errorText := new(tail)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(call.stdin), &stdout, errorText, outputGrace

@@ -205,7 +205,7 @@ variable "hidden" {
 		if strings.Contains(advice.Output(), stateSecret) {
 			t.Error("the secret is printed")
 		}
-		s.wantCode(0, s.paste(advice, "--adopt", unasked))
+		s.wantCode(0, s.paste(advice, "--adopt"))
 		if clusters := s.Cloud.Clusters(); len(clusters) != 1 || s.instances()[mainAddress].ID.Cluster != "prod" {
 			t.Errorf("there are %d clusters", len(clusters))
 		}

@@ -22,7 +22,6 @@ import (
 const (
 	mainAddress = "google_container_cluster.main"
 	destroy     = "destroy -auto-approve -no-color"
-	unasked     = "-auto-approve -no-color"
 	day         = 24 * time.Hour
 )
 
@@ -75,9 +74,9 @@ func TestAnOldClusterInErrorGoesOnlyByName(t *testing.T) {
 		advice := s.run(1, "--adopt "+apply, "Import it", "is not ready", "set deletion_protection = false")
 		s.wantKeptWhole()
 
-		s.untouched(func() { s.wantCode(1, s.paste(advice, "-replace", unasked)) })
+		s.untouched(func() { s.wantCode(1, s.paste(advice, "-replace")) })
 		s.write(cluster("main", removeDefault, unprotected))
-		s.wantCode(0, s.paste(advice, "-replace", unasked))
+		s.wantCode(0, s.paste(advice, "-replace"))
 		s.converged("main ERROR")
 	})
 }
@@ -106,7 +105,7 @@ func TestLastWeeksFailedCreateIsNoDeadEnd(t *testing.T) {
 				s.write(cluster("main", unprotected))
 				var advice testenv.Result
 				s.untouched(func() { advice = s.run(1, verb, "more than 24 hours old") })
-				s.wantCode(0, s.paste(advice, named, unasked))
+				s.wantCode(0, s.paste(advice, named))
 				s.wantDeleted("main ERROR")
 			})
 		})

@@ -74,16 +74,23 @@ func benchmarkFolder(b *testing.B, tool, config string) {
 		compare(b, s, apply, func() { s.Must(s.dir, tool, "destroy", "-auto-approve") })
 	})
 	b.Run("apply-unchanged", func(b *testing.B) { compare(b, built(b), apply, nil) })
-	// These two have no shortcut.
+	// The rest have no shortcut.
 	b.Run("apply-unchanged-new-checkout", func(b *testing.B) {
 		s := built(b)
 		compare(b, s, apply, func() { s.write(config) })
 	})
-	b.Run("apply-new-pool", func(b *testing.B) {
-		s := built(b)
-		compare(b, s, apply, func() {
-			s.Must(s.dir, tool, "destroy", "-auto-approve", "-target=google_container_node_pool.added")
-			s.write(config + pool("added", "main", `name = "added"`))
+	withPool := config + pool("added", "main", `name = "added"`)
+	// Without an edit, slipway wrongly expects no change, and so plans twice.
+	for name, edited := range map[string]bool{"apply-new-pool": true, "apply-new-pool-unedited": false} {
+		b.Run(name, func(b *testing.B) {
+			s := built(b)
+			s.write(withPool)
+			compare(b, s, apply, func() {
+				s.Must(s.dir, tool, "destroy", "-auto-approve", "-target=google_container_node_pool.added")
+				if edited {
+					s.write(withPool)
+				}
+			})
 		})
-	})
+	}
 }

@@ -61,8 +61,11 @@ func clearText(path string) []byte {
 func (s *stage) watchFiles(secrets ...string) {
 	var mu sync.Mutex
 	leaks := map[string]bool{}
-	search := func(path string, entry fs.DirEntry, _ error) error {
-		if entry == nil || !entry.Type().IsRegular() {
+	var search fs.WalkDirFunc = func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return fs.SkipDir // It has just been removed.
+		}
+		if !entry.Type().IsRegular() {
 			return nil
 		}
 		for _, secret := range secrets {

@@ -178,12 +178,12 @@ func (s *stage) shell(line string) testenv.Result {
 	return s.Spawn(cmd).Wait()
 }
 
-// paste runs the first command that a result advises and that has a word, with more words after it.
-func (s *stage) paste(advice testenv.Result, word, more string) testenv.Result {
+// paste runs the first command that a result advises and that has a word, and approves it in advance.
+func (s *stage) paste(advice testenv.Result, word string) testenv.Result {
 	s.t.Helper()
 	for _, command := range regexp.MustCompile(`(?m)^ +slipway (.*)$`).FindAllStringSubmatch(advice.Stderr, -1) {
 		if strings.Contains(command[1], word) {
-			result := s.shell(testenv.Binary(s.t) + " " + command[1] + " " + more)
+			result := s.shell(testenv.Binary(s.t) + " " + command[1] + " -auto-approve -no-color")
 			s.t.Log(result)
 			return result
 		}

@@ -64,18 +64,13 @@ const anyCode = -2
 // standard output, state and cloud. It returns the result under slipway.
 func (w *twins) same(code int, line string) testenv.Result {
 	w.t.Helper()
-	return w.compare(code, line, steady)
-}
-
-func (w *twins) compare(code int, line string, comparable func(stdout string) string) testenv.Result {
-	w.t.Helper()
 	var results [2]testenv.Result
 	var ends [2]string
 	var both sync.WaitGroup
 	for i, s := range []*stage{w.bare, w.wrapped} {
 		both.Go(func() {
 			results[i] = s.shell(line)
-			ends[i] = fmt.Sprintf("exit code %d\n%s\n%s\n%s", results[i].Code, comparable(results[i].Stdout), s.describeState(), s.describeCloud())
+			ends[i] = fmt.Sprintf("exit code %d\n%s\n%s\n%s", results[i].Code, steady(results[i].Stdout), s.describeState(), s.describeCloud())
 		})
 	}
 	both.Wait()
@@ -113,13 +108,6 @@ func steady(stdout string) string {
 		kept.WriteString(resets.ReplaceAllString(line, "\x1b[0m"))
 	}
 	return kept.String()
-}
-
-// unordered is steady for output whose lines come in no fixed order, or more than once.
-func unordered(stdout string) string {
-	lines := strings.Split(steady(stdout), "\n")
-	slices.Sort(lines)
-	return strings.Join(slices.Compact(lines), "\n")
 }
 
 // describeState returns the outputs and the declared attributes in every local state that is not encrypted.
