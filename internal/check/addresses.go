@@ -165,7 +165,7 @@ func (c *cluster) addDeclaredRanges(space *addressSpace) map[string]bool {
 			space.addExisting(cidr, holder{instance.Address, instance.Uncertain != ""})
 		}
 	}
-	for _, instance := range d.doomed(subnetType, globalAddressType) {
+	for _, instance := range d.deletedByPlan(subnetType, globalAddressType) {
 		names[instance.Body.Get("name").TextOrEmpty()] = true
 	}
 	return names
@@ -250,7 +250,7 @@ func (c *cluster) addRoutedRanges(space *addressSpace) {
 func (c *cluster) addPeeredRanges(space *addressSpace) {
 	v := c.network()
 	for _, peering := range v.live.Value.Peerings {
-		if peering.State != "ACTIVE" || c.local.Blind() {
+		if peering.State != "ACTIVE" || c.local.ReadsNothing() {
 			continue
 		}
 		routes := v.cloud.PeeringRoutes(v.project, v.name, peering.Name, c.region())
@@ -265,7 +265,7 @@ func (c *cluster) addPeeredRanges(space *addressSpace) {
 
 // peer returns the holder of a peered network's ranges. They are free again if the plan deletes the peering.
 func (c *cluster) peer(peering string) holder {
-	return holder{"the network peered by " + peering, len(c.pass.declared.doomed("google_compute_network_peering")) > 0}
+	return holder{"the network peered by " + peering, len(c.pass.declared.deletedByPlan("google_compute_network_peering")) > 0}
 }
 
 // addressBlocks is a set of well-known ranges.

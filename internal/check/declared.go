@@ -55,8 +55,10 @@ func indexDeclarations(stack *spec.Stack) *declarations {
 // pending returns the instances of some types that the run may create or change.
 func (d *declarations) pending(types ...string) []*model.Instance { return ofTypes(d.changing, types) }
 
-// doomed returns the instances of some types that a plan deletes.
-func (d *declarations) doomed(types ...string) []*model.Instance { return ofTypes(d.deleted, types) }
+// deletedByPlan returns the instances of some types that a plan deletes.
+func (d *declarations) deletedByPlan(types ...string) []*model.Instance {
+	return ofTypes(d.deleted, types)
+}
 
 func ofTypes(byType map[string][]*model.Instance, types []string) (instances []*model.Instance) {
 	for _, name := range types {
@@ -124,7 +126,7 @@ func (d *declarations) mayChangePolicy(constraint string) string {
 	types := []string{
 		"google_org_policy_policy", "google_project_organization_policy", "google_folder_organization_policy", "google_organization_policy",
 	}
-	for _, policy := range append(d.pending(types...), d.doomed(types...)...) {
+	for _, policy := range append(d.pending(types...), d.deletedByPlan(types...)...) {
 		name, known := cmp.Or(policy.Body.Get("constraint"), policy.Body.Get("name")).Text()
 		if !known || strings.HasSuffix(name, constraint) {
 			return policy.Address + " may change the policy"

@@ -91,7 +91,7 @@ func (d *declarations) grantsToCaller(roles ...string) []*model.Instance {
 
 // revoker returns the resource whose deletion takes a role in a project from a member, or nil.
 func (d *declarations) revoker(project, member, role string) *model.Instance {
-	for _, grant := range d.doomed(grantTypes...) {
+	for _, grant := range d.deletedByPlan(grantTypes...) {
 		sameRole := grant.Body.Get("role").TextOrEmpty() == role && grant.Body.Get("project").TextOrEmpty() == project
 		if sameRole && mayHold(membersOf(grant), member) {
 			return grant

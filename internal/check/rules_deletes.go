@@ -17,13 +17,13 @@ import (
 // This file holds the rules about the clusters that a Terraform plan deletes.
 
 func checkProtection(p *pass) {
-	doomed := p.declared.doomed(spec.ClusterType)
+	deleted := p.declared.deletedByPlan(spec.ClusterType)
 	for _, c := range p.clusters {
 		if !c.want.External && plannedTo(c.Instance, model.Replace) {
-			doomed = append(doomed, c.Instance)
+			deleted = append(deleted, c.Instance)
 		}
 	}
-	for _, instance := range doomed {
+	for _, instance := range deleted {
 		stored := instance.Planned.Before
 		protected, _ := stored.Get("deletion_protection").Bool()
 		if protected && stored.Get("deletion_policy").TextOrEmpty() != "ABANDON" {

@@ -100,7 +100,7 @@ func (r *egressRule) readTraffic(blocks *model.Value) (all []facts.Traffic) {
 func (c *cluster) egressRules() (rules []egressRule, mayBeOverruled bool) {
 	v, d := c.network(), c.pass.declared
 	superseded := map[string]bool{}
-	for _, instance := range d.doomed(firewallType) {
+	for _, instance := range d.deletedByPlan(firewallType) {
 		superseded[instance.Body.Get("name").TextOrEmpty()] = true
 	}
 	for _, instance := range c.pendingInNetwork(firewallType) {

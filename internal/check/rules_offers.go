@@ -30,7 +30,7 @@ func (p *pool) candidateZones() (zones []string, gkePicks bool) {
 // regionZones returns the zones of the cluster's region, or the usual ones if Google did not list them.
 func (c *cluster) regionZones() []string {
 	region := c.regionFact()
-	if len(region.Value.Zones) > 0 || region.Pending || c.local.Blind() {
+	if len(region.Value.Zones) > 0 || region.Pending || c.local.ReadsNothing() {
 		return region.Value.Zones
 	}
 	return facts.UsualZones(c.region())

@@ -194,7 +194,7 @@ func checkLocationPolicy(c *cluster) {
 		return
 	}
 	k := c.constraint("gcp.resourceLocations")
-	if c.local.Blind() {
+	if c.local.ReadsNothing() {
 		c.noteFailure(c.local.Policy(c.id.Project, k.name), k.cause)
 		return
 	}

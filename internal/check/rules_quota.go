@@ -156,7 +156,7 @@ func (p *pass) whyQuotaMayGrow() string {
 	if len(raisers) > 0 {
 		return raisers[0].Address + " may raise it in time."
 	}
-	holders := p.declared.doomed("google_compute_instance", "google_compute_instance_from_template", "google_compute_reservation",
+	holders := p.declared.deletedByPlan("google_compute_instance", "google_compute_instance_from_template", "google_compute_reservation",
 		"google_compute_instance_group_manager", "google_compute_region_instance_group_manager",
 		"google_compute_disk", "google_compute_address")
 	if len(holders) > 0 {
@@ -263,7 +263,8 @@ func checkFirewallQuota(p *pass) {
 			continue
 		}
 		// In a Shared VPC, GKE goes on without the rules that it cannot make.
-		mayFit := c.usesSharedVPC() || p.deletesSomething() || len(p.declared.doomed(firewallType)) > 0 || p.whyQuotaMayGrow() != ""
+		mayFit := c.usesSharedVPC() || p.deletesSomething() ||
+			len(p.declared.deletedByPlan(firewallType)) > 0 || p.whyQuotaMayGrow() != ""
 		c.report(errorIf(!mayFit), cause.QuotaOther, "",
 			fmt.Sprintf("This needs %d of the quota FIREWALLS in project %s, where %d of %d is free.\n%s x %d rules = %d",
 				needed, project, max(limit-used, 0), limit, text.Count(len(clusters), "cluster"), firewallsPerCluster, needed),

@@ -140,6 +140,8 @@ type rangeLedger struct {
 	demands map[sizedRange]demand
 }
 
+// checkAddressSpace holds each range to the nodes that the run adds and removes, in
+// order. A cluster that gains no node is left out.
 func checkAddressSpace(p *pass) {
 	ledger := rangeLedger{used: map[sizedRange]int64{}, demands: map[sizedRange]demand{}}
 	gainsNodes := map[*cluster]bool{}
@@ -192,7 +194,8 @@ func (c *cluster) rangesOfLiveNode(live *container.NodePool) map[sizedRange]int6
 	}
 	own := cmp.Or(live.NetworkConfig, &container.NodeNetworkConfig{})
 	pods, _ := c.network().subnet.namedRange(own.PodRange)
-	if own.PodIpv4CidrBlock == "" || own.PodIpv4CidrBlock == rangesOf(kept).pods {
+	sharesClusterRange := own.PodIpv4CidrBlock == "" || own.PodIpv4CidrBlock == rangesOf(kept).pods
+	if sharesClusterRange {
 		pods, _ = c.defaultPodRange()
 	}
 	ranges[pods] = podAddressesPerNode(kept, live)

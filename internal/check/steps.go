@@ -163,7 +163,7 @@ func (c *cluster) addImpliedPools() {
 // noteDoubts records why an error about the cluster or its pools may not come true.
 func (c *cluster) noteDoubts() {
 	// Offline, or with no project to look in, the question is what a first run would meet.
-	unread := c.live.Failed() && !c.cloud.Blind()
+	unread := c.live.Failed() && !c.cloud.ReadsNothing()
 	if unread && (!c.fromPlan() || c.Planned.Action == model.Replace) {
 		c.mayExist = "That does not matter if the cluster exists already, which is not known: " + c.live.Why + "."
 	}

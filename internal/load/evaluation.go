@@ -51,7 +51,7 @@ func (l *loader) evaluate() *evaluation {
 	e.diags = append(diags, e.diags...)
 	e.finish()
 	e.secrets, e.stack.Projects = result.Secrets, l.providers.projects(result.Providers)
-	l.undecided = len(result.Undecided) > 0
+	l.hasLateConditions = len(result.Undecided) > 0
 	if l.strict() {
 		for _, condition := range result.Undecided {
 			if condition.Kind != "postcondition" {

@@ -100,8 +100,8 @@ type loader struct {
 	overlookUnserved bool
 	// state is the state that is being adopted.
 	state state.Index
-	// undecided is true if a condition in the files can be decided only after the apply.
-	undecided bool
+	// hasLateConditions is true if a condition in the files can be decided only after the apply.
+	hasLateConditions bool
 }
 
 func newLoader(ctx context.Context, options Options) *loader {

@@ -42,8 +42,8 @@ func (s *Loaded) outputs(ctx context.Context, relist bool) ([]model.Output, hcl.
 	l.ctx = ctx
 	e := l.newEvaluation()
 	evaluate := l.root.EvalOutputs
-	if l.undecided {
-		evaluate = l.root.Eval
+	if l.hasLateConditions {
+		evaluate = l.root.Eval // Conditions that Load could not decide are checked now, wherever they are.
 	}
 	result, diags := evaluate(ctx, func(instance *model.Instance) *eval.Attributes {
 		if attributes := built[instance.Address]; attributes != nil {

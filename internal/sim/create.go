@@ -285,7 +285,9 @@ func fillPool(pool *container.NodePool, r *container.Cluster, offer *container.S
 	config := pool.Config
 	config.MachineType = cmp.Or(config.MachineType, "e2-medium")
 	config.ImageType = cmp.Or(config.ImageType, offer.DefaultImageType)
-	if len(config.OauthScopes) == 0 && (!needsMonitoringScope(pool) || r.MonitoringService != "none") {
+	// This stages an old fault: with monitoring off, such a pool gets no scope and never registers.
+	getsNoScopes := needsMonitoringScope(pool) && r.MonitoringService == "none"
+	if len(config.OauthScopes) == 0 && !getsNoScopes {
 		config.OauthScopes = defaultScopes()
 	}
 	if orZero(r.WorkloadIdentityConfig).WorkloadPool != "" && orZero(config.WorkloadMetadataConfig).Mode == "" {

@@ -140,15 +140,15 @@ func (s *Set) As(access *spec.Access) Cloud {
 // Without returns a Cloud where every fact is unknown for the given reason.
 func (c Cloud) Without(why string) Cloud { return Cloud{whyBlind: cmp.Or(c.whyBlind, why)} }
 
-// Blind reports whether nothing is read.
-func (c Cloud) Blind() bool { return c.whyBlind != "" }
+// ReadsNothing reports whether every read is skipped, and its fact left unknown.
+func (c Cloud) ReadsNothing() bool { return c.whyBlind != "" }
 
 // reader makes the requests for one fact.
 type reader[T any] func(context.Context, *gcp.Client) Fact[T]
 
 // ask returns the answer to a question, and starts read if nobody has asked yet.
 func ask[T any](c Cloud, question string, read reader[T]) Fact[T] {
-	if c.Blind() {
+	if c.ReadsNothing() {
 		return Fact[T]{Why: c.whyBlind}
 	}
 	set, k := c.set, key{c.access, question}

@@ -186,7 +186,7 @@ func (c *Cluster) poolsReachedBy(disruptions []spec.Disruption) []*Pool {
 		}
 		recreated := slices.ContainsFunc(disruptions, func(d spec.Disruption) bool { return c.recreates(d, pool.Live) })
 		if recreated {
-			pool.recreate(pool.Live.UpgradeSettings, true, 1)
+			pool.recreateOnceBySurge(pool.Live.UpgradeSettings)
 		}
 		if moves || recreated {
 			reached = append(reached, pool)

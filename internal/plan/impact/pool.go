@@ -146,6 +146,11 @@ func (p *Pool) grows() bool {
 // maxNodesAtOnce is the most nodes that GKE upgrades together.
 const maxNodesAtOnce = 100
 
+// recreateOnceBySurge is how a change to the cluster replaces a pool's nodes, whatever the pool's strategy.
+func (p *Pool) recreateOnceBySurge(settings *container.UpgradeSettings) {
+	p.recreate(settings, true, 1)
+}
+
 // recreate works out how GKE replaces every node, passes times over. With
 // bySurge it does so by surge upgrade even in a blue-green pool.
 func (p *Pool) recreate(settings *container.UpgradeSettings, bySurge bool, passes int64) {

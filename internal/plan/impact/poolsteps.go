@@ -88,8 +88,8 @@ func (e *Entry) nameAsWritten(kind spec.PoolKind) {
 	}
 }
 
-// record makes pools the last word on what happens to their nodes. If the
-// cluster's own change recreates those too, that still holds.
+// record adds pools to c.Pools, each in place of what the cluster's own change made
+// of the same live pool. If that change recreates nodes that the pool keeps, it still does.
 func (c *Cluster) record(pools ...*Pool) {
 	for _, pool := range pools {
 		if pool.Live == nil || c.pool(pool.Live.Name) == nil {
@@ -98,8 +98,9 @@ func (c *Cluster) record(pools ...*Pool) {
 		}
 		byCluster := c.pool(pool.Live.Name)
 		merged := *pool
-		if merged.After != nil && merged.Method <= Shrunk && byCluster.isUpgraded() {
-			merged.recreate(merged.After.UpgradeSettings, true, 1)
+		keepsSomeNodes := merged.After != nil && merged.Method <= Shrunk
+		if keepsSomeNodes && byCluster.isUpgraded() {
+			merged.recreateOnceBySurge(merged.After.UpgradeSettings)
 		}
 		c.Pools[slices.Index(c.Pools, byCluster)] = &merged
 	}
@@ -115,8 +116,8 @@ func (c *Cluster) readPoolOfNewCluster(entry *Entry, create *plan.Step) {
 	}
 }
 
-// presentName returns the name that a declared pool has now. One that is
-// generated is not that of the pool which the plan creates.
+// presentName returns the name that a declared pool has now, or "". A pool with a
+// generated name gets a new one when it is replaced, so its present one is looked up.
 func (c *Cluster) presentName(want *spec.Pool) string {
 	if !want.Generated {
 		return want.API.Name
@@ -229,7 +230,7 @@ func withUnknownMachine(pool *container.NodePool, want *spec.Pool) *container.No
 // if it has to keep up with a control plane that moves by several minor versions.
 func (c *Cluster) readUpdates(entry *Entry, planned *plan.Pool, updates steps) {
 	var changes []spec.Change
-	var passes int64
+	var passes int64 // How many times the nodes are recreated.
 	for _, step := range updates {
 		changes = append(changes, step.Changes...)
 		if slices.ContainsFunc(disruptionsOf(step.Changes), mayRecreate) {
@@ -253,7 +254,8 @@ func (c *Cluster) readUpdates(entry *Entry, planned *plan.Pool, updates steps) {
 		pool.Method, pool.Going, pool.Remaining = Shrunk, unknown, unknown
 	}
 	if passes > 0 {
-		pool.recreate(c.upgradeSettings(pool), !slices.Contains(disruptionsOf(changes), spec.Recreates), passes)
+		followsStrategy := slices.Contains(disruptionsOf(changes), spec.Recreates)
+		pool.recreate(c.upgradeSettings(pool), !followsStrategy, passes)
 	}
 	entry.Pools = []*Pool{pool}
 	entry.explain(changes, passes > 0)
