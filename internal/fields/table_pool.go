@@ -10,7 +10,7 @@ func separatePoolArguments() option {
 }
 
 // poolArguments are those of a pool, whether it is a resource or a node_pool
-// block. Updates are sent in their order, and the size comes last.
+// block. Updates are sent in this order, except that a change of size comes last.
 func poolArguments() option {
 	limits := []string{"min_node_count", "max_node_count", "total_min_node_count", "total_max_node_count"}
 	return group{

@@ -112,6 +112,7 @@ func (b Bindings) eachMissingFrom(other Bindings, fn func(role, member string)) 
 	}
 }
 
+// getAncestorPolicy gives all that a project inherits to its nearest folder or organisation.
 func (c *Cloud) getAncestorPolicy(call *call) (any, error) {
 	for _, p := range c.world.allProjects() {
 		if ancestry := p.ancestry(); len(ancestry) > 1 && ancestry[1].Id == call.vars["ancestor"] {

@@ -37,6 +37,7 @@ func (p *project) quota(scope, metric string) Quota {
 		q.Limit = defaultLimit(metric)
 	}
 	q.Usage += p.usage[scope+"/"+metric]
+	// Spot VMs count against PREEMPTIBLE_CPUS if the project has any, and otherwise against the ordinary quota.
 	spot := p.usage[scope+"/"+spotPrefix+metric]
 	switch {
 	case metric == "PREEMPTIBLE_CPUS" && q.Limit == 0:

@@ -75,10 +75,13 @@ func parseJSON(source []byte, filename string) piece {
 	return p
 }
 
+// jsonObject returns the members of e, or nil if it is not an object. Every
+// expression from HCL's JSON parser has this method, and jsonArray's.
 func jsonObject(e hcl.Expression) []hcl.KeyValuePair {
 	return e.(interface{ ExprMap() []hcl.KeyValuePair }).ExprMap()
 }
 
+// jsonArray returns the elements of e, or nil if it is not an array.
 func jsonArray(e hcl.Expression) []hcl.Expression {
 	return e.(interface{ ExprList() []hcl.Expression }).ExprList()
 }
@@ -151,8 +154,10 @@ func nestedLabels(kind, name string) (int, bool) {
 // body translates an object into the body of a block of some kind.
 func (f *jsonFile) body(object hcl.Expression, kind string) *hclsyntax.Body {
 	body := &hclsyntax.Body{Attributes: hclsyntax.Attributes{}, SrcRange: object.Range()}
+	// Terraform allows dynamic blocks in just those bodies whose schema is a provider's.
 	_, providerDefined := nestedLabels(kind, "dynamic")
-	style := valueStyle{literal: slices.Contains([]string{"variable", "values", "terraform", "backend"}, kind), mayBeBlocks: providerDefined}
+	takesOnlyLiterals := slices.Contains([]string{"variable", "values", "terraform", "backend"}, kind)
+	style := valueStyle{literal: takesOnlyLiterals, mayBeBlocks: providerDefined}
 	for _, member := range f.properties(object) {
 		if labels, ok := nestedLabels(kind, member.name); ok {
 			body.Blocks = append(body.Blocks, f.blocks(member.name, member, labels, nil, member.name)...)

@@ -25,7 +25,7 @@ func (ev *evaluation) run(o *once, compute func()) bool {
 	if o.started {
 		if !o.done && o.cycle == cty.NilVal {
 			o.cycle = ev.fail(cycleError(ev.waiting[slices.Index(ev.waiting, o):]))
-			expose(o.cycle, o.at)
+			expose(o.cycle, o.at) // This marks the error as one that matters, wherever the value goes.
 		}
 		return o.done
 	}

@@ -10,6 +10,8 @@ import (
 
 func isSet(v cty.Value) bool { return v.Type().IsSetType() }
 
+// productSize returns the size of setproduct's result: each tuple and its elements.
+// If any argument is a set the result is one too, and has a lower limit.
 func productSize(args []cty.Value) float64 {
 	elements := 1.0
 	for _, arg := range args {
@@ -21,9 +23,10 @@ func productSize(args []cty.Value) float64 {
 	return elements * float64(1+len(args))
 }
 
-// Factors returns arguments of which setproduct makes a list in the order of
-// the set that it would make of args. They serve a caller that only goes
-// through the product. It returns args itself if there is nothing to gain.
+// Factors turns the arguments of setproduct into sorted lists without repeats.
+// setproduct then returns a list, which is much cheaper to build than a set, with
+// the set's elements in the set's order. That suits a caller that only loops over
+// it. Factors returns args itself if none is a set, or if they cannot be turned.
 func Factors(args []cty.Value) []cty.Value {
 	if !slices.ContainsFunc(args, isSet) {
 		return args
