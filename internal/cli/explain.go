@@ -53,9 +53,10 @@ If the log says that a network is still in use, explain lists what uses it.`,
 			return a.explainLog(cmd.Context(), args[0], flags)
 		},
 	}
-	cmd.Flags().StringVar(&flags.target.Cluster, "cluster", "", "explain this cluster from the live project")
-	cmd.Flags().StringVar(&flags.target.Project, "project", "", "the cluster's project (default: GOOGLE_PROJECT, else gcloud's core/project)")
-	cmd.Flags().StringVar(&flags.target.Location, "location", "", "the cluster's region or zone (default: wherever it is found)")
+	cmd.Flags().StringVar(&flags.target.Cluster, "cluster", "", "explain the cluster with this `NAME` from the live project")
+	cmd.Flags().StringVar(&flags.target.Project, "project", "",
+		"the `ID` of the cluster's project (default: GOOGLE_PROJECT, else gcloud's core/project)")
+	cmd.Flags().StringVar(&flags.target.Location, "location", "", "the cluster's `REGION` or zone (default: wherever it is found)")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print the causes as JSON")
 	cmd.Flags().BoolVar(&flags.offline, "offline", false, "read only the log, and nothing from Google")
 	flags.cloud.register(cmd)

@@ -42,7 +42,7 @@ func (a *app) export(ctx context.Context, dir string, flags handoverFlags) error
 			return err
 		}
 	}
-	ui.Exported(a.Out, a.style(a.Out), dir, terraformVariables(dir, flags.vars))
+	ui.Exported(a.Out, a.style(a.Out), dir, terraformVariables(dir, flags.vars), flags.simulated())
 	return nil
 }
 

@@ -61,7 +61,7 @@ func manual(root *cobra.Command) string {
 	}
 	page.WriteString("\n## Flags\n\n| Flag | Meaning | Commands |\n|---|---|---|\n")
 	for _, cells := range slices.Sorted(maps.Keys(commandsWith)) {
-		fmt.Fprintf(&page, "| %s | %s |\n", cells, joinCommands(commandsWith[cells]))
+		fmt.Fprintf(&page, "| %s | %s |\n", cells, joinCommands(root, commandsWith[cells]))
 	}
 	return page.String()
 }
@@ -80,20 +80,19 @@ func visibleCommands(parent *cobra.Command) []*cobra.Command {
 	return commands
 }
 
-// joinCommands names a parent once: "controller create/delete".
-func joinCommands(names []string) string {
-	var joined strings.Builder
-	previous := ""
-	for _, name := range names {
-		parent, child, _ := strings.Cut(name, " ")
-		if parent == previous {
-			joined.WriteString("/" + child)
-		} else {
-			joined.WriteString(", " + name)
+// joinCommands names only the parent if all its subcommands are among names.
+func joinCommands(root *cobra.Command, names []string) string {
+	joined := strings.Join(names, ", ")
+	for _, parent := range root.Commands() {
+		var children []string
+		for _, child := range visibleCommands(parent) {
+			children = append(children, parent.Name()+" "+child.Name())
 		}
-		previous = parent
+		if len(children) > 0 {
+			joined = strings.Replace(joined, strings.Join(children, ", "), parent.Name(), 1)
+		}
 	}
-	return strings.TrimPrefix(joined.String(), ", ")
+	return joined
 }
 
 func flagCells(f *pflag.Flag) string {

@@ -23,10 +23,10 @@ type placeFlags struct {
 
 func (f *placeFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.project, "project", "", "the project of a cluster given by name")
-	flags.StringVar(&f.location, "location", "", "the region or zone of a cluster given by name (default: wherever it is found)")
+	flags.StringVar(&f.project, "project", "", "the project `ID` of a cluster given by name")
+	flags.StringVar(&f.location, "location", "", "the `REGION` or zone of a cluster given by name (default: wherever it is found)")
 	for _, alias := range []string{"region", "zone"} {
-		flags.StringVar(&f.location, alias, "", "the same as --location")
+		flags.StringVar(&f.location, alias, "", "the same as --location `REGION`")
 	}
 	cmd.MarkFlagsMutuallyExclusive("location", "region", "zone")
 }

@@ -46,10 +46,10 @@ ends with it, unless --keep has it serve the world that --sim keeps.`,
 		},
 	}
 	f := cmd.Flags()
-	f.StringVar(&flags.options.Scenario, "scenario", "", "misbehave as this scenario does; several may be joined by commas")
+	f.StringVar(&flags.options.Scenario, "scenario", "", "misbehave as this `SCENARIO` does; several may be joined by commas")
 	f.Float64Var(&flags.options.Speed, "speed", simSpeed, "modelled seconds in each real one")
 	f.DurationVar(&flags.options.Latency, "latency", 0, "real delay before each reply, such as 50ms")
-	f.StringVar(&flags.listen, "listen", "127.0.0.1:0", "loopback address to serve at; port 0 picks a free one")
+	f.StringVar(&flags.listen, "listen", "127.0.0.1:0", "the loopback `ADDRESS` to serve at; port 0 picks a free one")
 	f.BoolVar(&flags.keep, "keep", false, "serve the world of --sim, which lasts between commands")
 	f.BoolVar(&flags.verbose, "verbose", false, "print each request")
 	f.BoolVar(&flags.list, "list", false, "list the scenarios and exit")

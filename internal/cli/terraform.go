@@ -59,10 +59,10 @@ func (a *app) terraformCommand(tool, product string) *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&own.options.Adopt, "adopt", false, "import and untaint what the journal cannot prove this state created")
 	flags.BoolVar(&own.options.Roll, "roll", false, "move the pods off each pool before it is replaced or deleted, using a temporary pool")
-	flags.StringVar(&own.options.Journal, "journal", "", "keep the journal in this directory or gs://BUCKET/PREFIX")
-	flags.StringSliceVar(&own.skip, "skip", nil, "do not check for this cause")
+	flags.StringVar(&own.options.Journal, "journal", "", "keep the journal in this `PLACE`: a directory, or gs://BUCKET/PREFIX")
+	flags.StringSliceVar(&own.skip, "skip", nil, "do not check for `CAUSE`; repeat it, or separate ids with commas")
 	flags.DurationVar(&own.options.Timeout, "timeout", 0, "limit each of slipway's own waits, and exit with 3 when it passes")
-	flags.StringVar(&own.wait, "wait", "", "how far to verify: vms, nodes or workloads (default: nodes, if the endpoint answers)")
+	flags.StringVar(&own.wait, "wait", "", "verify as far as `DEPTH`: vms, nodes or workloads (default: nodes, if the endpoint answers)")
 	own.cloud.register(cmd)
 	return cmd
 }

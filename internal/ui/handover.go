@@ -122,10 +122,14 @@ func Export(w io.Writer, style Style, e *handover.Export) {
 }
 
 // Exported says how to finish an export in dir. variables are Terraform's flags
-// for the variables that were given.
-func Exported(w io.Writer, style Style, dir string, variables []string) {
+// for the variables that were given. Only slipway can lead Terraform to a simulated cluster.
+func Exported(w io.Writer, style Style, dir string, variables []string, simulated bool) {
+	apply := terraformCommand(dir, append([]string{"apply"}, variables...)...)
+	if simulated {
+		apply = "slipway terraform --sim" + strings.TrimPrefix(apply, "terraform")
+	}
 	fmt.Fprintf(w, "\n%s Commit the files, then have Terraform import (with OpenTofu, type tofu):\n  %s\n  %s\n", style.Green("Exported."),
-		style.Cyan(terraformCommand(dir, "init")), style.Cyan(terraformCommand(dir, append([]string{"apply"}, variables...)...)))
+		style.Cyan(terraformCommand(dir, "init")), style.Cyan(apply))
 }
 
 func terraformCommand(dir string, args ...string) string {
