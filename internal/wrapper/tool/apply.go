@@ -12,7 +12,7 @@ import (
 // onCreate, if not nil, is told each address that Terraform starts to create.
 func (t *Tool) AsTyped(onCreate func(address string)) error {
 	t.Discard()
-	return t.visible(t.Line.Args, t.Environ, announcing(t.Out, onCreate))
+	return t.visible(t.Line.Args, t.Environ, t.Out, onCreate)
 }
 
 // Apply carries out a plan that line stands for. onCreate is as for AsTyped.
@@ -33,7 +33,7 @@ func (t *Tool) Apply(line *cmdline.Line, plan *Plan, onCreate func(address strin
 	}
 	stdout, flush := t.applyOutput(line)
 	defer flush()
-	return t.visible(append(args, plan.Path), environment, announcing(stdout, onCreate))
+	return t.visible(append(args, plan.Path), environment, stdout, onCreate)
 }
 
 // environmentSuitsApply reports whether the apply of a saved plan can run with
@@ -57,7 +57,7 @@ func (t *Tool) ApplyIfIdle() (done bool, err error) {
 	args := slices.Concat(t.Line.Chdir(), []string{"apply"}, t.Line.TypedFlags(), []string{"-auto-approve=false", "-input=false"})
 	var stdout, stderr bytes.Buffer
 	quiet := Tool{Program: t.Program, Line: t.Line, Supervisor: t.Supervisor, Err: &stderr}
-	err = quiet.visible(args, t.Environ, &stdout)
+	err = quiet.visible(args, t.Environ, &stdout, nil)
 	if failure := AsFailure(err); failure != nil && !failure.Locked() && !failure.Halted() {
 		return false, nil
 	}

@@ -36,15 +36,6 @@ func (t *tail) Write(p []byte) (int, error) {
 
 func (t *tail) String() string { return string(t.text) }
 
-// lossy drops what cannot be written. A pipe that slipway stopped reading would
-// kill Terraform before it has saved its state.
-type lossy struct{ io.Writer }
-
-func (l lossy) Write(p []byte) (int, error) {
-	_, _ = l.Writer.Write(p)
-	return len(p), nil
-}
-
 // lineWriter calls each with every whole line that is written to it.
 type lineWriter struct {
 	each    func(line []byte)
@@ -71,7 +62,7 @@ func (w *lineWriter) flush() {
 // editing returns a writer that prints what edit makes of each line, and a
 // function that does so for an unfinished last line.
 func (t *Tool) editing(edit func(line []byte) []byte) (io.Writer, func()) {
-	w := &lineWriter{each: func(line []byte) { _, _ = lossy{t.Out}.Write(edit(line)) }}
+	w := &lineWriter{each: func(line []byte) { _, _ = t.Out.Write(edit(line)) }}
 	return w, w.flush
 }
 
@@ -93,20 +84,25 @@ func messageOf(line []byte) message {
 	return m
 }
 
-// announcing returns a writer that passes everything on to out, and tells
-// onCreate of each create that Terraform says it has started.
-func announcing(out io.Writer, onCreate func(address string)) io.Writer {
-	if onCreate == nil {
-		return out
-	}
-	return io.MultiWriter(&lineWriter{each: func(line []byte) {
+// keepingDiagnostics returns a writer that copies the diagnostics in -json output to kept.
+func keepingDiagnostics(kept *tail) io.Writer {
+	return &lineWriter{each: func(line []byte) {
+		if messageOf(line).Type == "diagnostic" {
+			_, _ = kept.Write(line)
+		}
+	}}
+}
+
+// announcing returns a writer that tells onCreate of each create that Terraform says it has started.
+func announcing(onCreate func(address string)) io.Writer {
+	return &lineWriter{each: func(line []byte) {
 		if m := messageOf(line); m.Type == "apply_start" && m.Hook.Action != "delete" {
 			onCreate(m.Hook.Resource.Addr)
 		}
 		if address, starts := strings.CutSuffix(strings.TrimSpace(ansi.Strip(string(line))), ": Creating..."); starts {
 			onCreate(address)
 		}
-	}}, lossy{out})
+	}}
 }
 
 // planOutput returns where a plan that the user sees is to write. Under -json,

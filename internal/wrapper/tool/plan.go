@@ -95,7 +95,7 @@ func (t *Tool) planInSight(line *cmdline.Line) (*Plan, error) {
 		environment = append(environment, "TF_IN_AUTOMATION=1")
 	}
 	stdout, flush := t.planOutput(line)
-	err := t.visible(args, environment, stdout)
+	err := t.visible(args, environment, stdout, nil)
 	flush()
 	if failure := AsFailure(err); failure != nil && failure.Code == ChangesPending {
 		return plan, nil

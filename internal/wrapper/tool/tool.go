@@ -73,19 +73,26 @@ func (t *Tool) getenv(name string) string { return environ.Get(t.Environ, name) 
 const outputGrace = time.Second
 
 // visible runs a command that the user sees. stdout is t.Out, or leads to it.
-// The error is a *Failure if the exit code is not 0.
-func (t *Tool) visible(args, environment []string, stdout io.Writer) error {
-	errorText := new(tail)
+// onCreate is as for AsTyped. The error is a *Failure if the exit code is not 0.
+func (t *Tool) visible(args, environment []string, stdout io.Writer, onCreate func(address string)) error {
+	errorText, stderr := new(tail), newBacklog(t.Err)
+	defer stderr.drain()
 	cmd := exec.Command(t.Program.Path, args...)
 	cmd.Env, cmd.WaitDelay = environment, outputGrace
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = t.In, stdout, io.MultiWriter(errorText, lossy{t.Err})
-	diagnostics := &lineWriter{each: func(line []byte) {
-		if messageOf(line).Type == "diagnostic" {
-			_, _ = errorText.Write(line)
-		}
-	}}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = t.In, stdout, io.MultiWriter(errorText, stderr)
+
+	var listeners []io.Writer
 	if t.Line.JSON() {
-		cmd.Stdout = io.MultiWriter(diagnostics, lossy{stdout})
+		listeners = append(listeners, keepingDiagnostics(errorText))
+	}
+	if onCreate != nil {
+		listeners = append(listeners, announcing(onCreate))
+	}
+	// Terraform writes straight to a file or terminal that slipway need not listen to.
+	if _, isFile := stdout.(*os.File); !isFile || len(listeners) > 0 {
+		passedOn := newBacklog(stdout)
+		defer passedOn.drain()
+		cmd.Stdout = io.MultiWriter(append(listeners, passedOn)...)
 	}
 	code, err := t.Supervisor.Run(cmd)
 	if err != nil || code == 0 {
