@@ -75,7 +75,8 @@ func (f *Failure) LockID() string {
 
 // Stale reports whether a saved plan was refused because another run has written the state since.
 func (f *Failure) Stale() bool {
-	return f.Says("Saved plan is stale", "Saved plan does not match the given state")
+	// A provisioner's error quotes its command's output, which may be another Terraform's.
+	return f.Says("Saved plan is stale", "Saved plan does not match the given state") && !f.Says("provisioner error")
 }
 
 // firstSignalCode is the exit code by which a shell reports signal 1.
