@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/spec"
 )
 
@@ -49,16 +50,14 @@ func (d *Dir) EncryptionText() string {
 	text := d.getenv("TF_ENCRYPTION")
 	for _, path := range sourceFiles(d.Path) {
 		content, _ := os.ReadFile(path)
-		start := bytes.Index(content, []byte("key_provider"))
-		if start < 0 {
-			continue
-		}
-		// A brace in the first column ends the terraform block.
-		block, _, _ := strings.Cut(string(content[start:]), "\n}")
-		text += block
+		text += string(bytes.Join(encryptionPattern().FindAll(content, -1), nil))
 	}
 	return text
 }
+
+// encryptionPattern matches from a key provider, or from an external method, which
+// needs none, to the brace in the first column that ends the terraform block.
+var encryptionPattern = lazy.Regexp(`(?s)(?:key_provider|encrypt_command).*?(?:\n\}|\z)`)
 
 // Encrypted reports whether the user keeps the state encrypted, with OpenTofu's
 // own encryption or with a key of the backend's.

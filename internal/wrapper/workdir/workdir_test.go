@@ -92,11 +92,24 @@ func TestEncryption(t *testing.T) {
 		"none":                 {folder(t, backend("gcs", `{"encryption_key":null}`), nil), false, false},
 		"the state":            {folder(t, map[string]string{"main.tf": state + "  }\n}\nplan {}"}, nil), true, true},
 		"and the plan":         {folder(t, map[string]string{"main.tf": state + "    plan {}\n  }\n}"}, nil), true, false},
+		"an external method":   {folder(t, map[string]string{"main.tf": `method "external" "m" { encrypt_command = ["e"] }`}, nil), true, true},
 		"from the environment": {folder(t, nil, map[string]string{"TF_ENCRYPTION": `{"state":{},"plan":{}}`}), true, false},
 		"the backend's key":    {folder(t, backend("gcs", `{"encryption_key":null}`), map[string]string{"GOOGLE_ENCRYPTION_KEY": "k"}), true, true},
 	} {
 		if c.dir.Encrypted() != c.encrypted || c.dir.EncryptsStateOnly() != c.stateOnly {
 			t.Errorf("%s: encrypted %v, the state only %v", name, c.dir.Encrypted(), c.dir.EncryptsStateOnly())
+		}
+	}
+}
+
+func TestEveryKeyIsInTheEncryptionText(t *testing.T) {
+	const provider = "key_provider \"pbkdf2\" \"k\" {\npassphrase = var.key\n}\n"
+	for name, before := range map[string]string{
+		"after a comment":      "# For the key_provider below.\nvariable \"key\" {\n}\n",
+		"after an earlier one": strings.Replace(provider, "var.key", "var.old", 1),
+	} {
+		if text := folder(t, map[string]string{"main.tf": before + provider}, nil).EncryptionText(); !strings.Contains(text, "var.key") {
+			t.Errorf("%s: got %q", name, text)
 		}
 	}
 }
