@@ -133,3 +133,10 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestACopiedPipeLeavesBothWordsOfStateRm(t *testing.T) {
+	line := Parse(strings.Fields("state rm -var-file=pipe a.b"), func(string) string { return "" })
+	if got := line.Reading("pipe", "copy").Args; !slices.Equal(got, strings.Fields("state rm -var-file=copy a.b")) {
+		t.Errorf("got %q", got)
+	}
+}

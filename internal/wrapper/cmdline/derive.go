@@ -1,6 +1,9 @@
 package cmdline
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 func (l *Line) clone() *Line {
 	copied := *l
@@ -48,7 +51,7 @@ func (l *Line) Reading(path, copyPath string) *Line {
 			redirected.flags[i] = newFlag(f.name, copyPath)
 		}
 	}
-	redirected.Args = slices.Concat(l.Chdir(), []string{l.Subcommand}, redirected.TypedFlags(), l.Operands)
+	redirected.Args = slices.Concat(l.Chdir(), strings.Fields(l.Subcommand), redirected.TypedFlags(), l.Operands)
 	return redirected
 }
 
