@@ -44,8 +44,10 @@ func errorIf(sure bool) Severity {
 // report adds a finding on the line of an argument.
 func (s *subject) report(severity Severity, id cause.ID, argument, message, fix string) {
 	value := s.arg(argument)
+	// A project is part of every resource's name, so hiding it here would hide nothing.
+	isSecret := value != nil && value.Sensitive && argument != "project"
 	switch {
-	case value != nil && value.Sensitive && argument != "project":
+	case isSecret:
 		// Even a suggestion made from the value would give it away.
 		entry, _ := cause.Lookup(id)
 		message, fix = entry.Happens+" The value of "+s.nameOf(argument)+" is sensitive, so no more is shown.", entry.Fix

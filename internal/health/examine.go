@@ -1,15 +1,14 @@
 package health
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/base/clock"
+	"slipway/internal/base/lazy"
 	"slipway/internal/gcp"
 	"slipway/internal/owner"
 )
@@ -227,7 +226,7 @@ func sameError(ofOperation, ofResource string) bool {
 }
 
 // errorSource matches short labels such as "Google Compute Engine: " or "us-east1-b: Deploy error: ".
-var errorSource = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([^\s:]+( [^\s:]+){0,2}: )+`) })
+var errorSource = lazy.Regexp(`^([^\s:]+( [^\s:]+){0,2}: )+`)
 
 // gist returns an error's first line, without its source and its full stop.
 func gist(message string) string {

@@ -39,6 +39,7 @@ func expected(name, value string) (cty.Value, error) {
 	return cty.StringVal(value), nil
 }
 
+// clientConfig returns one attribute of the data source google_client_config.
 func (q *query) clientConfig(name string) (cty.Value, error) {
 	p := q.provider
 	switch name {
@@ -54,7 +55,7 @@ func (q *query) clientConfig(name string) (cty.Value, error) {
 	}
 	s := map[string]setting{"project": p.project, "region": p.region, "zone": p.zone}[name]
 	if name == "project" && !s.given() && !q.strict() {
-		s.why = "no project is set"
+		s.why = "no project is set" // A check makes it unknown and not empty, since the real run may have one.
 	}
 	return known(q.argument(name, s))
 }
@@ -79,6 +80,7 @@ func (q *query) accessToken() (cty.Value, error) {
 	return value.Mark(model.Sensitive), err
 }
 
+// zones returns one attribute of the data source google_compute_zones.
 func (q *query) zones(name string) (cty.Value, error) {
 	project, noProject := q.required("project", q.provider.project)
 	region, noRegion := q.required("region", q.provider.region.or(setting{value: spec.Region(q.provider.zone.value)}))
@@ -111,7 +113,9 @@ func (q *query) zones(name string) (cty.Value, error) {
 	var names []string
 	for _, zone := range zones {
 		name := cmp.Or(zone.Name, path.Base(zone.SelfLink))
-		if path.Base(cmp.Or(zone.Region, spec.Region(name))) == region && (status == "" || cmp.Or(zone.Status, "UP") == status) {
+		inRegion := path.Base(cmp.Or(zone.Region, spec.Region(name))) == region
+		hasStatus := status == "" || cmp.Or(zone.Status, "UP") == status
+		if inRegion && hasStatus {
 			names = append(names, name)
 		}
 	}
@@ -122,6 +126,7 @@ func (q *query) zones(name string) (cty.Value, error) {
 	return model.StringList(names), nil
 }
 
+// project returns one attribute of the data source google_project.
 func (q *query) project(name string) (cty.Value, error) {
 	id, err := q.required("project_id", q.provider.project)
 	id = strings.TrimPrefix(id, "projects/")
@@ -174,6 +179,7 @@ func (q *query) billingAccount(project string) (string, error) {
 	})
 }
 
+// serviceAccount returns one attribute of the data source google_service_account.
 func (q *query) serviceAccount(name string) (cty.Value, error) {
 	id, err := q.required("account_id", setting{})
 	if err == nil && !strings.Contains(id, "@") && !strings.HasPrefix(id, "projects/") {

@@ -3,13 +3,12 @@ package plan
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/lazy"
 	"slipway/internal/owner"
 	"slipway/internal/spec"
 )
@@ -77,7 +76,7 @@ func obstacleOf(cluster *spec.Cluster, pool *container.NodePool) obstacle {
 }
 
 // acceleratorFamily matches the machine types that come with GPUs or TPUs.
-var acceleratorFamily = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(ct|tpu|[ag]\d)`) })
+var acceleratorFamily = lazy.Regexp(`(?i)^(ct|tpu|[ag]\d)`)
 
 // accelerated reports whether nodes have GPUs or TPUs. config may be nil.
 func accelerated(config *container.NodeConfig) bool {

@@ -4,15 +4,14 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/hashicorp/hcl/v2"
 
 	"slipway/internal/base/diag"
+	"slipway/internal/base/lazy"
 	"slipway/internal/base/redact"
 	"slipway/internal/base/text"
 )
@@ -93,9 +92,7 @@ func diagnostic(w io.Writer, style Style, files map[string]*hcl.File, d *hcl.Dia
 	}
 }
 
-var secretLiteral = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b((?:\w*(?:password|secret|token)|credentials|private_key|client_key)"?\s*[=:]\s*)"[^$"](?:[^"\\]|\\.)*"?`)
-})
+var secretLiteral = lazy.Regexp(`(?i)\b((?:\w*(?:password|secret|token)|credentials|private_key|client_key)"?\s*[=:]\s*)"[^$"](?:[^"\\]|\\.)*"?`)
 
 // excerpt returns the line on which r starts, or the part of it around r.
 func excerpt(file *hcl.File, r hcl.Range) string {

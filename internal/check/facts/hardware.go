@@ -12,8 +12,8 @@ type MachineType struct {
 	}
 }
 
-// MachineType reads a machine type in a zone. Every cluster needs one, so its
-// absence counts only where the zone is seen to have others.
+// MachineType reads a machine type in a zone. A 404 is believed only if the zone's
+// list lacks the type too, or if a common type can be read there.
 func (c Cloud) MachineType(project, zone, name string) Fact[MachineType] {
 	read := func(name string) Fact[MachineType] {
 		r := resourceRequest("compute.machineTypes.get", project, "zones", zone, "machineTypes", name)
@@ -38,7 +38,8 @@ func (c Cloud) MachineTypes(project, zone string) Fact[[]string] {
 // Accelerator is a kind of GPU.
 type Accelerator struct{ MaximumCardsPerInstance int64 }
 
-// Accelerator reads an accelerator type in a zone.
+// Accelerator reads an accelerator type in a zone. Finding a common type in us-central1-a,
+// or this type in a neighbouring zone, shows that a 404 means that the zone lacks it.
 func (c Cloud) Accelerator(project, zone, name string) Fact[Accelerator] {
 	requestFor := func(zone, name string) request {
 		return resourceRequest("compute.acceleratorTypes.get", project, "zones", zone, "acceleratorTypes", name)

@@ -45,8 +45,8 @@ func (f folder) exists(args []cty.Value) (cty.Value, error) {
 	return filesystem.MakeFileExistsFunc(".").Call([]cty.Value{cty.StringVal(f.locate(args[0].AsString()))})
 }
 
-// set is fileset. The library's takes the folder's own name for a pattern too,
-// and so finds nothing below "infra [prod]".
+// set implements fileset. The version in go-cty-funcs treats the folder's own name as
+// part of the pattern, and so finds nothing in a folder such as "infra [prod]".
 func (f folder) set(args []cty.Value) (cty.Value, error) {
 	base, pattern := doublestar.SplitPattern(path.Join(".", filepath.ToSlash(args[1].AsString())))
 	from := args[0].AsString()
