@@ -76,7 +76,7 @@ func (c *cluster) regionFact() facts.Fact[facts.Region] {
 
 // whyNotVisible says why nothing is known of the settings of a cluster that is declared elsewhere, or returns "".
 func (c *cluster) whyNotVisible() string {
-	if c.want.External && !c.live.Known {
+	if c.want.DeclaredElsewhere && !c.live.Known {
 		return cmp.Or(c.live.Why, "the cluster is not declared here")
 	}
 	return ""
@@ -97,7 +97,7 @@ func (c *cluster) routesBased() bool {
 	if c.whyUnknown("networking_mode", "ip_allocation_policy") != "" {
 		return false
 	}
-	onlyOuterRange := c.api.IpAllocationPolicy == nil && c.api.ClusterIpv4Cidr != "" && !c.want.External
+	onlyOuterRange := c.api.IpAllocationPolicy == nil && c.api.ClusterIpv4Cidr != "" && !c.want.DeclaredElsewhere
 	return c.allocation().UseRoutes || onlyOuterRange
 }
 

@@ -27,7 +27,7 @@ func (k constraint) policy() facts.Fact[facts.Policy] {
 // Where that cannot be told, the cause is noted as not checked.
 func (k constraint) forbids(permits func(facts.Policy) facts.Answer) bool {
 	c, policy := k.cluster, k.policy()
-	if !c.readOrNoted(policy, k.cause) {
+	if !c.canCheckFact(policy, k.cause) {
 		return false
 	}
 	switch permits(policy.Value) {

@@ -122,8 +122,8 @@ func (s *subject) canCheck(whyNot string, ids ...cause.ID) bool {
 	return whyNot == ""
 }
 
-// knownOrNoted reports whether the arguments are known. If they are not, the cause is noted as not checked.
-func (s *subject) knownOrNoted(id cause.ID, arguments ...string) bool {
+// canCheckArguments reports whether the arguments are known. If they are not, the cause is noted as not checked.
+func (s *subject) canCheckArguments(id cause.ID, arguments ...string) bool {
 	return s.canCheck(s.whyUnknown(arguments...), id)
 }
 
@@ -132,8 +132,8 @@ type anyFact interface {
 	Outcome() (known bool, whyFailed string)
 }
 
-// readOrNoted reports whether a fact holds a value. If its read failed, the causes are noted as not checked.
-func (s *subject) readOrNoted(fact anyFact, ids ...cause.ID) bool {
+// canCheckFact reports whether a fact holds a value. If its read failed, the causes are noted as not checked.
+func (s *subject) canCheckFact(fact anyFact, ids ...cause.ID) bool {
 	s.noteFailure(fact, ids...)
 	known, _ := fact.Outcome()
 	return known

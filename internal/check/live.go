@@ -74,7 +74,7 @@ func (c *cluster) findWithoutName() facts.Fact[*container.Cluster] {
 		return facts.Fact[*container.Cluster]{Pending: listing.Pending, Why: listing.Why}
 	}
 	prefix := c.id.Cluster
-	if name := c.arg("name"); !c.want.External && name.Unknown() && name.Cty.Type() == cty.String {
+	if name := c.arg("name"); !c.want.DeclaredElsewhere && name.Unknown() && name.Cty.Type() == cty.String {
 		prefix = name.Cty.Range().StringPrefix()
 	}
 	mayExist := !listing.Value.Complete

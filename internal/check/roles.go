@@ -49,7 +49,7 @@ func (m missingRole) doubt() string {
 func (c *cluster) lacksRole(id cause.ID, q roleQuery) (missing missingRole, lacking bool) {
 	d := c.pass.declared
 	onProject := c.cloud.ProjectGrants(q.project)
-	if !c.readOrNoted(onProject, id) || d.mayGrant(q.member, q.roles...) {
+	if !c.canCheckFact(onProject, id) || d.mayGrant(q.member, q.roles...) {
 		return missing, false
 	}
 	revoked := func(b facts.Binding) bool { return d.revoker(q.project, q.member, b.Role) != nil }

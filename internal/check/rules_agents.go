@@ -51,7 +51,7 @@ func checkServiceAgents(c *cluster) {
 		return
 	}
 	number := c.cloud.Number(project)
-	if !c.readOrNoted(number, cause.ServiceAgentRoleMissing) {
+	if !c.canCheckFact(number, cause.ServiceAgentRoleMissing) {
 		return
 	}
 	c.cloud.ProjectGrants(project) // This read starts now, and not once the state of the API is in.
@@ -103,7 +103,7 @@ func checkSharedVPC(c *cluster) {
 		return
 	}
 	number := c.cloud.Number(c.id.Project)
-	if !c.readOrNoted(number, cause.SharedVPCPermission) {
+	if !c.canCheckFact(number, cause.SharedVPCPermission) {
 		return
 	}
 	c.checkHostAgentUser(gkeAgent(number.Value))

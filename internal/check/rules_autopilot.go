@@ -67,7 +67,7 @@ func checkAutopilotSettings(c *cluster) {
 			"Use its region:"+c.setText("location", c.region()))
 	}
 	const kubeletArg = "node_pool_defaults.node_config_defaults.insecure_kubelet_readonly_port_enabled"
-	if c.touches(kubeletArg) && c.text(kubeletArg) != "" {
+	if c.sends(kubeletArg) && c.text(kubeletArg) != "" {
 		c.fail(cause.AutopilotIncompatible, kubeletArg, "Autopilot refuses kubelet settings under node_pool_defaults.",
 			"Move it to where Autopilot takes it:"+
 				c.setText("node_pool_auto_config.node_kubelet_config.insecure_kubelet_readonly_port_enabled", c.text(kubeletArg)))
@@ -84,7 +84,7 @@ func checkAutopilotSettings(c *cluster) {
 // checkIgnoredAccount is for node_config.service_account, which Autopilot accepts and does not use.
 func (c *cluster) checkIgnoredAccount() {
 	const instead = provisioningDefaultsArg + ".service_account"
-	if c.want.External || !c.touches(accountArg) || !c.namesNodeAccount() || c.maySet(instead) {
+	if c.want.DeclaredElsewhere || !c.sends(accountArg) || !c.namesNodeAccount() || c.maySet(instead) {
 		return
 	}
 	written := c.asWritten()

@@ -48,7 +48,7 @@ func (c *cluster) neededPermissions() []string {
 
 func checkCaller(c *cluster) {
 	held := c.callerPermissions()
-	if !c.readOrNoted(held, cause.CallerPermissionMissing) {
+	if !c.canCheckFact(held, cause.CallerPermissionMissing) {
 		return
 	}
 	lacking := slices.DeleteFunc(c.neededPermissions(), func(permission string) bool { return slices.Contains(held.Value, permission) })

@@ -55,7 +55,7 @@ var dependentSettings = []struct {
 
 func checkPrerequisites(c *cluster) {
 	for _, setting := range dependentSettings {
-		if !c.touches(setting.argument) || !strings.EqualFold(c.text(setting.argument), setting.value) {
+		if !c.sends(setting.argument) || !strings.EqualFold(c.text(setting.argument), setting.value) {
 			continue
 		}
 		switch setting.needs.has(c) {
@@ -105,11 +105,11 @@ func (c *cluster) addHTTPLoadBalancing() string {
 }
 
 func checkDataplane(c *cluster) {
-	if c.want.External {
+	if c.want.DeclaredElsewhere {
 		return
 	}
 	advanced := c.text("datapath_provider") == "ADVANCED_DATAPATH"
-	if advanced && c.isTrue("network_policy.enabled") && c.touches("network_policy", "datapath_provider") {
+	if advanced && c.isTrue("network_policy.enabled") && c.sends("network_policy", "datapath_provider") {
 		c.fail(cause.FieldInvalid, "network_policy",
 			"GKE refuses network_policy beside ADVANCED_DATAPATH, which enforces network policies itself.", "Remove the network_policy block.")
 	}
@@ -127,7 +127,7 @@ var requiredWhen = []struct{ argument, value, needs string }{
 func checkIncompleteBlocks(c *cluster) {
 	for _, rule := range requiredWhen {
 		missing := c.text(rule.needs) == "" && c.whyUnknown(rule.needs) == ""
-		if missing && c.touches(rule.argument, rule.needs) && c.text(rule.argument) == rule.value {
+		if missing && c.sends(rule.argument, rule.needs) && c.text(rule.argument) == rule.value {
 			c.fail(cause.FieldInvalid, rule.argument,
 				fmt.Sprintf("GKE refuses %s = %s without %s.", rule.argument, rule.value, c.nameOf(rule.needs)),
 				"Set "+rule.needs+", or remove the block.")
@@ -138,13 +138,13 @@ func checkIncompleteBlocks(c *cluster) {
 // checkAutoProvisioning is for node auto-provisioning, which needs limits on the whole cluster.
 func checkAutoProvisioning(c *cluster) {
 	const argument = "cluster_autoscaling.resource_limits"
-	if c.autopilot() || !c.isTrue("cluster_autoscaling.enabled") || !c.touches("cluster_autoscaling.enabled", argument) {
+	if c.autopilot() || !c.isTrue("cluster_autoscaling.enabled") || !c.sends("cluster_autoscaling.enabled", argument) {
 		return
 	}
 	lacking := []string{"cpu", "memory"}
 	for _, block := range c.arg(argument).List() {
 		limit := c.at(block)
-		if !limit.knownOrNoted(cause.FieldInvalid, "resource_type") {
+		if !limit.canCheckArguments(cause.FieldInvalid, "resource_type") {
 			return
 		}
 		resource := limit.text("resource_type")
@@ -174,7 +174,7 @@ func checkComponents(c *cluster) {
 	const system = "SYSTEM_COMPONENTS"
 	for _, argument := range []string{"logging_config.enable_components", "monitoring_config.enable_components"} {
 		components := c.texts(argument)
-		if len(components) > 0 && !slices.Contains(components, system) && c.touches(argument) && c.knownOrNoted(cause.FieldInvalid, argument) {
+		if len(components) > 0 && !slices.Contains(components, system) && c.sends(argument) && c.canCheckArguments(cause.FieldInvalid, argument) {
 			c.fail(cause.FieldInvalid, argument,
 				fmt.Sprintf("GKE refuses %s without %s.", text.List(components), system),
 				"Add it:"+c.setList(argument, append([]string{system}, components...)))

@@ -19,7 +19,7 @@ import (
 func checkProtection(p *pass) {
 	deleted := p.declared.deletedByPlan(spec.ClusterType)
 	for _, c := range p.clusters {
-		if !c.want.External && plannedTo(c.Instance, model.Replace) {
+		if !c.want.DeclaredElsewhere && plannedTo(c.Instance, model.Replace) {
 			deleted = append(deleted, c.Instance)
 		}
 	}
@@ -55,7 +55,7 @@ func (s *subject) reportProtected() {
 // Ingresses. It can outlive the cluster, and then blocks deleting the network.
 func checkLeftovers(p *pass) {
 	for _, c := range p.deleted {
-		if !c.readOrNoted(c.live, cause.LeftoverResources) {
+		if !c.canCheckFact(c.live, cause.LeftoverResources) {
 			continue
 		}
 		v := c.network()

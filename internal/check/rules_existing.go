@@ -18,7 +18,7 @@ import (
 // This file holds the rules about which clusters and pools exist, or must.
 
 func checkNamesFree(c *cluster) {
-	if c.createsByPlan() && c.readOrNoted(c.live, cause.AlreadyExists) {
+	if c.createsByPlan() && c.canCheckFact(c.live, cause.AlreadyExists) {
 		c.reportTaken(c.id, c.live.Value.Status)
 	}
 	for _, p := range c.pools {
@@ -91,7 +91,7 @@ func checkPoolsFindCluster(c *cluster) {
 // checkExternalCluster is for a cluster that only pools refer to.
 func checkExternalCluster(c *cluster) {
 	name := c.id.Cluster
-	if !c.want.External || name == "" {
+	if !c.want.DeclaredElsewhere || name == "" {
 		return
 	}
 	if strings.Contains(name, "/") {
@@ -131,7 +131,7 @@ func checkBusy(c *cluster) {
 		return
 	}
 	history := c.cloud.Operations(c.id.Project)
-	if !c.readOrNoted(history, cause.OperationInProgress) {
+	if !c.canCheckFact(history, cause.OperationInProgress) {
 		return
 	}
 	for _, op := range history.Value.Of(c.id) {

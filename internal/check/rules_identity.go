@@ -50,7 +50,7 @@ func (c *cluster) addWorkloadIdentity() string {
 
 func checkMetadataServer(p *pool) {
 	const argument = "node_config.workload_metadata_config"
-	if c := p.cluster; usesMetadataServer(p.config) && p.touches(argument) && c.hasWorkloadIdentity() == facts.No {
+	if c := p.cluster; usesMetadataServer(p.config) && p.sends(argument) && c.hasWorkloadIdentity() == facts.No {
 		p.report(errorIf(c.creating), cause.FieldInvalid, argument,
 			"GKE_METADATA needs Workload Identity, which the cluster does not have.", c.addWorkloadIdentity())
 	}
@@ -59,7 +59,7 @@ func checkMetadataServer(p *pool) {
 func checkWorkloadPoolName(c *cluster) {
 	written, project := workloadPoolOf(c.api), c.id.Project
 	// The pool of a project that is known by its number, or is scoped by a domain, has another name.
-	if c.want.External || !c.touches(workloadPoolArg) || !isProjectID(project) || strings.Contains(project, ":") {
+	if c.want.DeclaredElsewhere || !c.sends(workloadPoolArg) || !isProjectID(project) || strings.Contains(project, ":") {
 		return
 	}
 	if own := project + workloadPoolSuffix; written != "" && written != own {
@@ -72,7 +72,7 @@ func checkWorkloadPoolName(c *cluster) {
 // checkIdentityRemoval is for a cluster that turns Workload Identity off, which its pools must give up first.
 func checkIdentityRemoval(c *cluster) {
 	declaredOff := c.arg(identityArg) != nil && workloadPoolOf(c.api) == "" && c.whyUnknown(workloadPoolArg) == ""
-	if !declaredOff || workloadPoolOf(c.liveIfKept()) == "" || !c.touches(identityArg) {
+	if !declaredOff || workloadPoolOf(c.liveIfKept()) == "" || !c.sends(identityArg) {
 		return
 	}
 	stillUses := map[string]bool{}
@@ -120,7 +120,7 @@ func namesWorkloadPool(grant *model.Instance, project string) bool {
 func (c *cluster) reportEarlyGrant(grant *model.Instance) {
 	s := &subject{Source: sourceOf(grant), pass: c.pass}
 	listing := c.cloud.Clusters(c.id.Project)
-	if !s.readOrNoted(listing, cause.WorkloadPoolMissing) {
+	if !s.canCheckFact(listing, cause.WorkloadPoolMissing) {
 		return
 	}
 	for _, live := range listing.Value.Clusters {
@@ -139,7 +139,7 @@ const securityGroupArg = "authenticator_groups_config.security_group"
 func checkSecurityGroup(c *cluster) {
 	const prefix = "gke-security-groups@"
 	group := c.text(securityGroupArg)
-	if group == "" || !c.touches(securityGroupArg) {
+	if group == "" || !c.sends(securityGroupArg) {
 		return
 	}
 	switch _, domain, _ := strings.Cut(group, "@"); {

@@ -58,7 +58,7 @@ func checkBootKey(p *pool) {
 
 func (u keyUse) check(link string) {
 	d := u.pass.declared
-	if !u.touches(u.argument) || d.referred(u.arg(u.argument), keyType) != nil || !u.knownOrNoted(cause.KMSPermission, u.argument) {
+	if !u.sends(u.argument) || d.referred(u.arg(u.argument), keyType) != nil || !u.canCheckArguments(cause.KMSPermission, u.argument) {
 		return
 	}
 	key, wellFormed := parseKey(link)
@@ -75,7 +75,7 @@ func (u keyUse) check(link string) {
 		u.reportMissing(key)
 		return
 	}
-	if state := live.Value.Primary.State; u.readOrNoted(live, cause.KMSPermission) && state != "" && state != "ENABLED" {
+	if state := live.Value.Primary.State; u.canCheckFact(live, cause.KMSPermission) && state != "" && state != "ENABLED" {
 		u.fail(cause.KMSPermission, u.argument,
 			fmt.Sprintf("The primary version of the key %s is %s, so nothing can be encrypted with it.", key.path(), state),
 			"Enable that version, or make a new one:"+gcloud("kms keys versions create", "--key="+key.path(), "--primary"))
@@ -94,7 +94,7 @@ func (u keyUse) reportMissing(key kmsKey) {
 func (u keyUse) checkGrant(key kmsKey) {
 	c := u.cluster
 	number, onKey, onRing := c.cloud.Number(c.id.Project), c.cloud.KeyGrants(key.path()), c.cloud.KeyGrants(key.ringPath())
-	if !u.readOrNoted(number, cause.KMSPermission) || !u.readOrNoted(onKey, cause.KMSPermission) {
+	if !u.canCheckFact(number, cause.KMSPermission) || !u.canCheckFact(onKey, cause.KMSPermission) {
 		return
 	}
 	agent, role := u.agentIn(number.Value), keyUserRoles[0]

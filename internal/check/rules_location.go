@@ -122,7 +122,7 @@ func checkPoolZones(p *pool) {
 // checkZones checks the node_locations of s, which is the cluster or one of its pools.
 func (c *cluster) checkZones(s *subject, zones []string) {
 	const argument = "node_locations"
-	if !s.touches(argument) {
+	if !s.sends(argument) {
 		return
 	}
 	existing := c.regionFact().Value.Zones

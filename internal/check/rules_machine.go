@@ -22,9 +22,9 @@ const (
 // choosesHardware reports whether the pool's hardware is sent to GKE, and its machine type is known.
 // An unknown machine type is noted as not checked.
 func (p *pool) choosesHardware() bool {
-	touched := p.touches(machineTypeArg, gpuArg, diskTypeArg,
+	touched := p.sends(machineTypeArg, gpuArg, diskTypeArg,
 		"node_config.boot_disk", "node_config.linux_node_config", "node_config.confidential_nodes")
-	return !p.byAutopilot && touched && p.knownOrNoted(cause.MachineIncompatible, machineTypeArg)
+	return !p.byAutopilot && touched && p.canCheckArguments(cause.MachineIncompatible, machineTypeArg)
 }
 
 func checkMachineFeatures(p *pool) {

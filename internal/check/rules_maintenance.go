@@ -33,7 +33,7 @@ const (
 // maintenanceWindow returns the cluster's window if it is sent to GKE, and otherwise an empty one.
 func (c *cluster) maintenanceWindow() *container.MaintenanceWindow {
 	policy := c.api.MaintenancePolicy
-	if c.want.External || !c.touches("maintenance_policy") || policy == nil || policy.Window == nil {
+	if c.want.DeclaredElsewhere || !c.sends("maintenance_policy") || policy == nil || policy.Window == nil {
 		return &container.MaintenanceWindow{}
 	}
 	return policy.Window
@@ -42,7 +42,7 @@ func (c *cluster) maintenanceWindow() *container.MaintenanceWindow {
 func checkDailyWindow(c *cluster) {
 	const argument, layout = "maintenance_policy.daily_maintenance_window.start_time", "15:04"
 	start := c.text(argument)
-	if start == "" || !c.touches("maintenance_policy") {
+	if start == "" || !c.sends("maintenance_policy") {
 		return
 	}
 	instead := "03:00"
@@ -66,7 +66,7 @@ func checkRecurringWindow(c *cluster) {
 	if recurring == nil || recurring.Window == nil {
 		return
 	}
-	if !c.knownOrNoted(cause.MaintenanceInvalid, argument+".start_time", argument+".end_time", argument+".recurrence") {
+	if !c.canCheckArguments(cause.MaintenanceInvalid, argument+".start_time", argument+".end_time", argument+".recurrence") {
 		return
 	}
 	if problem, severity := recurrenceProblem(*recurring.Window, recurring.Recurrence); problem != "" {

@@ -18,7 +18,7 @@ const (
 )
 
 func checkSecondaryRanges(c *cluster) {
-	if c.want.External {
+	if c.want.DeclaredElsewhere {
 		return
 	}
 	pods, services := c.allocation().ClusterSecondaryRangeName, c.allocation().ServicesSecondaryRangeName
@@ -52,10 +52,10 @@ func checkPoolRange(p *pool) {
 // namesRange reports whether an argument is sent with a name that needs checking.
 // A name that is taken from a subnet's own declaration does not.
 func (s *subject) namesRange(argument, name string) bool {
-	if !s.touches(argument) || s.pass.declared.referred(s.arg(argument), subnetType) != nil {
+	if !s.sends(argument) || s.pass.declared.referred(s.arg(argument), subnetType) != nil {
 		return false
 	}
-	return s.knownOrNoted(cause.SecondaryRangeInvalid, argument) && name != ""
+	return s.canCheckArguments(cause.SecondaryRangeInvalid, argument) && name != ""
 }
 
 // requireRange reports a secondary range that the subnet will not have. s is the cluster or one of its pools.

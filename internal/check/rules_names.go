@@ -53,7 +53,7 @@ func validName(name string, longest int) string {
 }
 
 func (s *subject) checkName(name string, longest int) {
-	if !s.creating || !s.knownOrNoted(cause.NameInvalid, "name") || name == "" {
+	if !s.creating || !s.canCheckArguments(cause.NameInvalid, "name") || name == "" {
 		return
 	}
 	if problem := nameProblem(name, longest); problem != "" {
@@ -105,14 +105,14 @@ func checkNamePrefix(p *pool) {
 }
 
 func checkClusterLabels(c *cluster) {
-	if !c.want.External {
+	if !c.want.DeclaredElsewhere {
 		c.checkResourceLabels("resource_labels", c.api.ResourceLabels)
 	}
 }
 
 // checkResourceLabels checks Google Cloud's labels, which are stricter than those of Kubernetes.
 func (s *subject) checkResourceLabels(argument string, labels map[string]string) {
-	if !s.touches(argument) {
+	if !s.sends(argument) {
 		return
 	}
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
@@ -138,10 +138,10 @@ func isKubernetesLabel(key, value string) bool {
 func checkNodeLabels(p *pool) {
 	const argument = "node_config.labels"
 	p.checkResourceLabels("node_config.resource_labels", p.config.ResourceLabels)
-	if !p.touches(argument) {
+	if !p.sends(argument) {
 		return
 	}
-	p.knownOrNoted(cause.ReservedLabelOrTaint, argument) // Those that are known are checked all the same.
+	p.canCheckArguments(cause.ReservedLabelOrTaint, argument) // Those that are known are checked all the same.
 	for _, key := range slices.Sorted(maps.Keys(p.config.Labels)) {
 		value := p.config.Labels[key]
 		domain, name, _ := strings.Cut(key, "/")
@@ -182,7 +182,7 @@ func isReservedDomain(domain string) bool {
 
 func checkTaints(p *pool) {
 	const argument = "node_config.taint"
-	if !p.touches(argument) {
+	if !p.sends(argument) {
 		return
 	}
 	seen := map[string]bool{}
@@ -214,7 +214,7 @@ const autoConfigTagsArg = "node_pool_auto_config.network_tags.tags"
 func checkAutoConfigTags(c *cluster) { c.checkNetworkTags(autoConfigTagsArg) }
 
 func (s *subject) checkNetworkTags(argument string) {
-	if !s.touches(argument) {
+	if !s.sends(argument) {
 		return
 	}
 	tags := s.texts(argument)

@@ -89,7 +89,7 @@ func (c *cluster) checkNamedSubnet() {
 		c.checkDeclaredSubnetsNetwork()
 	case s.live.Absent:
 		c.reportMissingSubnet()
-	case c.readOrNoted(s.live, cause.NetworkMissing):
+	case c.canCheckFact(s.live, cause.NetworkMissing):
 		c.checkLiveSubnetsNetwork()
 	}
 }

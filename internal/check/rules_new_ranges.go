@@ -91,7 +91,7 @@ type rangeClaim struct {
 // claimRange checks a range that GKE is asked to make, and takes it from the
 // network. s is the cluster or one of its pools.
 func (c *cluster) claimRange(s *subject, argument, block string, use rangeUse) {
-	if !s.knownOrNoted(use.conflict, argument) || block == "" {
+	if !s.canCheckArguments(use.conflict, argument) || block == "" {
 		return
 	}
 	if _, sized := sizeOnly(block); sized && use != masterRange {

@@ -43,7 +43,7 @@ func accountProject(email string) (project string, userManaged bool) {
 // the run. If the account is unknown, the cause is noted as not checked.
 func (p *pool) existingAccount(id cause.ID) (account, bool) {
 	c := p.cluster
-	if p.pass.declared.referred(p.arg(accountArg), accountType) != nil || !p.knownOrNoted(id, accountArg) {
+	if p.pass.declared.referred(p.arg(accountArg), accountType) != nil || !p.canCheckArguments(id, accountArg) {
 		return account{}, false
 	}
 	email := p.config.ServiceAccount
@@ -52,7 +52,7 @@ func (p *pool) existingAccount(id cause.ID) (account, bool) {
 		return a, len(c.declaredIn(project, accountType, "account_id", a.id())) == 0
 	}
 	number := c.cloud.Number(c.id.Project)
-	if !p.readOrNoted(number, id) {
+	if !p.canCheckFact(number, id) {
 		return account{}, false
 	}
 	if builtIn := facts.DefaultAccount(number.Value); email == "" || email == "default" || email == builtIn {
@@ -75,7 +75,7 @@ func checkNodeAccount(p *pool) {
 	switch record := p.cluster.cloud.Account(a.project, a.email); {
 	case record.Absent:
 		p.reportMissingAccount(a)
-	case !p.readOrNoted(record, cause.DefaultSAMissing):
+	case !p.canCheckFact(record, cause.DefaultSAMissing):
 	case record.Value.Disabled:
 		p.fail(cause.DefaultSAMissing, accountArg,
 			fmt.Sprintf("The nodes would run as %s, which is disabled, so they could not register.", a.email),

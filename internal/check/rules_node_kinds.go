@@ -85,7 +85,7 @@ func (c *cluster) mayHaveOtherPools() bool {
 	if !c.creating {
 		return c.liveIfKept() == nil || len(c.liveIfKept().NodePools) == 0 // The reply may have left them out.
 	}
-	ofUnknownCluster := func(other *cluster) bool { return other.want.External && other.id.Cluster == "" }
+	ofUnknownCluster := func(other *cluster) bool { return other.want.DeclaredElsewhere && other.id.Cluster == "" }
 	return c.whyUnknown("remove_default_node_pool", "node_pool", "cluster_autoscaling.enabled") != "" ||
 		slices.ContainsFunc(c.pass.clusters, ofUnknownCluster)
 }

@@ -48,7 +48,7 @@ func offersIn[T any](p *pool, zones []string, ask func(zone string) facts.Fact[T
 		switch fact := ask(zone); {
 		case fact.Absent:
 			o.lacks = append(o.lacks, zone)
-		case p.readOrNoted(fact, cause.HardwareNotInZone):
+		case p.canCheckFact(fact, cause.HardwareNotInZone):
 			o.has = append(o.has, zone)
 		default:
 			o.unread = true
@@ -99,10 +99,10 @@ func (p *pool) reportGap(g gap, argument, hardware, listing string) {
 }
 
 func checkMachineOffered(p *pool) {
-	if p.byAutopilot || !p.touches(machineTypeArg, "node_locations") {
+	if p.byAutopilot || !p.sends(machineTypeArg, "node_locations") {
 		return
 	}
-	if !p.knownOrNoted(cause.HardwareNotInZone, machineTypeArg) || p.node.Type.Custom() {
+	if !p.canCheckArguments(cause.HardwareNotInZone, machineTypeArg) || p.node.Type.Custom() {
 		return
 	}
 	c, name := p.cluster, string(p.node.Type)
@@ -167,7 +167,7 @@ func nearestSize(cpus int64, types []string) string {
 }
 
 func checkGPUsOffered(p *pool) {
-	if p.byAutopilot || !p.touches(gpuArg, "node_locations") || !p.knownOrNoted(cause.HardwareNotInZone, gpuArg, gpuArg+".type") {
+	if p.byAutopilot || !p.sends(gpuArg, "node_locations") || !p.canCheckArguments(cause.HardwareNotInZone, gpuArg, gpuArg+".type") {
 		return
 	}
 	c := p.cluster

@@ -41,7 +41,7 @@ func (p *pool) setOrElse(advice, argument string, value cty.Value) string {
 }
 
 func checkExternalIPPolicy(p *pool) {
-	if !p.makesVMs() && !p.touches(poolPrivateArg) {
+	if !p.makesVMs() && !p.sends(poolPrivateArg) {
 		return
 	}
 	k := p.cluster.constraint("compute.vmExternalIpAccess")
@@ -65,7 +65,7 @@ func checkShieldedPolicy(p *pool) {
 	if live := p.keptConfig(); p.arg(argument) == nil && live.ShieldedInstanceConfig != nil {
 		secureBoot = secureBoot || live.ShieldedInstanceConfig.EnableSecureBoot
 	}
-	if !p.makesVMs() || secureBoot || !k.enforced() || !p.knownOrNoted(k.cause, argument) {
+	if !p.makesVMs() || secureBoot || !k.enforced() || !p.canCheckArguments(k.cause, argument) {
 		return
 	}
 	p.failUnless(p.settingDoubt(k), k.cause, argument,
@@ -109,7 +109,7 @@ func checkSerialPolicy(p *pool) {
 	const key = "serial-port-logging-enable"
 	k := p.cluster.constraint("compute.disableSerialPortLogging")
 	turnedOff := strings.EqualFold(cmp.Or(p.config.Metadata[key], p.keptConfig().Metadata[key]), "false")
-	if !p.makesVMs() || turnedOff || !k.enforced() || !p.knownOrNoted(k.cause, metadataArg) {
+	if !p.makesVMs() || turnedOff || !k.enforced() || !p.canCheckArguments(k.cause, metadataArg) {
 		return
 	}
 	if p.byAutopilot || p.pass.controller != nil {

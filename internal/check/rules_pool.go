@@ -55,10 +55,10 @@ func checkMetadata(p *pool) {
 }
 
 func checkAutoscaling(p *pool) {
-	if !p.autoscaled() || !p.touches("autoscaling") {
+	if !p.autoscaled() || !p.sends("autoscaling") {
 		return
 	}
-	if !p.knownOrNoted(cause.FieldInvalid,
+	if !p.canCheckArguments(cause.FieldInvalid,
 		"autoscaling.min_node_count", "autoscaling.max_node_count", "autoscaling.total_min_node_count", "autoscaling.total_max_node_count") {
 		return
 	}
@@ -84,12 +84,12 @@ func checkAutoscaling(p *pool) {
 
 func checkDefaultPoolSize(p *pool) {
 	const argument = "initial_node_count"
-	if !p.creating || p.byAutopilot || p.want.Kind != spec.Default || !p.knownOrNoted(cause.FieldInvalid, argument) {
+	if !p.creating || p.byAutopilot || p.want.Kind != spec.Default || !p.canCheckArguments(cause.FieldInvalid, argument) {
 		return
 	}
 	_, isNumber := p.arg(argument).Int()
 	malformed := p.arg(argument) != nil && !isNumber // The reader reports that.
-	if p.api.InitialNodeCount > 0 || malformed || !p.cluster.knownOrNoted(cause.FieldInvalid, "enable_autopilot", "node_pool") {
+	if p.api.InitialNodeCount > 0 || malformed || !p.cluster.canCheckArguments(cause.FieldInvalid, "enable_autopilot", "node_pool") {
 		return
 	}
 	p.fail(cause.FieldInvalid, argument, "GKE refuses a cluster whose default pool has no nodes.",
@@ -98,7 +98,7 @@ func checkDefaultPoolSize(p *pool) {
 
 func checkBootDiskSize(p *pool) {
 	const argument, ampleGB = "node_config.disk_size_gb", 30
-	if !p.touches(argument, "node_config.boot_disk") {
+	if !p.sends(argument, "node_config.boot_disk") {
 		return
 	}
 	switch size := p.node.BootDisk.SizeGB; {
@@ -184,7 +184,7 @@ func checkKubeletLimits(p *pool) {
 	for _, limit := range kubeletLimits {
 		argument := "node_config.kubelet_config." + limit.name
 		value, _ := p.arg(argument).Int() // Zero is not sent.
-		if value > 0 && p.touches(argument) && (value < limit.least || value > limit.most) {
+		if value > 0 && p.sends(argument) && (value < limit.least || value > limit.most) {
 			p.fail(cause.FieldInvalid, argument,
 				fmt.Sprintf("GKE takes %d to %d for %s, not %d.", limit.least, limit.most, limit.name, value),
 				"Keep it within that:"+p.setNumber(argument, min(max(value, limit.least), limit.most)))
@@ -198,7 +198,7 @@ func checkSurgeSettings(p *pool) {
 	unavailable, unavailableKnown := p.arg("upgrade_settings.max_unavailable").Int()
 	bothZero := surgeKnown && unavailableKnown && surge == 0 && unavailable == 0
 	bySurge := cmp.Or(p.text("upgrade_settings.strategy"), "SURGE") == "SURGE" && p.whyUnknown("upgrade_settings.strategy") == ""
-	if bothZero && bySurge && p.touches("upgrade_settings") && !p.mayBeShortLived() {
+	if bothZero && bySurge && p.sends("upgrade_settings") && !p.mayBeShortLived() {
 		p.warn(cause.FieldInvalid, argument,
 			"With max_surge and max_unavailable both 0, no node could ever be upgraded, and GKE is likely to refuse that.",
 			"Allow one or the other:"+p.set(argument, cty.NumberIntVal(1)))

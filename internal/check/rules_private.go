@@ -21,7 +21,7 @@ const (
 )
 
 func checkPrivateNodes(c *cluster) {
-	if c.want.External || !c.touches("private_cluster_config") {
+	if c.want.DeclaredElsewhere || !c.sends("private_cluster_config") {
 		return
 	}
 	private := c.isTrue(clusterPrivateArg)
@@ -49,10 +49,10 @@ func checkPrivateNodes(c *cluster) {
 // checkPrivateEndpoint is for a cluster whose only IP endpoint is the private one.
 func checkPrivateEndpoint(c *cluster) {
 	const publicRangesArg = authorizedArg + ".gcp_public_cidrs_access_enabled"
-	if !c.isTrue(privateEndpointArg) || !c.touches("private_cluster_config", authorizedArg, "control_plane_endpoints_config") {
+	if !c.isTrue(privateEndpointArg) || !c.sends("private_cluster_config", authorizedArg, "control_plane_endpoints_config") {
 		return
 	}
-	if c.isFalse(ipEndpointsArg) || (!c.fromPlan() && !c.knownOrNoted(cause.PrivateConfigInvalid, ipEndpointsArg)) {
+	if c.isFalse(ipEndpointsArg) || (!c.fromPlan() && !c.canCheckArguments(cause.PrivateConfigInvalid, ipEndpointsArg)) {
 		return
 	}
 	if c.arg(authorizedArg) == nil && !c.keepsAuthorizedNetworks() {
@@ -77,7 +77,7 @@ func checkPrivateEndpoint(c *cluster) {
 // keepsAuthorizedNetworks reports whether the live cluster has authorized networks that the run leaves alone.
 func (c *cluster) keepsAuthorizedNetworks() bool {
 	live := c.liveIfKept()
-	if live == nil || c.touches(authorizedArg) {
+	if live == nil || c.sends(authorizedArg) {
 		return false
 	}
 	return live.MasterAuthorizedNetworksConfig != nil && live.MasterAuthorizedNetworksConfig.Enabled
@@ -85,7 +85,7 @@ func (c *cluster) keepsAuthorizedNetworks() bool {
 
 func checkAuthorizedNetworks(c *cluster) {
 	const argument = "cidr_block"
-	if c.want.External || !c.touches(authorizedArg) {
+	if c.want.DeclaredElsewhere || !c.sends(authorizedArg) {
 		return
 	}
 	blocks := c.arg(authorizedArg + ".cidr_blocks").List()

@@ -47,7 +47,7 @@ func checkProject(c *cluster) {
 		c.fail(cause.CredentialsRejected, "",
 			"Google rejects the credentials. An access token lasts an hour at most.",
 			"Use credentials that refresh themselves, in place of a fixed token:"+logIn())
-	case c.readOrNoted(record, cause.ProjectInvalid) && strings.HasPrefix(record.Value.LifecycleState, "DELETE_"):
+	case c.canCheckFact(record, cause.ProjectInvalid) && strings.HasPrefix(record.Value.LifecycleState, "DELETE_"):
 		c.fail(cause.ProjectInvalid, "project",
 			fmt.Sprintf("Project %s is being deleted.", project),
 			"Use another project, or restore this one:"+gcloud("projects undelete", project))
@@ -65,7 +65,7 @@ func checkToken(c *cluster) {
 		return
 	}
 	life := c.cloud.TokenLife()
-	if c.readOrNoted(life, cause.CredentialsRejected) && life.Value < longCreate {
+	if c.canCheckFact(life, cause.CredentialsRejected) && life.Value < longCreate {
 		left := text.Count(int(life.Value.Round(time.Minute).Minutes()), "minute")
 		c.warn(cause.CredentialsRejected, "",
 			"The fixed access token has "+left+" left, which the create may outlast. GKE would carry on, but the run would stop.",
@@ -107,7 +107,7 @@ func (c *cluster) mayBeOff(api string) bool {
 
 func checkAPIs(c *cluster) {
 	states := c.apiStates()
-	if !c.readOrNoted(states, cause.APIDisabled) || !c.pass.firstTime("apis", c.id.Project) {
+	if !c.canCheckFact(states, cause.APIDisabled) || !c.pass.firstTime("apis", c.id.Project) {
 		return
 	}
 	var disabled []string
@@ -154,7 +154,7 @@ func checkAPIOrder(c *cluster) {
 func checkBilling(c *cluster) {
 	project := c.id.Project
 	billing := c.cloud.Billing(project)
-	if !c.readOrNoted(billing, cause.BillingDisabled) || !c.pass.firstTime("billing", project) {
+	if !c.canCheckFact(billing, cause.BillingDisabled) || !c.pass.firstTime("billing", project) {
 		return
 	}
 	stated := billing.Value.BillingEnabled != nil

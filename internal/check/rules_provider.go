@@ -126,12 +126,12 @@ func checkServicesBesideConfigs(c *cluster) {
 func checkNetworkPolicyAddon(c *cluster) {
 	const addonOffArg = "addons_config.network_policy_config.disabled"
 	live := c.liveIfKept()
-	if !c.underTerraform() || live == nil || !c.isTrue("network_policy.enabled") || !c.touches("network_policy.enabled") {
+	if !c.underTerraform() || live == nil || !c.isTrue("network_policy.enabled") || !c.sends("network_policy.enabled") {
 		return
 	}
 	addons := live.AddonsConfig
 	offNow := addons != nil && addons.NetworkPolicyConfig != nil && addons.NetworkPolicyConfig.Disabled
-	if offNow && !c.isFalse(addonOffArg) && c.knownOrNoted(cause.UpdateOutOfOrder, addonOffArg) {
+	if offNow && !c.isFalse(addonOffArg) && c.canCheckArguments(cause.UpdateOutOfOrder, addonOffArg) {
 		c.fail(cause.UpdateOutOfOrder, "network_policy",
 			"GKE turns network policy on only once its add-on is on, and the provider does not see to that.",
 			"Turn the add-on on too:"+c.set(addonOffArg, cty.False))
@@ -141,7 +141,7 @@ func checkNetworkPolicyAddon(c *cluster) {
 // checkDefaultPoolUpdate knows that the provider sends a change to a cluster's
 // own node settings to the pool named default-pool.
 func checkDefaultPoolUpdate(c *cluster) {
-	if !c.underTerraform() || c.creating || c.want.External || c.mayHaveDefaultPool() {
+	if !c.underTerraform() || c.creating || c.want.DeclaredElsewhere || c.mayHaveDefaultPool() {
 		return
 	}
 	for _, argument := range []string{"node_version", "node_config"} {
@@ -163,8 +163,8 @@ func (c *cluster) changesOwnNodes(argument string) bool {
 	if argument == "node_version" {
 		onPool = "version"
 	}
-	return c.touches(argument) || slices.ContainsFunc(c.pools, func(p *pool) bool {
-		return p.want.Kind == spec.Default && p.touches(argument, onPool)
+	return c.sends(argument) || slices.ContainsFunc(c.pools, func(p *pool) bool {
+		return p.want.Kind == spec.Default && p.sends(argument, onPool)
 	})
 }
 
@@ -179,16 +179,16 @@ func (c *cluster) mayHaveDefaultPool() bool {
 
 // checkProviderCrashes knows the settings on which the provider has crashed.
 func checkProviderCrashes(c *cluster) {
-	if !c.underTerraform() || c.want.External {
+	if !c.underTerraform() || c.want.DeclaredElsewhere {
 		return
 	}
 	const groupsArg, filterArg = "authenticator_groups_config", "notification_config.pubsub.filter"
 	noGroup := c.text(securityGroupArg) == "" && c.whyUnknown(securityGroupArg) == ""
-	if !c.fromPlan() && c.asWritten().has(groupsArg) && c.touches(groupsArg) && noGroup {
+	if !c.fromPlan() && c.asWritten().has(groupsArg) && c.sends(groupsArg) && noGroup {
 		c.warn(cause.ProviderCrash, groupsArg,
 			"Versions of the provider have crashed on an authenticator_groups_config with no group.", "Remove the block.")
 	}
-	if c.has(filterArg) && c.touches(filterArg) && len(c.arg(filterArg+".event_type").List()) == 0 {
+	if c.has(filterArg) && c.sends(filterArg) && len(c.arg(filterArg+".event_type").List()) == 0 {
 		c.warn(cause.ProviderCrash, filterArg,
 			"Versions of the provider have crashed on a notification filter with no event type.",
 			"Remove the filter block, which lets every event through.")

@@ -82,7 +82,7 @@ func (m *move) addedNodeUses() []use {
 	if m.live != nil {
 		uses = c.liveUses(m.live)
 	}
-	if !p.readOrNoted(c.regionFact(), ids...) {
+	if !p.canCheckFact(c.regionFact(), ids...) {
 		return nil
 	}
 	return uses
@@ -259,7 +259,7 @@ func checkFirewallQuota(p *pass) {
 		quotas := c.cloud.ProjectQuotas(project)
 		limit, used, limited := quotas.Value.Find(q.metric)
 		needed := int64(firewallsPerCluster * len(clusters))
-		if !c.readOrNoted(quotas, cause.QuotaOther) || !limited || needed <= limit-used {
+		if !c.canCheckFact(quotas, cause.QuotaOther) || !limited || needed <= limit-used {
 			continue
 		}
 		// In a Shared VPC, GKE goes on without the rules that it cannot make.

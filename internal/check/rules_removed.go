@@ -46,7 +46,7 @@ func isDockerImage(image string) bool {
 
 func checkImage(p *pool) {
 	image := strings.ToUpper(p.config.ImageType)
-	if !p.touches(imageArg) || !p.knownOrNoted(cause.RemovedFeature, imageArg) || image == "" {
+	if !p.sends(imageArg) || !p.canCheckArguments(cause.RemovedFeature, imageArg) || image == "" {
 		return
 	}
 	served := p.cluster.served()
@@ -105,7 +105,7 @@ func checkScopes(p *pool) {
 	if !version.Valid() || version.Minor() >= scopesAddedIn || !p.creating || p.temporary {
 		return
 	}
-	if len(p.arg(argument).List()) == 0 || !p.knownOrNoted(cause.NodesMissingScope, argument) {
+	if len(p.arg(argument).List()) == 0 || !p.canCheckArguments(cause.NodesMissingScope, argument) {
 		return
 	}
 	for _, enough := range []string{"monitoring", "monitoring.write", "cloud-platform"} {

@@ -40,7 +40,7 @@ func checkReservation(p *pool) {
 	if !p.makesVMs() || reservationAffinity(p.config) != specificReservation {
 		return
 	}
-	if d.referred(p.arg(reservationArg), reservationType) != nil || !p.knownOrNoted(cause.ReferenceMissing, reservationArg) {
+	if d.referred(p.arg(reservationArg), reservationType) != nil || !p.canCheckArguments(cause.ReferenceMissing, reservationArg) {
 		return
 	}
 	names := p.config.ReservationAffinity.Values
@@ -69,7 +69,7 @@ func (p *pool) checkReservationIn(project, zone, name string) {
 		p.report(errorIf(needed > 0), id, reservationArg, fmt.Sprintf("Project %s has no reservation %q in %s.", project, name, zone), fix)
 	}
 	reservation := fact.Value
-	if !p.readOrNoted(fact, id) || reservation.MachineType() == "" {
+	if !p.canCheckFact(fact, id) || reservation.MachineType() == "" {
 		return
 	}
 	held := reservation.SpecificReservation

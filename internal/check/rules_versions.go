@@ -34,7 +34,7 @@ type versionRequest struct {
 
 // passes reports whether the version may be one that GKE offers. If not, it has made a finding.
 func (r versionRequest) passes(offeredOf func(served) []string) bool {
-	if !r.knownOrNoted(cause.VersionUnsupported, r.argument) || isDefaultVersion(r.written) || r.written == latest {
+	if !r.canCheckArguments(cause.VersionUnsupported, r.argument) || isDefaultVersion(r.written) || r.written == latest {
 		return true
 	}
 	if !r.written.Valid() {
@@ -90,7 +90,7 @@ func (r versionRequest) reportUnserved(all served, offered []string) {
 }
 
 func checkMasterVersion(c *cluster) {
-	if c.want.External || !c.touches(masterVersionArg) {
+	if c.want.DeclaredElsewhere || !c.sends(masterVersionArg) {
 		return
 	}
 	if written, current := c.writtenVersion(), c.currentVersion(); c.liveIfKept() != nil && written.Valid() {
@@ -124,7 +124,7 @@ func (c *cluster) completeUpgrade() string {
 // checkChannelMove is for a cluster that changes its channel, which must have its minor version.
 func checkChannelMove(c *cluster) {
 	channel := c.declaredChannel()
-	if c.liveIfKept() == nil || !c.touches("release_channel") || channel == "" || channel == noChannel {
+	if c.liveIfKept() == nil || !c.sends("release_channel") || channel == "" || channel == noChannel {
 		return
 	}
 	master, whyUnknown := c.masterVersion()
@@ -144,7 +144,7 @@ func (p *pool) requestedVersion() (versionRequest, bool) {
 	if p.want.Kind == spec.Default {
 		r = versionRequest{&c.subject, c, "node_version", cmp.Or(spec.Version(c.text("node_version")), r.written)}
 	}
-	sent := p.touches("version", "node_version") || r.touches(r.argument)
+	sent := p.sends("version", "node_version") || r.sends(r.argument)
 	if p.byAutopilot || !sent || r.arg(r.argument) == nil {
 		return r, false
 	}
@@ -222,7 +222,7 @@ func checkAlphaManagement(p *pool) {
 		return
 	}
 	for _, argument := range []string{"management.auto_upgrade", "management.auto_repair"} {
-		if p.isTrue(argument) && p.touches(argument) {
+		if p.isTrue(argument) && p.sends(argument) {
 			p.fail(cause.FieldInvalid, argument,
 				"GKE refuses "+p.nameOf(argument)+" in a cluster with enable_kubernetes_alpha.", "Turn it off:"+p.set(argument, cty.False))
 		}
@@ -235,9 +235,9 @@ func (p *pool) managementTurnedOff() (off []string) {
 	if p.mayBeShortLived() {
 		names = []string{"auto_upgrade"} // Google itself creates such pools with auto-repair off.
 	}
-	changesChannel := !p.cluster.creating && p.cluster.touches("release_channel")
+	changesChannel := !p.cluster.creating && p.cluster.sends("release_channel")
 	for _, name := range names {
-		if argument := "management." + name; p.isFalse(argument) && (p.touches(argument) || changesChannel) {
+		if argument := "management." + name; p.isFalse(argument) && (p.sends(argument) || changesChannel) {
 			off = append(off, name)
 		}
 	}

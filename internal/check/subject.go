@@ -105,8 +105,8 @@ func (s *subject) whyUnknown(arguments ...string) string {
 	return ""
 }
 
-// touches reports whether any of the arguments will be sent to GKE, by a create or an update.
-func (s *subject) touches(arguments ...string) bool {
+// sends reports whether any of the arguments will be sent to GKE, by a create or an update.
+func (s *subject) sends(arguments ...string) bool {
 	return s.creating || slices.ContainsFunc(s.changes, func(change spec.Change) bool {
 		return slices.ContainsFunc(arguments, func(argument string) bool {
 			return isWithin(change.Argument, argument) || isWithin(argument, change.Argument)

@@ -151,7 +151,7 @@ func (s *Support) isLeftBehind() bool {
 	if want == nil || s.cluster.Action.Builds() {
 		return true
 	}
-	return !want.External && spec.Version(want.Final.InitialClusterVersion).Minor() > s.Version.Minor()
+	return !want.DeclaredElsewhere && spec.Version(want.Final.InitialClusterVersion).Minor() > s.Version.Minor()
 }
 
 func (s *Support) finding(now time.Time) found {

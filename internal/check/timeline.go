@@ -229,7 +229,7 @@ func (t *timeline) update(step *plan.Step, p *pool) {
 	switch {
 	case reshaped:
 		t.addFullSize(p, perZone, 0) // The nodes that run now are counted as removed.
-	case p.touches("node_count", "node_locations", "autoscaling", "upgrade_settings"):
+	case p.sends("node_count", "node_locations", "autoscaling", "upgrade_settings"):
 		t.addFullSize(p, perZone, running)
 	}
 }
@@ -255,7 +255,7 @@ func (t *timeline) recreate(p *pool, live *container.NodePool, running int64) (r
 	if needsSurge {
 		t.removeAgain(t.addNodes(p, one, surge))
 	}
-	if !p.touches(reshaping...) {
+	if !p.sends(reshaping...) {
 		return false
 	}
 	t.removeNodes(p.cluster, live, running)
@@ -281,7 +281,7 @@ func (t *timeline) addFullSize(p *pool, perZone, running int64) {
 		}
 	}
 	// A plan shows GKE's default surge for a pool that exists, as if it were declared.
-	if extra, _ := p.arg("upgrade_settings.max_surge").Int(); extra > 0 && p.touches("upgrade_settings") {
+	if extra, _ := p.arg("upgrade_settings.max_surge").Int(); extra > 0 && p.sends("upgrade_settings") {
 		most = nodeCount{most.total + min(extra, mostNodes), fmt.Sprintf("(%s + %d surge)", most.sum, extra)}
 	}
 	t.pass.moves = append(t.pass.moves, &move{cluster: p.cluster, pool: p, nodes: most.minus(running), role: fullSize})

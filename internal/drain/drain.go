@@ -104,8 +104,8 @@ type delay struct {
 
 var (
 	// retryDelay is the pause before a failed request is made again.
-	retryDelay = delay{2 * time.Second, 100 * time.Millisecond}
+	retryDelay = delay{modelled: 2 * time.Second, atLeast: 100 * time.Millisecond}
 	// outageLimit is how long the API may be away. GKE may restart a control
 	// plane when a pool's autoscaler is turned off.
-	outageLimit = delay{10 * time.Minute, 15 * time.Second}
+	outageLimit = delay{modelled: 10 * time.Minute, atLeast: 15 * time.Second}
 )

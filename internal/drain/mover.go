@@ -14,11 +14,11 @@ import (
 
 var (
 	// idleTick is how often a drain looks again when no watch reports a change.
-	idleTick = delay{time.Second, 50 * time.Millisecond}
+	idleTick = delay{modelled: time.Second, atLeast: 50 * time.Millisecond}
 	// refusalPause is how long a pod whose eviction was refused is left alone.
-	refusalPause = delay{5 * time.Second, 250 * time.Millisecond}
+	refusalPause = delay{modelled: 5 * time.Second, atLeast: 250 * time.Millisecond}
 	// replacementLimit is how long a controller of unknown size gets to create a pod's replacement.
-	replacementLimit = delay{time.Minute, 10 * time.Second}
+	replacementLimit = delay{modelled: time.Minute, atLeast: 10 * time.Second}
 )
 
 // A step looks at every pod, and a busy cluster reports changes without pause.
@@ -61,7 +61,7 @@ func newMover(pool *livePool, options Options) *mover {
 		options:  options,
 		mirrors:  newMirrors(),
 		memory:   newMemory(cmp.Or(options.Ledger, &Ledger{})),
-		holds:    newHolds(pool.wall(refusalPause)),
+		holds:    newHolds(pool.wallTime(refusalPause)),
 		progress: newProgress(pool),
 		growth:   growthOf(pool.cluster, pool.id.Pool),
 		replies:  make(chan reply, maxInFlight),
@@ -73,7 +73,7 @@ func (m *mover) run(ctx context.Context) (Result, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer m.workers.Wait()
 	defer stop()
-	m.workers.Go(func() { m.mirrors.run(ctx, m.api, m.wall(retryDelay)) })
+	m.workers.Go(func() { m.mirrors.run(ctx, m.api, m.wallTime(retryDelay)) })
 
 	for {
 		began := time.Now()
@@ -111,7 +111,7 @@ func (m *mover) step(ctx context.Context) (done bool, err error) {
 	if !s.isPrepared() {
 		return false, m.cordon(ctx, s)
 	}
-	if m.progress.stalledFor() > m.wall(replacementLimit) {
+	if m.progress.stalledFor() > m.wallTime(replacementLimit) {
 		m.memory.expectFewer(s)
 	}
 	if m.options.UntilDone {
@@ -144,7 +144,7 @@ func (m *mover) sitOut(ctx context.Context, err error) error {
 		return err
 	case m.awaySince.IsZero():
 		m.awaySince = time.Now()
-	case time.Since(m.awaySince) > m.wall(outageLimit):
+	case time.Since(m.awaySince) > m.wallTime(outageLimit):
 		return err
 	}
 	m.progress.endpointAway(err)
@@ -230,7 +230,7 @@ func (m *mover) awaitChange(ctx context.Context) error {
 	case r := <-m.replies:
 		m.receive(r)
 	case <-m.mirrors.changed:
-	case <-time.After(m.wall(idleTick)):
+	case <-time.After(m.wallTime(idleTick)):
 	}
 	for len(m.replies) > 0 {
 		m.receive(<-m.replies)

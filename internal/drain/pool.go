@@ -49,8 +49,8 @@ func open(ctx context.Context, watcher *track.Watcher, id spec.ID) (*livePool, e
 	return pool, nil
 }
 
-// wall returns how long a delay really lasts.
-func (p *livePool) wall(d delay) time.Duration {
+// wallTime returns how long a delay really lasts.
+func (p *livePool) wallTime(d delay) time.Duration {
 	return max(p.watcher.Client.Clock.Wall(d.modelled), d.atLeast)
 }
 
@@ -59,13 +59,13 @@ func (p *livePool) persist(ctx context.Context, attempt func() error) error {
 	began := time.Now()
 	for {
 		err := attempt()
-		if !mayPass(err) || time.Since(began) > p.wall(outageLimit) {
+		if !mayPass(err) || time.Since(began) > p.wallTime(outageLimit) {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-time.After(p.wall(retryDelay)):
+		case <-time.After(p.wallTime(retryDelay)):
 		}
 	}
 }

@@ -9,26 +9,29 @@ import (
 	"slipway/internal/track/event"
 )
 
+// Each delay below is in modelled time, which is real time except against the
+// simulator, whose clock runs faster. There it still lasts atLeast.
+
 // blockedLimit is how long a drain waits when only a person can help. It leaves time for a quick fix.
-var blockedLimit = delay{5 * time.Minute, 10 * time.Second}
+var blockedLimit = delay{modelled: 5 * time.Minute, atLeast: 10 * time.Second}
 
 // stallLimits is how long a drain may make no progress while it waits for something that may pass.
 var stallLimits = map[BlockerKind]delay{
-	NotReady:     {30 * time.Minute, time.Minute},
-	LastReplicas: {30 * time.Minute, time.Minute},
+	NotReady:     {modelled: 30 * time.Minute, atLeast: time.Minute},
+	LastReplicas: {modelled: 30 * time.Minute, atLeast: time.Minute},
 	// An eviction that was cut short, or that the budget's controller did not see
 	// end, is charged to the budget for two minutes.
-	BudgetSpent: {30 * time.Minute, 150 * time.Second},
+	BudgetSpent: {modelled: 30 * time.Minute, atLeast: 150 * time.Second},
 	// GKE, too, allows an hour for a pod's grace period.
-	Stopping: {65 * time.Minute, time.Minute},
+	Stopping: {modelled: 65 * time.Minute, atLeast: time.Minute},
 }
 
 var (
 	// reportEvery keeps a large drain from flooding a log.
-	reportEvery = delay{2 * time.Second, 200 * time.Millisecond}
+	reportEvery = delay{modelled: 2 * time.Second, atLeast: 200 * time.Millisecond}
 	// A blocker is shown as a problem once it has lasted this long.
-	showLastingAfter = delay{10 * time.Second, time.Second}
-	showPassingAfter = delay{2 * time.Minute, 8 * time.Second}
+	showLastingAfter = delay{modelled: 10 * time.Second, atLeast: time.Second}
+	showPassingAfter = delay{modelled: 2 * time.Minute, atLeast: 8 * time.Second}
 )
 
 // progress follows how a drain is getting on, and reports that in events.
@@ -57,7 +60,7 @@ func newProgress(pool *livePool) *progress {
 	return &progress{pool: pool, leastToDo: math.MaxInt, advanced: time.Now(), shown: map[blockerID]bool{}}
 }
 
-// update takes in a survey. total counts every pod that has been on the pool.
+// update takes in the latest survey of the pool's nodes and pods. total counts every pod that has been on the pool.
 func (p *progress) update(s *survey, total int, blockers []Blocker) {
 	result := Result{Nodes: len(s.poolNodes), Moved: total - s.left(), Left: s.left()}
 	toDo := s.stepsLeft()
@@ -68,7 +71,7 @@ func (p *progress) update(s *survey, total int, blockers []Blocker) {
 	p.extendLimit()
 	p.showProblems()
 
-	if time.Since(p.reported) < p.pool.wall(reportEvery) {
+	if time.Since(p.reported) < p.pool.wallTime(reportEvery) {
 		return
 	}
 	p.reported = time.Now()
@@ -110,7 +113,7 @@ func (p *progress) showProblems() {
 			since = time.Now()
 		}
 		present[id] = since
-		if !p.shown[id] && time.Since(since) >= p.pool.wall(patience) {
+		if !p.shown[id] && time.Since(since) >= p.pool.wallTime(patience) {
 			p.shown[id] = true
 			p.pool.watcher.Emit(event.Event{Kind: event.Evidence, Subject: p.pool.id, Message: blocker.Message() + "\n" + blocker.Fix()})
 		}
@@ -131,7 +134,7 @@ func (p *progress) stalledFor() time.Duration { return time.Since(p.advanced) }
 // extendLimit raises the limit of the present stall to what its blockers call for.
 func (p *progress) extendLimit() {
 	for _, blocker := range p.blockers {
-		if longer, passes := stallLimits[blocker.Kind]; passes && p.pool.wall(longer) > p.pool.wall(p.limit) {
+		if longer, passes := stallLimits[blocker.Kind]; passes && p.pool.wallTime(longer) > p.pool.wallTime(p.limit) {
 			p.limit = longer
 		}
 	}
@@ -139,7 +142,7 @@ func (p *progress) extendLimit() {
 
 // giveUpIfStalled returns an error once the drain has made no progress for too long.
 func (p *progress) giveUpIfStalled() error {
-	if p.stalledFor() <= p.pool.wall(p.limit) {
+	if p.stalledFor() <= p.pool.wallTime(p.limit) {
 		return nil
 	}
 	return fmt.Errorf("no pod has moved for %.0f minutes", p.limit.modelled.Minutes())

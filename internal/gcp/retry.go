@@ -82,8 +82,9 @@ func (r *retrier) sendUntilSettled(req *http.Request) (*http.Response, error) {
 		if isRetry {
 			paused += held
 		}
-		// Time spent on requests counts as it is. Only pauses are modelled.
-		spent := time.Since(began) - r.clock.Wall(paused) + paused
+		// Against the simulator, the clock shortens pauses but not requests. A pause counts at its full length.
+		inRequests := time.Since(began) - r.clock.Wall(paused)
+		spent := inRequests + paused
 		outOfTime := isRetry && spent >= r.retryLimit(req, resp, fault)
 		if outOfTime || !mayRetry(req, fault) {
 			return resp, fault
@@ -96,7 +97,7 @@ func (r *retrier) sendUntilSettled(req *http.Request) (*http.Response, error) {
 	}
 }
 
-// waitForTurn returns when the pacer lets req go, and for what modelled time it was held.
+// waitForTurn returns when the pacer lets req go, and how long it was held by r.clock.
 func (r *retrier) waitForTurn(req *http.Request) (time.Duration, error) {
 	asked := time.Now()
 	err := r.pacer.wait(req)

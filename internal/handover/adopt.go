@@ -55,7 +55,7 @@ func PlanAdoption(loaded *load.Loaded, world plan.World) (*Adoption, error) {
 	if err := a.takeRandoms(loaded); err != nil {
 		return nil, err
 	}
-	clusters, err := existing(loaded.Stack, world)
+	clusters, err := existingClusters(loaded.Stack, world)
 	if err != nil {
 		return nil, err
 	}
@@ -80,12 +80,14 @@ func PlanAdoption(loaded *load.Loaded, world plan.World) (*Adoption, error) {
 // takeRandoms notes the random values that come from the state, and refuses those that would be lost.
 func (a *Adoption) takeRandoms(loaded *load.Loaded) error {
 	for _, r := range loaded.Randoms {
-		usedByPoolsAlone := slices.ContainsFunc(r.Users, func(address string) bool { return !isCluster(address) })
+		// A pool is listed as a user only if its cluster is declared elsewhere.
+		usedOutsideDeclaredClusters := slices.ContainsFunc(r.Users, func(address string) bool { return !isCluster(address) })
 		switch {
 		case r.Origin == load.Derived && a.StateUnseen:
+			// slipway computed this value itself, and Terraform's state may hold another.
 			return fmt.Errorf("the value of %s is in the %s backend: save the state outside the repository with "+
 				"`terraform state pull > FILE`, and add --state FILE", r.Address, loaded.Backend.Type)
-		case r.Origin == load.FromState && usedByPoolsAlone:
+		case r.Origin == load.FromState && usedOutsideDeclaredClusters:
 			return fmt.Errorf("the value of %s can be kept only in the labels of a cluster that these files declare: "+
 				"declare the cluster here, or write the value in place of the reference", r.Address)
 		case r.Origin == load.FromState:
@@ -97,7 +99,7 @@ func (a *Adoption) takeRandoms(loaded *load.Loaded) error {
 
 // takeCluster adds a cluster to the adoption, unless its labels are right already.
 func (a *Adoption) takeCluster(c *Cluster, held terraformState) error {
-	if c.Want.External && c.Record.RelationTo(a.Owner) != owner.Ours {
+	if c.Want.DeclaredElsewhere && c.Record.RelationTo(a.Owner) != owner.Ours {
 		return fmt.Errorf("%s is a pool of cluster %s, which these files do not declare; pools carry no labels, "+
 			"so they are adopted only with their cluster. If another folder has that cluster, give both the same --stack",
 			c.Want.Address, c.Want.ID.Cluster)
@@ -124,7 +126,7 @@ func leftovers(loaded *load.Loaded) []Leftover {
 	}
 	exported := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(loaded.Files)) {
-		if isSigned(loaded.Files[name].Bytes) {
+		if isExported(loaded.Files[name].Bytes) {
 			exported[name] = true
 			blocks = append(blocks, Leftover{Kind: "the file from an earlier export", Range: hcl.Range{Filename: name}})
 		}
@@ -144,7 +146,7 @@ func isCluster(address string) bool { return blockAt(address).kind == spec.Clust
 func declaredAddresses(clusters []*Cluster) []string {
 	var addresses []string
 	for _, c := range clusters {
-		if !c.Want.External {
+		if !c.Want.DeclaredElsewhere {
 			addresses = append(addresses, c.Want.Address)
 		}
 		for _, pool := range c.Want.Pools {
@@ -161,7 +163,7 @@ func declaredAddresses(clusters []*Cluster) []string {
 func addressesInState(loaded *load.Loaded, clusters []*Cluster) []string {
 	adopted := map[spec.ID]bool{}
 	for _, c := range clusters {
-		adopted[c.Want.ID] = !c.Want.External
+		adopted[c.Want.ID] = !c.Want.DeclaredElsewhere
 		for _, live := range c.Pools {
 			adopted[c.Want.ID.WithPool(live.Name)] = true
 		}

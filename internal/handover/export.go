@@ -46,7 +46,7 @@ func PlanExport(loaded *load.Loaded, world plan.World, receipt Receipt) (*Export
 			"add %s to finish that export, or remove the file once Terraform has applied it",
 			receipt.Path(), receipt.Stack, text.Command("--stack", receipt.Stack))
 	}
-	clusters, err := existing(loaded.Stack, world)
+	clusters, err := existingClusters(loaded.Stack, world)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func PlanExport(loaded *load.Loaded, world plan.World, receipt Receipt) (*Export
 	receipt.Clusters = nil
 	for _, c := range clusters {
 		e.importCluster(c, unimportable)
-		if !c.Want.External {
+		if !c.Want.DeclaredElsewhere {
 			receipt.Clusters = append(receipt.Clusters, c.Want.ID.Path())
 		}
 	}
@@ -91,7 +91,7 @@ func (e *Export) checkOwners(clusters []*Cluster, receipt Receipt) error {
 		alreadyReleased := c.Record.Stack == "" && released[c.Want.ID.Path()]
 		relation := c.Record.RelationTo(e.Owner, c.Want.Addresses()...)
 		switch {
-		case c.Want.External || alreadyReleased:
+		case c.Want.DeclaredElsewhere || alreadyReleased:
 		case relation != owner.Ours:
 			errs = append(errs, fmt.Errorf("cluster %s is not this folder's to export: %s", c.Want.ID.Cluster, c.Record.Explain(relation, e.Owner)))
 		case len(c.Record.Bridges()) > 0:
@@ -199,7 +199,7 @@ func (e *Export) importRandoms() (unimportable map[string]bool) {
 // importCluster imports a cluster and its separate pools. What is made of a
 // value that Terraform may draw anew is ignored, so that it stays as it is.
 func (e *Export) importCluster(c *Cluster, unimportable map[string]bool) {
-	if !c.Want.External {
+	if !c.Want.DeclaredElsewhere {
 		e.addImport(c.Want.Address, c.Want.ID.Path())
 		e.overrides.add(c.Want.Instance, append(clusterIgnores(c), madeOf(c.Want.Body, unimportable)...))
 	}

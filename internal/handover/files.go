@@ -43,14 +43,14 @@ func open(path string) (File, error) {
 	return File{Path: path, before: content}, err
 }
 
-// isSigned reports whether an export wrote a file with this content.
-func isSigned(content []byte) bool {
+// isExported reports whether an export wrote a file with this content.
+func isExported(content []byte) bool {
 	return bytes.HasPrefix(bytes.TrimPrefix(content, []byte("\ufeff")), []byte(signature))
 }
 
-func isSignedFile(path string) bool {
+func isExportedFile(path string) bool {
 	f, err := open(path)
-	return err == nil && isSigned(f.before)
+	return err == nil && isExported(f.before)
 }
 
 // openOwn returns the file of that name in dir. If that is the user's, it
@@ -58,7 +58,7 @@ func isSignedFile(path string) bool {
 func openOwn(dir, name string) (File, error) {
 	for {
 		f, err := open(filepath.Join(dir, name))
-		if err != nil || f.New() || isSigned(f.before) {
+		if err != nil || f.New() || isExported(f.before) {
 			return f, err
 		}
 		name = "slipway_" + name

@@ -39,8 +39,8 @@ type Cluster struct {
 	protectionInState owner.Protection
 }
 
-// existing returns the stack's clusters that exist, external ones included.
-func existing(stack *spec.Stack, world plan.World) ([]*Cluster, error) {
+// existingClusters returns the stack's clusters that exist, external ones included.
+func existingClusters(stack *spec.Stack, world plan.World) ([]*Cluster, error) {
 	var clusters []*Cluster
 	for _, want := range stack.Clusters {
 		have := world.Clusters[want.ID].Cluster
@@ -86,7 +86,7 @@ func withLabels(cluster *container.Cluster, labels map[string]string) *container
 func (c *Cluster) ownedLabels(stack owner.Owner, live *container.Cluster) (map[string]string, error) {
 	// KeepProtection says whether the labels fit in the end.
 	labels, _ := owner.StampPools(live.ResourceLabels, c.AdoptedPools)
-	if c.Want.External {
+	if c.Want.DeclaredElsewhere {
 		return owner.KeepProtection(labels, live.ResourceLabels, owner.Unprotected)
 	}
 	labels = owner.TakeOver(labels, stack, c.Want.Address)

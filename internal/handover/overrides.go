@@ -167,7 +167,7 @@ func lastOverride(dir string) (string, error) {
 		isLaterOverride := strings.HasSuffix(stem, "_override") && entry.Name() >= name
 		switch {
 		case !isLaterOverride:
-		case isSignedFile(filepath.Join(dir, entry.Name())):
+		case isExportedFile(filepath.Join(dir, entry.Name())):
 			name = entry.Name() // An earlier export wrote it.
 		default:
 			name = stem + "_slipway_override.tf" // "_" sorts after the "." of the user's file.

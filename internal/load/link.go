@@ -43,7 +43,7 @@ func (e *evaluation) link() {
 }
 
 func (e *evaluation) addExternal(pool *spec.Pool, t target, id spec.ID) *spec.Cluster {
-	c := &spec.Cluster{Source: pool.Source, ID: id, Access: t.provider.access, External: true}
+	c := &spec.Cluster{Source: pool.Source, ID: id, Access: t.provider.access, DeclaredElsewhere: true}
 	e.stack.Clusters = append(e.stack.Clusters, c)
 	return c
 }

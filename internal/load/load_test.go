@@ -94,7 +94,7 @@ func layout(s *spec.Stack) string {
 	var lines []string
 	for _, c := range s.Clusters {
 		line := c.ID.Project + "/" + c.ID.Location + "/" + c.ID.Cluster
-		if c.External {
+		if c.DeclaredElsewhere {
 			line += " external"
 		}
 		for _, pool := range c.Pools {

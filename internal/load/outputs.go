@@ -78,7 +78,7 @@ func (s *Loaded) liveAttributes(ctx context.Context, relist bool) map[string]*ev
 		}}
 	}
 	for _, c := range s.Clusters {
-		if !c.External {
+		if !c.DeclaredElsewhere {
 			add(c, c.Address, clusterNames, func(have *container.Cluster, name string) (cty.Value, bool) {
 				return fields.ClusterAttribute(c, have, name)
 			})

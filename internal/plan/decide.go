@@ -50,7 +50,7 @@ func Apply(stack *spec.Stack, world World, named Named) *Plan {
 func declaredAddresses(stack *spec.Stack) []string {
 	var addresses []string
 	for _, want := range stack.Clusters {
-		if !want.External {
+		if !want.DeclaredElsewhere {
 			addresses = append(addresses, want.Address)
 		}
 		for _, pool := range want.Pools {
@@ -62,7 +62,7 @@ func declaredAddresses(stack *spec.Stack) []string {
 
 func (p *planner) add(want *spec.Cluster) *Cluster {
 	c := &Cluster{Decision: Decision{ID: want.ID, Action: Keep}, Want: want, Seen: p.World.Clusters[want.ID]}
-	if !want.External {
+	if !want.DeclaredElsewhere {
 		c.Address = want.Address
 	}
 	p.Clusters = append(p.Clusters, c)
@@ -74,7 +74,7 @@ func (p *planner) decideAll(c *Cluster) {
 	if !p.preview && !p.mayTouch(c) {
 		return
 	}
-	if !c.Want.External {
+	if !c.Want.DeclaredElsewhere {
 		p.decideCluster(c)
 	}
 	switch {

@@ -36,7 +36,7 @@ func (p *planner) decidePools(c *Cluster) {
 			accounted[name] = true
 		}
 	}
-	if c.Want.External || spec.Autopilot(live) || spec.Autopilot(c.Want.API) {
+	if c.Want.DeclaredElsewhere || spec.Autopilot(live) || spec.Autopilot(c.Want.API) {
 		return
 	}
 	if c.Unsettled && c.Want.Throwaway != nil && len(live.NodePools) == 0 && !accounted[spec.DefaultPoolName] {

@@ -16,7 +16,7 @@ const provisionedLabel = "goog-terraform-provisioned"
 func builtByTerraform(stack *spec.Stack, world World) bool {
 	return slices.ContainsFunc(stack.Clusters, func(want *spec.Cluster) bool {
 		live := world.Clusters[want.ID].Cluster
-		return live != nil && !want.External && live.ResourceLabels[provisionedLabel] != "" && recordOf(live).Stack == ""
+		return live != nil && !want.DeclaredElsewhere && live.ResourceLabels[provisionedLabel] != "" && recordOf(live).Stack == ""
 	})
 }
 
@@ -35,7 +35,7 @@ func (p *Plan) WasDeclared(c *Cluster, pool *spec.Pool) func(key string) bool {
 	}
 	record := recordOf(c.Seen.Cluster)
 	// A folder that declares only pools of a cluster does not label it with a stack.
-	hasRecord := record.Stack != "" || (c.Want.External && !p.Terraform)
+	hasRecord := record.Stack != "" || (c.Want.DeclaredElsewhere && !p.Terraform)
 	if hasRecord {
 		return record.Was(PoolKey(pool))
 	}

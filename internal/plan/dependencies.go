@@ -8,7 +8,7 @@ import "slipway/internal/spec"
 func (p *planner) linkDependencies() {
 	ready := p.readySteps()
 	for _, c := range p.Clusters {
-		if c.Want != nil && !c.Want.External {
+		if c.Want != nil && !c.Want.DeclaredElsewhere {
 			c.dependOn(c.Want.DependsOn, ready)
 		}
 		for _, pool := range c.Pools {

@@ -30,7 +30,7 @@ const abandoned = `Its deletion_policy is "ABANDON".`
 func (p *planner) decideDestroy(c *Cluster) {
 	switch {
 	case c.Seen.Cluster == nil || !p.mayTouch(c):
-	case c.Want.External:
+	case c.Want.DeclaredElsewhere:
 		p.destroyPools(c)
 	case c.Want.Abandon:
 		p.note(c.Want.Where("deletion_policy"), "Cluster "+c.ID.Cluster+" is left as it is", abandoned)
@@ -77,7 +77,7 @@ func (p *planner) refuseMisplaced() {
 	absent := map[string]*Cluster{}
 	for _, c := range p.Clusters {
 		planned[c.ID] = true
-		if c.Seen.Cluster != nil || c.Want.External {
+		if c.Seen.Cluster != nil || c.Want.DeclaredElsewhere {
 			continue
 		}
 		for _, address := range c.Want.Addresses() {

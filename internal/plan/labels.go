@@ -25,7 +25,7 @@ func Labels(stack owner.Owner, want *spec.Cluster, live *container.Cluster, unfi
 func labelsWithKeysOf(
 	pools []*spec.Pool, stack owner.Owner, want *spec.Cluster, live *container.Cluster, unfinished bool,
 ) (map[string]string, error) {
-	if want.External {
+	if want.DeclaredElsewhere {
 		return owner.StampPools(live.ResourceLabels, poolRecords(want, live))
 	}
 	claim := owner.Claim{
@@ -98,7 +98,7 @@ func (p *Plan) safeguards(c *Cluster, live *container.Cluster) (map[string]strin
 		pools[i].Protected = pool.Protected || record.PoolProtection(pool.Name) != owner.Unprotected
 	}
 	protection := clusterProtection(c.Want)
-	if c.Want.External || protection <= record.Protection {
+	if c.Want.DeclaredElsewhere || protection <= record.Protection {
 		return owner.StampPools(live.ResourceLabels, pools)
 	}
 	return owner.Stamp(live.ResourceLabels, owner.Claim{
@@ -155,7 +155,7 @@ func (p *planner) decideLabels(c *Cluster) {
 		p.refuse(c.Want.Where("resource_labels"), fmt.Sprintf("The labels of cluster %s do not fit", c.ID.Cluster), text.Sentence(err.Error()))
 	}
 	c.Relabel = live != nil && !maps.Equal(labels, live.ResourceLabels)
-	if !c.Want.External {
+	if !c.Want.DeclaredElsewhere {
 		p.refuseReservedLabels(c)
 		if live == nil || c.Relabel {
 			c.LabelsLeft = new(owner.Room(labels))

@@ -214,7 +214,7 @@ func (m *matcher) guess(cluster *spec.Cluster, pool *spec.Pool, record owner.Rec
 	}
 	if managed {
 		keys := fields.PoolKeys(pool)
-		newlyDeclared := !cluster.External && len(keys) > 0 && !slices.ContainsFunc(keys, record.Was(PoolKey(pool)))
+		newlyDeclared := !cluster.DeclaredElsewhere && len(keys) > 0 && !slices.ContainsFunc(keys, record.Was(PoolKey(pool)))
 		ambiguous := len(candidates) > 1 && differences > 0
 		if ambiguous || (newlyDeclared && differences > 0) {
 			return

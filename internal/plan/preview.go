@@ -36,7 +36,7 @@ func Preview(stack *spec.Stack, world World) *Plan {
 func (p *planner) foresee(c *Cluster) {
 	live := c.Seen.Cluster
 	switch {
-	case c.Want.External:
+	case c.Want.DeclaredElsewhere:
 	case live == nil:
 		c.Action = Create
 	default:

@@ -54,7 +54,7 @@ func (p *planner) markRefused() {
 func (c *Cluster) Owned(stack owner.Owner, live *container.Cluster) error {
 	record := owner.Read(live.ResourceLabels)
 	var addresses []string
-	if c.Want != nil && !c.Want.External {
+	if c.Want != nil && !c.Want.DeclaredElsewhere {
 		addresses = c.Want.Addresses()
 	}
 	if relation := record.RelationTo(stack, addresses...); relation != owner.Ours {
@@ -69,7 +69,7 @@ func (c *Cluster) Owned(stack owner.Owner, live *container.Cluster) error {
 // mayTouch refuses a cluster that is someone else's, or that pools need and is not there.
 func (p *planner) mayTouch(c *Cluster) bool {
 	subject := fmt.Sprintf("Cluster %s in %s, project %s,", c.ID.Cluster, c.ID.Location, c.ID.Project)
-	if c.Seen.Cluster == nil && c.Want.External {
+	if c.Seen.Cluster == nil && c.Want.DeclaredElsewhere {
 		c.Action = Refused
 		p.refuse(c.Want.Where("cluster"), subject+" does not exist",
 			"These files do not declare it either. Check the pool's cluster and location.")
@@ -85,7 +85,7 @@ func (p *planner) mayTouch(c *Cluster) bool {
 	c.Action = Refused
 	way := "Choose another name, or take it over:\n  " + p.command("adopt")
 	switch {
-	case c.Want.External:
+	case c.Want.DeclaredElsewhere:
 		way = "A folder of pools needs the same stack as the folder of their cluster: give both the same --stack. " +
 			"Or declare the cluster here and take it over with `slipway adopt`, or add the pool with `slipway terraform apply`."
 	case p.Destroy:

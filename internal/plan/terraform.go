@@ -69,7 +69,7 @@ func storedPool(instance *model.Instance, body *model.Value) *spec.Pool {
 }
 
 func readCluster(c *Cluster) {
-	if !c.Want.External {
+	if !c.Want.DeclaredElsewhere {
 		c.Action = actionOf(c.Want.Instance)
 	}
 	pools := plannedPools(c)

@@ -69,9 +69,9 @@ type Cluster struct {
 	ID ID
 	// Access is how to reach its project. Clusters of one provider share it.
 	Access *Access
-	// External is true for a cluster that only pools refer to. Its API is nil
+	// DeclaredElsewhere is true for a cluster that only pools refer to. Its API is nil
 	// and its Source is that of the first such pool.
-	External bool
+	DeclaredElsewhere bool
 	// API is what to create, with the provider's defaults, but without pools
 	// and without slipway's labels. Unknown arguments are left out.
 	API *container.Cluster

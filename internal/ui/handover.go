@@ -21,7 +21,7 @@ func Adoption(w io.Writer, style Style, a *handover.Adoption) {
 	}
 	for _, c := range a.Clusters {
 		fmt.Fprintf(w, "  %s %s as %s\n", style.Yellow("~"), Subject(c.Want.ID), style.Bold(text.Line(c.Want.Address)))
-		if c.Record.Stack != "" && !c.Want.External && c.Record.RelationTo(a.Owner, c.Want.Address) != owner.Ours {
+		if c.Record.Stack != "" && !c.Want.DeclaredElsewhere && c.Record.RelationTo(a.Owner, c.Want.Address) != owner.Ours {
 			fmt.Fprintln(w, "    "+style.Red(text.Line(fmt.Sprintf("# taken from stack %q, where it is %s", c.Record.Stack, c.Record.Address))))
 		}
 		for _, pool := range c.AdoptedPools {

@@ -66,7 +66,7 @@ func assess(p *plan.Plan, planned *plan.Cluster) *Cluster {
 // changesProtection reports whether slipway's record of deletion_protection
 // changes. GKE has no such setting, so no update step shows it.
 func (c *Cluster) changesProtection() bool {
-	if !c.Plan.Relabel || c.Live == nil || c.Plan.Want == nil || c.Plan.Want.External {
+	if !c.Plan.Relabel || c.Live == nil || c.Plan.Want == nil || c.Plan.Want.DeclaredElsewhere {
 		return false
 	}
 	recorded := owner.Read(c.Live.ResourceLabels).Protection

@@ -37,8 +37,8 @@ type compiler struct {
 	report func(...*hcl.Diagnostic)
 	// lenient leaves undeclared references to be explained by a Why.
 	lenient bool
-	// count, each and self say which of those names are in scope.
-	count, each, self bool
+	// These say which of the names count, each and self are in scope.
+	hasCount, hasForEach, hasSelf bool
 	// generated counts the enclosing dynamic blocks.
 	generated int
 	// bound holds the names of the enclosing iterators and for expressions.
@@ -123,7 +123,7 @@ func (c *compiler) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
 	// The names that e binds itself are not in bound any more.
 	if usesOnlyOwnNames := c.outermost >= len(c.bound); usesOnlyOwnNames {
 		c.outermost = invariant
-		if isRepeated := c.count || c.each || len(c.bound) > 0; isRepeated && isWorthSharing(e) {
+		if isRepeated := c.hasCount || c.hasForEach || len(c.bound) > 0; isRepeated && isWorthSharing(e) {
 			e = &shared{Expression: e, steps: c.steps - stepsBefore}
 			c.steps = stepsBefore
 		}

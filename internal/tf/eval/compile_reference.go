@@ -60,7 +60,7 @@ func (c *compiler) resolve(ref *reference, root string) *hcl.Diagnostic {
 	}
 	if root == "self" {
 		ref.kind, c.outermost = selfRoot, perInstance
-		return onlyIf(c.self, ref, root, "in a postcondition")
+		return onlyIf(c.hasSelf, ref, root, "in a postcondition")
 	}
 	ref.name = ref.takeName()
 	switch root {
@@ -75,10 +75,10 @@ func (c *compiler) resolve(ref *reference, root string) *hcl.Diagnostic {
 		return declaredIn(c.m, &c.m.calls, ref, "module")
 	case "count":
 		ref.kind, c.outermost = keyRoot, perInstance
-		return cmp.Or(onlyIf(c.count, ref, root, "in a block that has count"), namesOneOf(ref, root, "index"))
+		return cmp.Or(onlyIf(c.hasCount, ref, root, "in a block that has count"), namesOneOf(ref, root, "index"))
 	case "each":
 		ref.kind, c.outermost = keyRoot, perInstance
-		return cmp.Or(onlyIf(c.each, ref, root, "in a block that has for_each"), namesOneOf(ref, root, "key", "value"))
+		return cmp.Or(onlyIf(c.hasForEach, ref, root, "in a block that has for_each"), namesOneOf(ref, root, "key", "value"))
 	case "path":
 		ref.kind = settingRoot
 		return namesOneOf(ref, root, "module", "root", "cwd")

@@ -13,7 +13,10 @@ import (
 	"slipway/internal/base/text"
 )
 
-// declarer turns the blocks of one folder into a module.
+// declarer turns the blocks of one folder into a module. Its methods take
+// each argument out of a block's body as they read it, so that what remains is
+// unknown and can be rejected. A block is broken if only its header could be
+// parsed: its name is declared, so that references to it raise no more errors.
 type declarer struct {
 	*loader
 	m *module
@@ -41,7 +44,7 @@ func (d declarer) enter(block *hclsyntax.Block) func() {
 	at := block.DefRange()
 	switch block.Type {
 	case "variable":
-		v := &variable{name: block.Labels[0], at: at, typ: cty.DynamicPseudoType, verbatim: true, broken: d.broken[block]}
+		v := &variable{name: block.Labels[0], at: at, typ: cty.DynamicPseudoType, takesPlainText: true, broken: d.broken[block]}
 		d.m.variables.add(v.name, v)
 		return func() { d.variable(v, block.Body) }
 	case "locals":
@@ -53,7 +56,7 @@ func (d declarer) enter(block *hclsyntax.Block) func() {
 			for _, attribute := range attributes {
 				d.m.locals.by[attribute.Name] = d.compiler().compile(take(block.Body, attribute.Name))
 			}
-			d.leftovers(block.Body)
+			d.rejectUnread(block.Body)
 		}
 	case "resource", "data", "ephemeral":
 		r := &resourceBlock{mode: block.Type, typ: block.Labels[0], address: strings.Join(block.Labels, "."), at: at}
@@ -75,6 +78,7 @@ func (d declarer) enter(block *hclsyntax.Block) func() {
 	case "moved":
 		return func() { d.moved(block) }
 	}
+	// Of any other block, such as import or removed, only the address is kept.
 	return func() {
 		address := strings.Join(block.Labels, ".")
 		for _, name := range []string{"to", "from"} {
@@ -105,7 +109,7 @@ func (d declarer) variable(v *variable, body *hclsyntax.Body) {
 	if v.required() {
 		d.m.requiredVariables = append(d.m.requiredVariables, v)
 	}
-	d.leftovers(body, "type", "default", "description", "sensitive", "ephemeral", "nullable", "validation", "deprecated", "const")
+	d.rejectUnread(body, "type", "default", "description", "sensitive", "ephemeral", "nullable", "validation", "deprecated", "const")
 }
 
 func (d declarer) variableType(v *variable, e hclsyntax.Expression) {
@@ -123,17 +127,18 @@ func (d declarer) variableType(v *variable, e hclsyntax.Expression) {
 		d.report(diags...)
 		v.typ, v.defaults, v.broken = cty.DynamicPseudoType, nil, true
 	}
-	v.verbatim = v.typ.IsPrimitiveType()
+	v.takesPlainText = v.typ.IsPrimitiveType()
 }
 
 func (d declarer) variableDefault(v *variable, e hclsyntax.Expression) {
 	at := e.Range()
 	if file := d.root.Files[at.Filename]; file != nil && v.sensitive {
-		blot(at.SliceBytes(file.Bytes))
+		// An error's excerpt of the file must not show a sensitive default.
+		maskSource(at.SliceBytes(file.Bytes))
 	}
 	value, diags := constant(e)
 	if !diags.HasErrors() {
-		v.fallback, diags = v.accept(value, at, "The default")
+		v.defaultValue, diags = v.accept(value, at, "The default")
 	} else if !isLimitError(diags[0]) {
 		diags = hcl.Diagnostics{errorAt(at, "Invalid default for var."+v.name,
 			"A default must be a constant, with no references or function calls. Use a local value to compute one.")}
@@ -155,14 +160,14 @@ func (d declarer) output(block *hclsyntax.Block) {
 	sensitive, ephemeral := d.isSet(block.Body, "sensitive"), d.isSet(block.Body, "ephemeral")
 	o.sensitive = sensitive || ephemeral
 	d.dependsOn(block.Body)
-	d.leftovers(block.Body, "value", "description", "sensitive", "ephemeral", "depends_on", "precondition", "deprecated", "type")
+	d.rejectUnread(block.Body, "value", "description", "sensitive", "ephemeral", "depends_on", "precondition", "deprecated", "type")
 }
 
 func (d declarer) conditions(c *compiler, body *hclsyntax.Body, kind string) []condition {
 	var conditions []condition
 	for _, block := range takeBlocks(body, kind) {
 		test, message := c.compile(d.require(block, "condition")), c.compile(d.require(block, "error_message"))
-		d.leftovers(block.Body, "condition", "error_message")
+		d.rejectUnread(block.Body, "condition", "error_message")
 		if test != nil && message != nil {
 			conditions = append(conditions, condition{kind, test, message})
 		}
@@ -201,7 +206,7 @@ func (d declarer) provider(block *hclsyntax.Block) {
 	d.constrainProvider(p.name, version)
 	c := d.compiler()
 	p.forEach = c.compile(take(block.Body, "for_each"))
-	c.each = p.forEach != nil
+	c.hasForEach = p.forEach != nil
 	p.body = d.body(c, block)
 }
 
@@ -210,10 +215,10 @@ func (d declarer) call(m *call, block *hclsyntax.Block) {
 		return
 	}
 	body := block.Body
-	c := d.repetition(&m.repetition, body)
+	c := d.takeRepetition(&m.repetition, body)
 	for _, lifecycle := range takeBlocks(body, "lifecycle") {
 		d.enabled(&m.repetition, lifecycle.Body)
-		d.leftovers(lifecycle.Body, "enabled")
+		d.rejectUnread(lifecycle.Body, "enabled")
 	}
 	blocksAsArguments(body)
 	if source := d.require(block, "source"); source == nil {
@@ -235,9 +240,10 @@ func (d declarer) call(m *call, block *hclsyntax.Block) {
 	for name, attribute := range body.Attributes {
 		m.arguments[name] = &argument{name: name, at: attribute.SrcRange, expr: c.compile(take(body, name))}
 	}
-	d.leftovers(body)
+	d.rejectUnread(body)
 }
 
+// providerRef reads a reference such as google, google.west or google.by_region[each.key].
 func (d declarer) providerRef(c *compiler, e hclsyntax.Expression) providerRef {
 	ref := providerRef{at: e.Range()}
 	e = unquoted(e)

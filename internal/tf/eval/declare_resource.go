@@ -20,7 +20,7 @@ func (d declarer) resource(r *resourceBlock, block *hclsyntax.Block) {
 	if d.broken[block] {
 		return
 	}
-	c := d.repetition(&r.repetition, block.Body)
+	c := d.takeRepetition(&r.repetition, block.Body)
 	if e := take(block.Body, "provider"); e != nil {
 		if ref := d.providerRef(c, e); ref.name != "" {
 			r.provider = ref
@@ -63,13 +63,13 @@ func argumentAsBody(e hclsyntax.Expression) *hclsyntax.Body {
 	return body
 }
 
-// repetition takes count, for_each and depends_on, and returns the compiler
+// takeRepetition takes count, for_each and depends_on, and returns the compiler
 // for the rest of the block.
-func (d declarer) repetition(r *repetition, body *hclsyntax.Body) *compiler {
+func (d declarer) takeRepetition(r *repetition, body *hclsyntax.Body) *compiler {
 	c := d.compiler()
 	r.count, r.forEach = c.compile(take(body, "count")), c.compile(take(body, "for_each"))
-	c.count, c.each = r.count != nil, r.forEach != nil
-	if c.count && c.each {
+	c.hasCount, c.hasForEach = r.count != nil, r.forEach != nil
+	if c.hasCount && c.hasForEach {
 		d.report(errorAt(r.forEach.Range(), "Both count and for_each", "A block may have only one of them."))
 		r.count = nil
 	}
@@ -117,10 +117,10 @@ func (d declarer) lifecycle(c *compiler, r *resourceBlock, body *hclsyntax.Body)
 		d.extra(trigger.Type, r.address, trigger.DefRange())
 	}
 	r.preconditions = d.conditions(c, body, "precondition")
-	c.self = true
+	c.hasSelf = true
 	r.postconditions = d.conditions(c, body, "postcondition")
-	c.self = false
-	d.leftovers(body, "prevent_destroy", "create_before_destroy", "ignore_changes", "replace_triggered_by",
+	c.hasSelf = false
+	d.rejectUnread(body, "prevent_destroy", "create_before_destroy", "ignore_changes", "replace_triggered_by",
 		"precondition", "postcondition", "enabled")
 }
 
@@ -217,7 +217,7 @@ func (d declarer) dynamic(c *compiler, block *hclsyntax.Block) []*nestedBlock {
 			return nil
 		}
 	}
-	d.leftovers(block.Body, "for_each", "iterator", "content")
+	d.rejectUnread(block.Body, "for_each", "iterator", "content")
 	if n.forEach == nil {
 		return nil
 	}

@@ -27,7 +27,7 @@ type input struct {
 	source string
 }
 
-func (v *variable) required() bool { return v.fallback == cty.NilVal && !v.broken }
+func (v *variable) required() bool { return v.defaultValue == cty.NilVal && !v.broken }
 
 // accept converts a value to the variable's type. source starts a sentence.
 func (v *variable) accept(value cty.Value, at hcl.Range, source string) (cty.Value, hcl.Diagnostics) {
@@ -35,10 +35,10 @@ func (v *variable) accept(value cty.Value, at hcl.Range, source string) (cty.Val
 		return cty.NilVal, hcl.Diagnostics{errorAt(at, "Invalid value for var."+v.name, "%s %s", source, fmt.Sprintf(format, args...))}
 	}
 	if value.IsNull() && v.notNull {
-		if v.fallback == cty.NilVal {
+		if v.defaultValue == cty.NilVal {
 			return problem("is null, but the variable has nullable = false.")
 		}
-		return v.fallback, nil
+		return v.defaultValue, nil
 	}
 	if v.defaults != nil && !value.IsNull() {
 		value = v.defaults.Apply(value)
@@ -149,7 +149,7 @@ func (l *loader) readInputs() {
 		case !complete && root.options.Lenient:
 			why = "a file that may set var." + name + " does not parse"
 		case !v.required():
-			value = v.fallback
+			value = v.defaultValue
 		case complete && !root.options.Lenient:
 			l.fail(errorAt(v.at, "No value for var."+name,
 				"The variable has no default. Set it in terraform.tfvars, with --var %s=VALUE, or with TF_VAR_%s.", name, name))
@@ -211,7 +211,7 @@ func (l *loader) readValues(path string, given map[string]input, report func(...
 				"No variable block declares %q, so its value is not used.%s", name, m.suggest(name, m.variables.names)))
 		}
 		if v == nil || v.sensitive || v.broken {
-			blot(attribute.Expr.Range().SliceBytes(source))
+			maskSource(attribute.Expr.Range().SliceBytes(source))
 		}
 		given[name] = input{expr: attribute.Expr, source: path}
 	}
@@ -232,8 +232,8 @@ func (l *loader) syntaxErrorInValues(problem *hcl.Diagnostic, path string, sourc
 	return problem
 }
 
-// blot overwrites source, keeping its lines.
-func blot(source []byte) {
+// maskSource overwrites source, keeping its lines.
+func maskSource(source []byte) {
 	for i, c := range source {
 		if c != '\n' {
 			source[i] = '*'
@@ -278,7 +278,7 @@ func (in input) evaluate(v *variable) (cty.Value, hcl.Diagnostics) {
 	if in.expr != nil {
 		return constant(in.expr)
 	}
-	if v.verbatim {
+	if v.takesPlainText {
 		return cty.StringVal(in.text), nil
 	}
 	expr, diags := parseExpression(in.text, in.source, hcl.InitialPos)

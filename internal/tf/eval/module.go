@@ -80,14 +80,14 @@ type variable struct {
 	name string
 	at   hcl.Range
 	typ  cty.Type
-	// verbatim is true if --var and TF_VAR_ give text rather than an expression.
-	verbatim bool
-	defaults *typeexpr.Defaults
-	// fallback is the default, or cty.NilVal.
-	fallback    cty.Value
-	sensitive   bool
-	notNull     bool
-	validations []condition
+	// takesPlainText is true if --var and TF_VAR_ give text rather than an expression.
+	takesPlainText bool
+	defaults       *typeexpr.Defaults
+	// defaultValue is cty.NilVal if there is no default.
+	defaultValue cty.Value
+	sensitive    bool
+	notNull      bool
+	validations  []condition
 	// broken is true if the declaration has an error.
 	broken bool
 }

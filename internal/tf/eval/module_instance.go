@@ -112,7 +112,7 @@ func (m *moduleInstance) given(v *variable) cty.Value {
 	case v.broken, a == nil && v.required():
 		return m.ev.alreadyReported(m.prefix + "var." + v.name + " has no valid value")
 	case a == nil:
-		return v.fallback
+		return v.defaultValue
 	}
 	if value, ok := m.from.module.passed[a]; ok {
 		return value

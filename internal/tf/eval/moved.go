@@ -41,7 +41,7 @@ func addressOf(e hclsyntax.Expression) (string, bool) {
 
 func (d declarer) moved(block *hclsyntax.Block) {
 	from, to := d.requireAddress(block, "from"), d.requireAddress(block, "to")
-	d.leftovers(block.Body, "from", "to")
+	d.rejectUnread(block.Body, "from", "to")
 	if from == "" || to == "" {
 		return
 	}

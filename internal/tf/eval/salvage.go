@@ -68,6 +68,6 @@ func resourceTypesIn(code []byte, path string) []string {
 func blotSensitiveDefault(source []byte) {
 	if bytes.Contains(source, []byte("sensitive")) {
 		_, after, _ := bytes.Cut(source, []byte("default"))
-		blot(after)
+		maskSource(after)
 	}
 }

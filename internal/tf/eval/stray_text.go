@@ -15,8 +15,8 @@ const saveAsUTF8 = "Save the whole file as UTF-8."
 
 var spacedHeredoc = lazy.Regexp(`^<<-?[\w-]+[ \t]+\r?\n`)
 
-// nameStrayText rewords a syntax error whose cause cannot be seen in an
-// excerpt, or is no attempt at HCL. source is the whole file.
+// nameStrayText rewords a syntax error that is caused by an invisible character,
+// or by text that is not HCL at all. source is the whole file.
 func nameStrayText(d *hcl.Diagnostic, source []byte) {
 	if d.Subject == nil || d.Subject.Start.Byte >= len(source) || isLimitError(d) {
 		return

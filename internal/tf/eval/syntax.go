@@ -109,9 +109,9 @@ func unexpected(at hcl.Range, what, name string, expected ...string) *hcl.Diagno
 	return errorAt(at, "Unsupported "+what, "%q is not expected here.%s", name, text.DidYouMean(name, expected))
 }
 
-// leftovers reports what remains in body after its known parts were taken.
+// rejectUnread reports what remains in body after its known parts were taken.
 // Any of the expected arguments that remain are accepted, and mean nothing.
-func (l *loader) leftovers(body *hclsyntax.Body, expected ...string) {
+func (l *loader) rejectUnread(body *hclsyntax.Body, expected ...string) {
 	for name, attribute := range body.Attributes {
 		if !slices.Contains(expected, name) {
 			l.report(unexpected(attribute.NameRange, "argument", name, expected...))

@@ -48,7 +48,7 @@ func (v *Surveyor) FirstBuild(ctx context.Context, line *cmdline.Line, vars []ev
 func declaredInstances(loaded *load.Loaded) []*model.Instance {
 	var instances []*model.Instance
 	for _, cluster := range loaded.Clusters {
-		if !cluster.External {
+		if !cluster.DeclaredElsewhere {
 			instances = append(instances, cluster.Instance)
 		}
 		for _, pool := range cluster.Pools {
@@ -61,7 +61,7 @@ func declaredInstances(loaded *load.Loaded) []*model.Instance {
 }
 
 func isWhollyRead(loaded *load.Loaded) bool {
-	hasExternal := slices.ContainsFunc(loaded.Clusters, func(c *spec.Cluster) bool { return c.External })
+	hasExternal := slices.ContainsFunc(loaded.Clusters, func(c *spec.Cluster) bool { return c.DeclaredElsewhere })
 	if len(loaded.Unread) > 0 || len(loaded.Randoms) > 0 || hasExternal {
 		return false
 	}

@@ -129,7 +129,7 @@ func (v *Surveyor) loadOptions() load.Options {
 func attachDeclarations(loaded *load.Loaded, found Subjects) {
 	byAddress := found.ByAddress()
 	for _, cluster := range loaded.Clusters {
-		if s := byAddress[cluster.Address]; s != nil && !cluster.External {
+		if s := byAddress[cluster.Address]; s != nil && !cluster.DeclaredElsewhere {
 			s.attachCluster(cluster)
 		}
 		for _, pool := range cluster.Pools {
