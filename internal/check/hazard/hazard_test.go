@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/api/container/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"pgregory.net/rapid"
@@ -97,6 +98,17 @@ func (w *world) found() (causes, messages string) {
 	return strings.TrimSpace(causes), messages
 }
 
+func awayFrom(app, topologyKey string) *workload.Exclusion {
+	selector := &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}
+	return workload.AntiAffinity("shop", corev1.PodAffinityTerm{TopologyKey: topologyKey, LabelSelector: selector})
+}
+
+func keepApart(pods []*workload.Pod, exclusion *workload.Exclusion) {
+	for _, pod := range pods {
+		pod.Exclusions = append(pod.Exclusions, exclusion)
+	}
+}
+
 func fill(w *world) { w.run("app", 3000, "old0", "old1", "other0", "other1"); w.drain() }
 
 var situations = map[string]struct {
@@ -143,11 +155,52 @@ var situations = map[string]struct {
 	}},
 	"no GPU is left": {func(w *world) { w.run("app", 100, "old0")[0].Requests.GPUs = 1; w.drain() }, "no-room-for-pods!", "1 GPU"},
 	"replicas that want a node each": {func(w *world) {
-		for _, pod := range w.run("app", 100, "old0", "other0", "other1") {
-			pod.OnePerNode = true
-		}
+		keepApart(w.run("app", 100, "old0", "other0", "other1"), awayFrom("app", corev1.LabelHostname))
 		w.drain()
 	}, "no-room-for-pods!", "a node without another of its replicas"},
+	"replicas that want a zone each": {func(w *world) {
+		w.Nodes[0].Labels[corev1.LabelTopologyZone] = "us-east4-b"
+		w.other.Autoscaling = &container.NodePoolAutoscaling{Enabled: true, MaxNodeCount: 9}
+		keepApart(w.run("app", 100, "old0", "other0"), awayFrom("app", corev1.LabelTopologyZone))
+		w.drain()
+	}, "no-room-for-pods!", "a zone without another of its replicas"},
+	"and keep their zones": {stage: func(w *world) {
+		w.Nodes[0].Labels[corev1.LabelTopologyZone] = "us-east4-b"
+		keepApart(w.run("app", 100, "old0", "old1"), awayFrom("app", corev1.LabelTopologyZone))
+		w.replace(Drain, func(p *container.NodePool) { p.Name = "new" })
+	}},
+	"a pod that avoids another workload": {func(w *world) {
+		keepApart(w.run("app", 100, "old0"), awayFrom("db", corev1.LabelHostname))
+		w.run("db", 100, "other0", "other1")
+		w.drain()
+	}, "no-room-for-pods!", "the pods that its anti-affinity selects"},
+	"a pod that another workload avoids": {func(w *world) {
+		w.run("app", 100, "old0")
+		keepApart(w.run("db", 100, "other0", "other1"), awayFrom("app", corev1.LabelHostname))
+		w.drain()
+	}, "no-room-for-pods!", "a pod whose anti-affinity selects it"},
+	"one node is without that workload": {stage: func(w *world) {
+		w.run("app", 100, "old0", "old1")
+		keepApart(w.run("db", 100, "other0"), awayFrom("app", corev1.LabelHostname))
+		w.drain()
+	}},
+	"no node has the label that keeps pods apart": {stage: func(w *world) {
+		keepApart(w.run("app", 100, "old0", "other0", "other1"), awayFrom("app", "rack"))
+		w.drain()
+	}},
+	"a host port that is taken": {func(w *world) {
+		keepApart(append(w.run("app", 100, "old0"), w.run("proxy", 100, "other0", "other1")...), workload.HostPort(443, ""))
+		w.drain()
+	}, "no-room-for-pods!", "host port 443/TCP"},
+	"a move to Arm": {func(w *world) {
+		w.selecting("role", "old")
+		w.replace(Upgrade, func(p *container.NodePool) { p.Config.MachineType = "t2a-standard-4" })
+	}, "node-selector-lost", "the taint kubernetes.io/arch=arm64:NoSchedule"},
+	"Arm nodes that show no taint": {stage: func(w *world) {
+		w.old.Config.MachineType = "t2a-standard-4"
+		w.selecting("role", "old")
+		w.replace(Upgrade, nil)
+	}},
 	"a DaemonSet takes room on new nodes": {func(w *world) {
 		w.run("app", 1500, "old0")[0].Placement = workload.NewPlacement(map[string]string{"role": "old"}, nil, nil)
 		w.run("agent", 1000, "old0")[0].Owner.Kind = "DaemonSet"

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"google.golang.org/api/container/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"slipway/internal/kube/workload"
 )
@@ -22,6 +23,9 @@ type layout struct {
 	labelKeys []string
 	// agents has one pod of each DaemonSet.
 	agents []*workload.Pod
+
+	// declared holds the domains with a pod that declares an exclusion, and selected those with a pod that it selects.
+	declared, selected domains
 
 	// replacements gives, for a present node that goes, the new node that takes its place.
 	replacements map[*workload.Node]*host
@@ -47,14 +51,13 @@ type group struct {
 type host struct {
 	group *group
 	free  workload.Resources
-	// exclusive holds the workloads here that want no second pod on a node.
-	exclusive map[workload.Workload]bool
 }
 
 // newLayout returns the cluster's nodes once changes are made to some of its
 // pools, and without the nodes in away.
 func (s *scene) newLayout(changes []*PoolChange, away []*workload.Node) *layout {
 	l := &layout{scene: s, byLikeness: map[string]*group{}, replacements: map[*workload.Node]*host{}, gone: slices.Clone(away)}
+	l.declared, l.selected = domains{}, domains{}
 	l.surveyPods()
 
 	handled := map[string]bool{}
@@ -90,6 +93,12 @@ func (l *layout) surveyPods() {
 	for _, pod := range l.facts.Pods {
 		read(pod.Placement)
 		read(l.diskPlacement(pod))
+		for _, exclusion := range pod.Exclusions {
+			// Every host is a domain of its own for the hostname, also within a group.
+			if exclusion.TopologyKey != corev1.LabelHostname {
+				keys[exclusion.TopologyKey] = true
+			}
+		}
 		if pod.Owner.Kind == "DaemonSet" && !agents[pod.Owner] {
 			agents[pod.Owner] = true
 			l.agents = append(l.agents, pod)
@@ -264,7 +273,7 @@ func (l *layout) keepNode(present *workload.Node, change *PoolChange) {
 	}
 	host := l.byLikeness[likeness].addHost(allocatableOf(present))
 	for _, pod := range l.podsOn[present.Name] {
-		host.take(pod)
+		l.take(pod, host)
 	}
 }
 

@@ -24,7 +24,6 @@ const (
 	provisioningLabel  = "cloud.google.com/gke-provisioning"
 	distributionLabel  = "cloud.google.com/gke-os-distribution"
 	acceleratorLabel   = "cloud.google.com/gke-accelerator"
-	diskZoneLabel      = "topology.gke.io/zone"
 )
 
 // unnamed stands for a name that is not known yet. No selector can ask for it.
@@ -40,7 +39,7 @@ func derivedLabels(pool *container.NodePool, zone string) map[string]string {
 		corev1.LabelHostname:              unnamed,
 		corev1.LabelTopologyZone:          zone,
 		corev1.LabelFailureDomainBetaZone: zone,
-		diskZoneLabel:                     zone,
+		workload.DiskZoneLabel:            zone,
 		corev1.LabelInstanceTypeStable:    string(hardware.Type),
 		corev1.LabelInstanceType:          string(hardware.Type),
 		machineFamilyLabel:                string(hardware.Type.Family()),
@@ -112,8 +111,27 @@ func foreseeNode(change *PoolChange, pool *container.NodePool, zone string, samp
 	}
 	node.Labels[corev1.LabelHostname] = unnamed
 	maps.Copy(node.Labels, configOf(pool).Labels)
-
+	if getsArmTaint(pool, change.Live, sample) {
+		node.Taints = append(node.Taints, armTaint)
+	}
 	return node
+}
+
+// armTaint is what GKE puts on Arm nodes, to keep images for x86 off them.
+var armTaint = corev1.Taint{Key: corev1.LabelArchStable, Value: "arm64", Effect: corev1.TaintEffectNoSchedule}
+
+// getsArmTaint reports whether GKE would taint a pool's new nodes for their architecture.
+// If the pool was on Arm before, its present node shows whether GKE does.
+func getsArmTaint(pool, live *container.NodePool, sample *workload.Node) bool {
+	isArm := func(pool *container.NodePool) bool { return machine.NodeOf(configOf(pool)).Type.Family().IsArm() }
+	setting := configOf(pool).TaintConfig
+	switch {
+	case !isArm(pool), setting != nil && setting.ArchitectureTaintBehavior == "NONE":
+		return false
+	case sample != nil && isArm(live):
+		return slices.ContainsFunc(sample.Taints, func(taint corev1.Taint) bool { return taint.MatchTaint(&armTaint) })
+	}
+	return true
 }
 
 // inheritedLabels returns the labels of a pool's node that come neither from

@@ -116,17 +116,20 @@ func missingRoom(s *scene) []Hazard {
 	for _, setbacks := range byWorkload {
 		first := setbacks[0]
 		when, fix := "on the nodes that are left", "Keep more nodes or larger ones, raise an autoscaler's maximum, or lower the pods' requests."
+		if slices.ContainsFunc(first.Exclusions, func(e *workload.Exclusion) bool { return e.HostPort == "" }) {
+			fix += " A required anti-affinity can be made a preferred one."
+		}
 		if first.moment == midUpgrade {
 			when = "while GKE has " + text.Count(int(first.pool.Unavailable), "node") + " out for the upgrade"
 			fix = "Have GKE add each new node first, with max_surge = 1 and max_unavailable = 0 in upgrade_settings."
 		}
 		hazards = append(hazards, first.obstacle(
-			fmt.Sprintf("there is no room for %s %s. %s", text.Count(len(setbacks), "pod"), when, describeNeeds(first.Pod)), fix))
+			fmt.Sprintf("there is no room for %s %s. %s", text.Count(len(setbacks), "pod"), when, s.describeNeeds(first.Pod)), fix))
 	}
 	return hazards
 }
 
-func describeNeeds(pod *workload.Pod) string {
+func (s *scene) describeNeeds(pod *workload.Pod) string {
 	var needs []string
 	if cpu := pod.Requests.MilliCPU; cpu > 0 {
 		needs = append(needs, resource.NewMilliQuantity(cpu, resource.DecimalSI).String()+" CPU")
@@ -137,9 +140,7 @@ func describeNeeds(pod *workload.Pod) string {
 	if gpus := pod.Requests.GPUs; gpus > 0 {
 		needs = append(needs, text.Count(int(gpus), "GPU"))
 	}
-	if pod.OnePerNode {
-		needs = append(needs, "a node without another of its replicas")
-	}
+	needs = append(needs, s.exclusionNeeds(pod)...)
 	if len(needs) == 0 {
 		return ""
 	}

@@ -17,6 +17,8 @@ type scene struct {
 	// podsOn holds the pods that take room on each node, by its name.
 	podsOn  map[string][]*workload.Pod
 	budgets *workload.BudgetIndex
+	// selecting gives the exclusions that select a pod.
+	selecting map[*workload.Pod][]*workload.Exclusion
 	// leaving lists the user's pods that have to leave their nodes, or may have to.
 	leaving []leaver
 	// outlook is where those pods would end up. It is worked out on first use.
@@ -42,6 +44,8 @@ func newScene(change Change, facts *workload.Facts) *scene {
 		nodesOf: map[string][]*workload.Node{},
 		podsOn:  map[string][]*workload.Pod{},
 		budgets: workload.IndexBudgets(facts.Budgets),
+
+		selecting: workload.ExclusionsSelecting(facts.Pods),
 	}
 	s.outlook = sync.OnceValue(s.findSetbacks)
 	for _, node := range facts.Nodes {

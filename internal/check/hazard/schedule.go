@@ -52,8 +52,9 @@ type scheduler struct {
 type attempt struct {
 	group    *group
 	requests workload.Resources
-	// exclusive is the workload, if it wants no second pod on a node.
-	exclusive workload.Workload
+	// namespace and owner are set if exclusions bind the pod. The pods of one owner have one template.
+	namespace string
+	owner     workload.Owner
 }
 
 // misfits returns the user's pods that the layout has no place for.
@@ -106,8 +107,8 @@ func (s *scheduler) moveToReplacements() (unplaced []*workload.Pod) {
 		for _, pod := range s.podsOn[node.Name] {
 			switch {
 			case !s.needsNewNode(pod):
-			case replacement != nil && slices.Contains(s.choicesFor(pod).groups, replacement.group) && replacement.fits(pod):
-				replacement.take(pod)
+			case replacement != nil && slices.Contains(s.choicesFor(pod).groups, replacement.group) && s.fits(pod, replacement):
+				s.take(pod, replacement)
 			default:
 				unplaced = append(unplaced, pod)
 			}
@@ -156,23 +157,23 @@ func (s *scheduler) choicesFor(pod *workload.Pod) choices {
 func (s *scheduler) place(pod *workload.Pod, groups []*group) bool {
 	for _, group := range groups {
 		kind := attempt{group: group, requests: pod.Requests}
-		if pod.OnePerNode {
-			kind.exclusive = pod.Workload()
+		if s.isExclusive(pod) {
+			kind.namespace, kind.owner = pod.Namespace, pod.Owner
 		}
 		next := s.full[kind]
-		for next < len(group.hosts) && !group.hosts[next].fits(pod) {
+		for next < len(group.hosts) && !s.fits(pod, group.hosts[next]) {
 			next++
 		}
 		s.full[kind] = next
 		if next < len(group.hosts) {
-			group.hosts[next].take(pod)
+			s.take(pod, group.hosts[next])
 			return true
 		}
 	}
 	for _, group := range groups {
-		if *group.spare > 0 && pod.Requests.FitsIn(group.emptyRoom) {
+		if *group.spare > 0 && s.fits(pod, &host{group: group, free: group.emptyRoom}) {
 			*group.spare--
-			group.addHost(group.emptyRoom).take(pod)
+			s.take(pod, group.addHost(group.emptyRoom))
 			return true
 		}
 	}
@@ -197,22 +198,4 @@ func (g *group) selectedBy(placement *workload.Placement) bool {
 		_, has := g.node.Labels[key]
 		return !has && isAutomaticLabel(key) && !isDerivedLabel(key)
 	})
-}
-
-func (h *host) fits(pod *workload.Pod) bool {
-	if pod.OnePerNode && h.exclusive[pod.Workload()] {
-		return false
-	}
-	return pod.Requests.FitsIn(h.free)
-}
-
-func (h *host) take(pod *workload.Pod) {
-	h.free = h.free.Minus(pod.Requests)
-	if !pod.OnePerNode {
-		return
-	}
-	if h.exclusive == nil {
-		h.exclusive = map[workload.Workload]bool{}
-	}
-	h.exclusive[pod.Workload()] = true
 }

@@ -5,7 +5,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -99,7 +98,7 @@ type budgetObject struct {
 	} `json:"spec"`
 	Status struct {
 		ObservedGeneration int64       `json:"observedGeneration"`
-		Allowed            int         `json:"disruptionsAllowed"`
+		Allowed            *int        `json:"disruptionsAllowed"`
 		Expected           int         `json:"expectedPods"`
 		Healthy            int         `json:"currentHealthy"`
 		Desired            int         `json:"desiredHealthy"`
@@ -115,16 +114,27 @@ func (o *budgetObject) budget() *Budget {
 		MinAvailable:   o.Spec.MinAvailable,
 		MaxUnavailable: o.Spec.MaxUnavailable,
 		EvictsUnready:  o.Spec.UnreadyPolicy == "AlwaysAllow",
-		Observed:       o.Status.ObservedGeneration >= o.Metadata.Generation,
-		Allowed:        o.Status.Allowed,
+		Observed:       o.isObserved(),
 		Expected:       o.Status.Expected,
 		Healthy:        o.Status.Healthy,
 		Desired:        o.Status.Desired,
+	}
+	if o.Status.Allowed != nil {
+		budget.Allowed = *o.Status.Allowed
 	}
 	if allowed := conditionOf(o.Status.Conditions, "DisruptionAllowed"); allowed.Reason == "SyncFailed" {
 		budget.Failure = allowed.Message
 	}
 	return budget
+}
+
+// isObserved reports whether the status has counts, and they are for the present spec.
+func (o *budgetObject) isObserved() bool {
+	if o.Status.ObservedGeneration == 0 && o.Status.Expected > 0 {
+		return true // The reply has the counts, and leaves out which spec they are for.
+	}
+	hasCounts := o.Status.Allowed != nil || o.Status.Expected > 0
+	return hasCounts && o.Status.ObservedGeneration >= o.Metadata.Generation
 }
 
 // selectorOf reads a selector as Kubernetes does: an empty one selects every
@@ -138,65 +148,19 @@ func selectorOf(written *metav1.LabelSelector) labels.Selector {
 }
 
 // BudgetIndex finds the budgets that select a pod without trying each of them.
-type BudgetIndex struct {
-	// byLabel files a budget under labels of which all its pods have one. A
-	// budget that needs no particular label is filed under its namespace alone.
-	byLabel map[namespacedLabel][]*Budget
-}
-
-type namespacedLabel struct {
-	namespace, key, value string
-}
+type BudgetIndex struct{ index selectorIndex[*Budget] }
 
 // IndexBudgets returns the index of some budgets.
 func IndexBudgets(budgets []*Budget) *BudgetIndex {
-	index := &BudgetIndex{byLabel: map[namespacedLabel][]*Budget{}}
+	index := selectorIndex[*Budget]{}
 	for _, budget := range budgets {
-		for _, label := range index.labelsFor(budget) {
-			index.byLabel[label] = append(index.byLabel[label], budget)
-		}
+		index.add(budget.Namespace, budget.Selector, budget)
 	}
-	return index
-}
-
-// labelsFor chooses the requirement of a budget under which the fewest budgets
-// are filed so far. Many may share a label such as the name of their release.
-func (x *BudgetIndex) labelsFor(budget *Budget) []namespacedLabel {
-	chosen := []namespacedLabel{{namespace: budget.Namespace}}
-	fewest := -1
-	requirements, _ := budget.Selector.Requirements()
-	for _, requirement := range requirements {
-		if requirement.Operator() != selection.Equals && requirement.Operator() != selection.In {
-			continue
-		}
-		var candidates []namespacedLabel
-		filed := 0
-		for value := range requirement.Values() {
-			label := namespacedLabel{budget.Namespace, requirement.Key(), value}
-			candidates = append(candidates, label)
-			filed += len(x.byLabel[label])
-		}
-		if fewest < 0 || filed < fewest {
-			chosen, fewest = candidates, filed
-		}
-	}
-	return chosen
+	return &BudgetIndex{index}
 }
 
 // Selecting returns the budgets that select a pod, in no particular order.
 // The Eviction API refuses a pod that has more than one.
 func (x *BudgetIndex) Selecting(pod *Pod) []*Budget {
-	var selecting []*Budget
-	try := func(label namespacedLabel) {
-		for _, budget := range x.byLabel[label] {
-			if budget.Selector.Matches(labels.Set(pod.Labels)) {
-				selecting = append(selecting, budget)
-			}
-		}
-	}
-	try(namespacedLabel{namespace: pod.Namespace})
-	for key, value := range pod.Labels {
-		try(namespacedLabel{pod.Namespace, key, value})
-	}
-	return selecting
+	return x.index.matching(pod.Namespace, pod.Labels)
 }

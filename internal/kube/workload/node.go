@@ -1,6 +1,8 @@
 package workload
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 
@@ -63,7 +65,7 @@ func (o *nodeObject) node() *Node {
 		Name:            o.Metadata.Name,
 		UID:             o.Metadata.UID,
 		ResourceVersion: o.Metadata.ResourceVersion,
-		Labels:          o.Metadata.Labels,
+		Labels:          withZoneLabels(o.Metadata.Labels),
 		Annotations:     o.Metadata.Annotations,
 		Taints:          o.Spec.Taints,
 		Cordoned:        o.Spec.Unschedulable,
@@ -72,4 +74,25 @@ func (o *nodeObject) node() *Node {
 		Kubelet:         o.Status.NodeInfo.Kubelet,
 		Runtime:         o.Status.NodeInfo.Runtime,
 	}
+}
+
+// DiskZoneLabel is the label by which the persistent disk CSI driver names a node's zone.
+const DiskZoneLabel = "topology.gke.io/zone"
+
+// ZoneLabels all give a node's zone. A volume's affinity may use any of them.
+var ZoneLabels = []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone, DiskZoneLabel}
+
+// withZoneLabels adds those of ZoneLabels that a node lacks, as it does until the CSI driver has registered.
+func withZoneLabels(labels map[string]string) map[string]string {
+	zone := ""
+	for _, key := range ZoneLabels {
+		zone = cmp.Or(zone, labels[key])
+	}
+	if zone == "" {
+		return labels
+	}
+	for _, key := range ZoneLabels {
+		labels[key] = cmp.Or(labels[key], zone)
+	}
+	return labels
 }

@@ -36,8 +36,8 @@ type Pod struct {
 	Requests Resources
 	// Placement is shared by the pods of one Facts that have the same rules.
 	Placement *Placement
-	// OnePerNode is true if the pod refuses a node that runs one of its kind.
-	OnePerNode bool
+	// Exclusions keep the pod apart from others.
+	Exclusions []*Exclusion
 	// Volumes leaves out those that the API fills, such as secrets.
 	Volumes []Volume
 	Images  []Image

@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"slipway/internal/kube"
@@ -22,9 +21,10 @@ func (p *Pod) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 
 func listPods(ctx context.Context, client *kube.Client) ([]*Pod, error) {
 	var pods []*Pod
-	shared := placements{}
+	shared, exclusions := placements{}, sharedExclusions{}
 	err := kube.Each(ctx, client, kube.Query{Resource: kube.Pods}, func(pod *Pod) {
 		pod.Placement = shared.get(pod.Placement)
+		exclusions.share(pod)
 		pods = append(pods, pod)
 	})
 	if err != nil {
@@ -82,6 +82,7 @@ type containerObject struct {
 	Image         string                         `json:"image"`
 	PullPolicy    corev1.PullPolicy              `json:"imagePullPolicy"`
 	RestartPolicy *corev1.ContainerRestartPolicy `json:"restartPolicy"`
+	Ports         []corev1.ContainerPort         `json:"ports"`
 	Resources     struct {
 		Requests corev1.ResourceList `json:"requests"`
 	} `json:"resources"`
@@ -117,7 +118,7 @@ func (o *podObject) pod() *Pod {
 		Terminating:  o.Metadata.Deleted != "",
 		Mirror:       o.Metadata.Annotations.Mirror != nil,
 		Requests:     o.requests(),
-		OnePerNode:   o.refusesItsOwnKind(),
+		Exclusions:   o.exclusions(),
 		Volumes:      o.volumes(),
 		Images:       o.images(),
 		Disposable:   o.Metadata.Annotations.SafeToEvict == "true",
@@ -172,12 +173,6 @@ func (o *podObject) requests() Resources {
 	requests := resourcesOf(resourcehelper.PodRequests(&pod, resourcehelper.PodResourcesOptions{}))
 	requests.Pods = 1
 	return requests
-}
-
-func (o *podObject) refusesItsOwnKind() bool {
-	return slices.ContainsFunc(o.Spec.Affinity.AwayFromPods.Required, func(term corev1.PodAffinityTerm) bool {
-		return term.TopologyKey == corev1.LabelHostname && selectorOf(term.LabelSelector).Matches(labels.Set(o.Metadata.Labels))
-	})
 }
 
 func (o *podObject) images() []Image {

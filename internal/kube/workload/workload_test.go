@@ -1,6 +1,8 @@
 package workload
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -36,7 +38,7 @@ func TestAPodIsReadAsTheSchedulerReadsIt(t *testing.T) {
 	if want := (Resources{MilliCPU: 2000, Memory: 2 << 30, GPUs: 1, Pods: 1}); pod.Requests != want {
 		t.Errorf("requests: got %+v, want %+v", pod.Requests, want)
 	}
-	if !pod.Moves() || !pod.Serving() || pod.Bare() || !pod.OnePerNode {
+	if !pod.Moves() || !pod.Serving() || pod.Bare() || len(ExclusionsSelecting([]*Pod{pod})[pod]) != 1 {
 		t.Errorf("got %+v", pod)
 	}
 	if len(pod.Volumes) != 1 || !pod.Volumes[0].Disposable || pod.Volumes[0].WrittenAt[0] != "/data" {
@@ -107,11 +109,60 @@ func TestABudgetThatIsOnlySpentMayAllowLater(t *testing.T) {
 		`{"status":{"expectedPods":3,"currentHealthy":2,"desiredHealthy":2}}`:                        false,
 		`{"status":{"expectedPods":3,"currentHealthy":3,"desiredHealthy":2,"disruptionsAllowed":1}}`: false,
 		`{"status":{"expectedPods":3,"currentHealthy":3,"desiredHealthy":2}}`:                        false,
+		`{"spec":{"maxUnavailable":1}}`:                                                              false,
+		`{"metadata":{"generation":2},"status":{"expectedPods":3,"desiredHealthy":3}}`:               true,
 		`{"metadata":{"generation":1},"spec":{"maxUnavailable":1}}`:                                  false,
 		`{"metadata":{"generation":1},"spec":{"maxUnavailable":0}}`:                                  true,
 	} {
 		if got := decoded[Budget](t, object).NeverAllows(); got != want {
 			t.Errorf("%s: got %v", object, got)
+		}
+	}
+}
+
+func TestWhichPodsAnExclusionSelects(t *testing.T) {
+	const web = `"labelSelector":{"matchLabels":{"app":"web"}}`
+	away := func(term string) string {
+		return `"affinity":{"podAntiAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":[{"topologyKey":"k"` + term + `}]}}`
+	}
+	for spec, want := range map[string]string{
+		away(`,` + web):                                               "shop",
+		away(`,"namespaces":["blog"],` + web):                         "blog",
+		away(`,"namespaceSelector":{},` + web):                        "shop blog",
+		away(`,"namespaceSelector":{"matchLabels":{"a":"b"}},` + web): "",
+		away(``): "",
+		`"containers":[{"ports":[{"hostPort":80,"protocol":"TCP"}]}]`:    "shop blog",
+		`"containers":[{"ports":[{"hostPort":80,"protocol":"UDP"}]}]`:    "",
+		`"containers":[{"ports":[{"hostPort":80,"hostIP":"10.0.0.1"}]}]`: "",
+		`"containers":[{"ports":[{"containerPort":80}]}]`:                "",
+	} {
+		pods := []*Pod{decoded[Pod](t, `{"metadata":{"namespace":"shop"},"spec":{`+spec+`}}`)}
+		for _, namespace := range []string{"shop", "blog"} {
+			pods = append(pods, &Pod{Namespace: namespace, Labels: map[string]string{"app": "web"}, Exclusions: []*Exclusion{HostPort(80, "")}})
+		}
+		shared := sharedExclusions{}
+		for _, pod := range pods {
+			shared.share(pod)
+		}
+		var got []string
+		for _, pod := range pods[1:] {
+			if slices.ContainsFunc(ExclusionsSelecting(pods)[pod], func(e *Exclusion) bool { return slices.Contains(pods[0].Exclusions, e) }) {
+				got = append(got, pod.Namespace)
+			}
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %q, want %q", spec, got, want)
+		}
+	}
+}
+
+func TestADiskFindsItsZoneUnderAnyLabel(t *testing.T) {
+	for _, onNode := range ZoneLabels {
+		node := decoded[Node](t, `{"metadata":{"labels":{"`+onNode+`":"us-east4-a"}}}`)
+		for _, onDisk := range ZoneLabels {
+			if node.Zone() != "us-east4-a" || !NewPlacement(map[string]string{onDisk: "us-east4-a"}, nil, nil).Selects(node) {
+				t.Errorf("a node with %s does not suit %s", onNode, onDisk)
+			}
 		}
 	}
 }
