@@ -332,6 +332,20 @@ func (s *stage) signalWhen(cmd *exec.Cmd, sig syscall.Signal, ready func() bool)
 	}
 	s.must(syscall.Kill(-process.Pid, sig))
 	s.t.Log(<-ended)
+	// A killed Terraform can take longer to end than slipway does.
+	s.await("the state's lock to go", func() bool { return !s.stateIsLocked() })
+}
+
+// stateIsLocked reports whether a process holds Terraform's lock on the local state.
+func (s *stage) stateIsLocked() bool {
+	state, err := os.Open(s.statePath())
+	if err != nil {
+		return false
+	}
+	defer state.Close()
+	lock := syscall.Flock_t{Type: syscall.F_WRLCK}
+	s.must(syscall.FcntlFlock(state.Fd(), syscall.F_GETLK, &lock))
+	return lock.Type != syscall.F_UNLCK
 }
 
 func fromProvider(r sim.Request) bool {
