@@ -129,7 +129,7 @@ func (p poolToDrain) look(ctx context.Context) (drain.State, error) {
 func (a *app) drainPool(ctx context.Context, flags drainFlags, target poolToDrain) error {
 	progress := ui.NewProgress(a.Err, ui.ProgressOptions{Style: a.style(a.Err), Clock: target.client.Clock})
 	watcher := &track.Watcher{Client: target.client, Emit: progress.Emit}
-	result, err := drain.Show(ctx, watcher, target.id, drain.Options{UntilDone: flags.timeout > 0})
+	result, err := drain.Show(ctx, watcher, target.id, drain.Options{UntilDone: flags.timeout > 0, PoolStays: true})
 	progress.Close()
 
 	var simFlag []string

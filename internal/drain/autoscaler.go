@@ -23,7 +23,7 @@ const autoscalingReads = 3
 
 // pauseAutoscaler turns the pool's autoscaler off, so that it adds no node for
 // the evicted pods. The settings are saved on the nodes first.
-func (p *livePool) pauseAutoscaler(ctx context.Context) error {
+func (p *livePool) pauseAutoscaler(ctx context.Context, options Options) error {
 	if err := p.awaitRest(ctx); err != nil {
 		return err
 	}
@@ -39,9 +39,12 @@ func (p *livePool) pauseAutoscaler(ctx context.Context) error {
 	if err := p.markAutoscaling(ctx, new(string(encoded))); err != nil {
 		return err
 	}
+	if options.PoolStays {
+		p.saveSpare(ctx, settings)
+	}
 	err = p.setAutoscaling(ctx, &container.NodePoolAutoscaling{ForceSendFields: []string{"Enabled"}})
 	if errors.Is(err, errRefused) {
-		return p.withAutoscalerOn(ctx, err)
+		return p.withAutoscalerOn(ctx, err, options)
 	}
 	return err
 }
@@ -51,9 +54,13 @@ var errRefused = errors.New("GKE refused")
 
 // withAutoscalerOn deals with GKE's refusal to turn the autoscaler off. A pool in
 // ERROR may accept no update at all, so its drain goes on. Any other stops.
-func (p *livePool) withAutoscalerOn(ctx context.Context, refusal error) error {
+func (p *livePool) withAutoscalerOn(ctx context.Context, refusal error, options Options) error {
 	if err := p.markAutoscaling(ctx, nil); err != nil {
 		return err
+	}
+	if options.PoolStays {
+		// One try is enough: while the autoscaler is on, Undo leaves it as it is.
+		_ = p.api.AnnotateNamespace(ctx, spareNamespace, p.spareMark(), nil)
 	}
 	if health.OfPool(gcp.PoolOf(p.cluster, p.id.Pool)).Status != health.Error {
 		return refusal

@@ -24,6 +24,8 @@ type Options struct {
 	// UntilDone waits for as long as the context lasts. Otherwise a drain that
 	// makes no progress gives up by itself.
 	UntilDone bool
+	// PoolStays is true if no delete follows the drain, so that Undo may come much later.
+	PoolStays bool
 	// Ledger must be shared by drains that run side by side in one cluster. It may be nil.
 	Ledger *Ledger
 }
@@ -74,7 +76,7 @@ func Pool(ctx context.Context, watcher *track.Watcher, id spec.ID, options Optio
 	if err != nil || len(nodes) == 0 {
 		return Result{}, err
 	}
-	if err := pool.pauseAutoscaler(ctx); err != nil {
+	if err := pool.pauseAutoscaler(ctx, options); err != nil {
 		return Result{Nodes: len(nodes)}, pool.stoppedBy(ctx, err)
 	}
 	return newMover(pool, options).run(ctx)

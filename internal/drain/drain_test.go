@@ -482,6 +482,55 @@ func TestUndoLeavesWhatSomeoneElseSet(t *testing.T) {
 	})
 }
 
+func TestUndoRestoresTheAutoscalerOfAPoolWhoseNodesAreGone(t *testing.T) {
+	for name, c := range map[string]struct {
+		meanwhile func(*stage)
+		want      *container.NodePoolAutoscaling
+	}{
+		"recreated": {func(s *stage) { s.cloud.EditKubernetes("shop", func(c *kubeapi.Cluster) { c.State.Marks = nil }) }, limits},
+		"removed":   {func(s *stage) { s.cloud.Resize("shop", "old", 0) }, limits},
+		"a later pool of that name": {func(s *stage) {
+			s.cloud.EditKubernetes("shop", func(c *kubeapi.Cluster) {
+				c.State.Marks = nil
+				c.State.NamespaceAnnotations["kube-system"]["slipway/autoscaling.old"] = `{"instance":"abcde00000","autoscaling":{"enabled":true,"maxNodeCount":2}}`
+			})
+		}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onStage(t, []kubeapi.App{deployment("web", 2)}, func(s *stage) {
+				_, err := drain.Pool(s.Context(), s.watcher(), oldPool, drain.Options{PoolStays: true})
+				s.must(err)
+				c.meanwhile(s)
+				undone, err := drain.Undo(s.Context(), s.watcher(), oldPool)
+				s.must(err)
+				if diff := cmp.Diff(c.want, undone.Autoscaling); diff != "" || spec.Autoscaled(s.cloud.Pool("shop", "old")) != (c.want != nil) {
+					t.Errorf("the pool has %+v:\n%s", s.cloud.Pool("shop", "old").Autoscaling, diff)
+				}
+				if left := s.state().NamespaceAnnotations["kube-system"]; len(left) > 0 {
+					t.Errorf("the copy is left: %v", left)
+				}
+			})
+		})
+	}
+}
+
+func TestADrainAndItsUndoNeedNoRightOnNamespaces(t *testing.T) {
+	onStage(t, []kubeapi.App{deployment("web", 2)}, func(s *stage) {
+		s.refuse(http.StatusForbidden, `{}`, func(r *http.Request) bool {
+			return strings.HasSuffix(strings.TrimSuffix(r.URL.Path, "/kube-system"), "/namespaces")
+		})
+		_, err := drain.Pool(s.Context(), s.watcher(), oldPool, drain.Options{PoolStays: true})
+		s.must(err)
+		s.wantDrained()
+		if !slices.ContainsFunc(s.events, func(e event.Event) bool { return strings.Contains(e.Message, "only its nodes hold") }) {
+			t.Error("the lack of a spare copy was not mentioned")
+		}
+		_, err = drain.Undo(s.Context(), s.watcher(), oldPool)
+		s.must(err)
+		s.wantUndone()
+	})
+}
+
 // The marks are a stored format. These must always be understood.
 func TestMarksOfTheFirstFormatAreRead(t *testing.T) {
 	onStage(t, []kubeapi.App{deployment("web", 2)}, func(s *stage) {

@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"context"
 
 	"google.golang.org/api/container/v1"
@@ -29,21 +30,36 @@ func Undo(ctx context.Context, watcher *track.Watcher, id spec.ID) (Undone, erro
 	if err != nil {
 		return Undone{}, err
 	}
-	state := stateOf(nodes)
-	if !state.Marked() {
-		return Undone{}, nil
-	}
 	// The cordons go first, since pods may be waiting for these nodes.
-	if err := pool.patchNodes(ctx, release); err != nil {
-		return Undone{}, err
+	state := stateOf(nodes)
+	if state.Marked() {
+		if err := pool.patchNodes(ctx, release); err != nil {
+			return Undone{}, err
+		}
 	}
-	undone := Undone{Uncordoned: state.Cordoned}
-	if state.SavedAutoscaling == nil {
-		return undone, nil
+	restored, err := pool.restoreAutoscaler(ctx, state.SavedAutoscaling)
+	return Undone{Uncordoned: state.Cordoned, Autoscaling: restored}, err
+}
+
+// restoreAutoscaler puts back the settings that the nodes hold, which may be nil,
+// or else those of the spare copy. It returns what it has put back, or nil.
+func (p *livePool) restoreAutoscaler(ctx context.Context, onNodes *container.NodePoolAutoscaling) (*container.NodePoolAutoscaling, error) {
+	spare, hasSpare, err := p.readSpare(ctx)
+	if err != nil {
+		return nil, err
 	}
-	restored, err := pool.resumeAutoscaler(ctx, state.SavedAutoscaling)
-	if restored {
-		undone.Autoscaling = state.SavedAutoscaling
+	var restored *container.NodePoolAutoscaling
+	if saved := cmp.Or(onNodes, spare); saved != nil {
+		changed, err := p.resumeAutoscaler(ctx, saved)
+		if changed {
+			restored = saved
+		}
+		if err != nil {
+			return restored, err
+		}
 	}
-	return undone, err
+	if !hasSpare {
+		return restored, nil
+	}
+	return restored, p.removeSpare(ctx)
 }

@@ -83,9 +83,17 @@ func (c *Cluster) namespaces() []object {
 	}
 	var objects []object
 	for name := range maps.Keys(names) {
-		objects = append(objects, object{name: name, status: fields{"phase": "Active"}, cells: []string{"Active"}})
+		objects = append(objects, c.namespace(name))
 	}
 	return objects
+}
+
+func (c *Cluster) namespace(name string) object {
+	o := object{name: name, status: fields{"phase": "Active"}, cells: []string{"Active"}}
+	if annotations := c.State.NamespaceAnnotations[name]; len(annotations) > 0 {
+		o.metadata = fields{"annotations": annotations}
+	}
+	return o
 }
 
 // controllers returns the Deployments, StatefulSets or DaemonSets.

@@ -12,6 +12,8 @@ type State struct {
 	Pods []*Pod `json:"pods,omitempty"`
 	// Marks holds what clients have written on nodes, by the node's name.
 	Marks map[string]Marks `json:"marks,omitempty"`
+	// NamespaceAnnotations holds what clients have written on namespaces, by their names.
+	NamespaceAnnotations map[string]map[string]string `json:"namespaceAnnotations,omitempty"`
 	// DiskZones holds the zone of each StatefulSet pod's disk, by NAMESPACE/POD.
 	DiskZones map[string]string `json:"diskZones,omitempty"`
 	// Created counts the pods that there have been.

@@ -17,16 +17,19 @@ func (c *Cluster) write(r request) reply {
 		return reply{code: http.StatusCreated, body: review}
 	case r.Method == http.MethodPatch && r.resource.kind == nodeResource.kind:
 		return c.patchNode(r)
+	case r.Method == http.MethodPatch && r.resource.plural == "namespaces":
+		return c.annotateNamespace(r)
 	case r.Method == http.MethodPost && aboutPod && r.subresource == "eviction":
 		return c.evict(r)
 	case r.Method == http.MethodDelete && aboutPod:
 		return c.deletePod(r)
 	}
-	return failure(http.StatusMethodNotAllowed, "a simulated cluster only lets nodes be cordoned or annotated, and pods be evicted or deleted")
+	return failure(http.StatusMethodNotAllowed,
+		"a simulated cluster only lets nodes be cordoned, nodes and namespaces be annotated, and pods be evicted or deleted")
 }
 
-// nodePatch is the part of a merge patch that is simulated. A null removes what it names.
-type nodePatch struct {
+// mergePatch is the part of a merge patch that is simulated. A null removes what it names.
+type mergePatch struct {
 	Metadata struct {
 		ResourceVersion string             `json:"resourceVersion"`
 		Annotations     map[string]*string `json:"annotations"`
@@ -41,7 +44,7 @@ func (c *Cluster) patchNode(r request) reply {
 	if node == nil {
 		return notFound(r)
 	}
-	var patch nodePatch
+	var patch mergePatch
 	if err := json.Unmarshal(r.body, &patch); err != nil {
 		return failure(http.StatusBadRequest, err.Error())
 	}
@@ -54,19 +57,38 @@ func (c *Cluster) patchNode(r request) reply {
 	if patch.Spec.Unschedulable != nil {
 		marks.Cordoned = string(patch.Spec.Unschedulable) == "true"
 	}
-	for key, value := range patch.Metadata.Annotations {
-		if value == nil {
-			delete(marks.Annotations, key)
-		} else {
-			marks.Annotations = with(marks.Annotations, key, *value)
-		}
-	}
+	marks.Annotations = merged(marks.Annotations, patch.Metadata.Annotations)
 	c.State.Marks = with(c.State.Marks, node.Name, marks)
 	if !marks.Cordoned && len(marks.Annotations) == 0 {
 		delete(c.State.Marks, node.Name)
 	}
 	c.reconcile(c.Now)
 	return success(c.render(nodeResource, c.markedNode(*node)))
+}
+
+func (c *Cluster) annotateNamespace(r request) reply {
+	var patch mergePatch
+	if err := json.Unmarshal(r.body, &patch); err != nil {
+		return failure(http.StatusBadRequest, err.Error())
+	}
+	if !slices.ContainsFunc(c.namespaces(), func(o object) bool { return o.name == r.name }) {
+		return notFound(r)
+	}
+	annotations := merged(c.State.NamespaceAnnotations[r.name], patch.Metadata.Annotations)
+	c.State.NamespaceAnnotations = with(c.State.NamespaceAnnotations, r.name, annotations)
+	return success(c.render(r.resource, c.namespace(r.name)))
+}
+
+// merged applies a merge patch to annotations, which may be nil.
+func merged(annotations map[string]string, patch map[string]*string) map[string]string {
+	for key, value := range patch {
+		if value == nil {
+			delete(annotations, key)
+		} else {
+			annotations = with(annotations, key, *value)
+		}
+	}
+	return annotations
 }
 
 // pod returns the app's pod that a request names, or nil.
