@@ -308,6 +308,40 @@ func TestPoolThatRecoversDuringItsDrainTakesItsPodsBack(t *testing.T) {
 	})
 }
 
+func TestPoolInErrorThatMayBeServingGoesOnlyAfterItsStandInIsBuilt(t *testing.T) {
+	noEndpoint := sim.DropFields("endpoint", "controlPlaneEndpointsConfig", "privateClusterConfig")
+	for name, c := range map[string]struct {
+		faults []sim.Fault
+		noVMs  bool
+		first  string
+	}{
+		"Kubernetes shows pods":     {first: "nodePools.create"},
+		"Kubernetes is unreachable": {faults: []sim.Fault{noEndpoint}, first: "nodePools.create"},
+		"and it accepts no update":  {faults: []sim.Fault{noEndpoint, sim.Refuse(400).On("nodePools.update").Times(1)}, first: "nodePools.create"},
+		"and VMs cannot be counted": {faults: []sim.Fault{noEndpoint, sim.Refuse(403).Service("compute")}, first: "nodePools.create"},
+		"and no VM is running":      {faults: []sim.Fault{noEndpoint}, noVMs: true, first: "nodePools.delete"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onStage(t, func(s *stage) {
+				s.apply(cluster()+pool("web", "node_count = 2"), plan.Named{})
+				s.cloud.Deploy("main", sim.Shop()...)
+				time.Sleep(10 * time.Minute)
+				if c.noVMs {
+					s.cloud.Resize("main", "web", 0)
+				}
+				s.cloud.EditPool("main", "web", func(p *container.NodePool) { p.Status = "ERROR" })
+				for _, fault := range c.faults {
+					s.cloud.Inject(fault)
+				}
+				s.cloud.ClearRequests()
+				s.apply(cluster()+pool("web", "node_count = 2", spot), replaceWeb)
+				s.want("the first call", s.cloud.Requests("nodePools.create", "nodePools.delete")[0].Call, c.first)
+				s.want("pools", len(s.cloud.Cluster("main").NodePools), 1)
+			})
+		})
+	}
+}
+
 func TestOperationThatIsStuckOpenIsNotWaitedFor(t *testing.T) {
 	onStage(t, func(s *stage) {
 		file := cluster() + pool("a", one)

@@ -97,13 +97,13 @@ func (o *observer) addManagers(managers gcp.Managers) {
 // movesPods reports whether the cluster's steps depend on what its Kubernetes API says.
 func movesPods(c *plan.Cluster) bool {
 	return slices.ContainsFunc(c.Steps, func(step *plan.Step) bool {
-		return step.Kind == plan.Drain || step.Kind == plan.Uncordon || deletesBrokenPool(step)
+		return step.Kind == plan.Drain || step.Kind == plan.Uncordon
 	})
 }
 
-// deletesBrokenPool reports whether step deletes a pool in ERROR, which is drained only if it turns out to hold pods.
-func deletesBrokenPool(step *plan.Step) bool {
-	return step.Kind == plan.DeletePool && step.Purpose != plan.Rebuilding && health.OfPool(step.LivePool).Status == health.Error
+// drainsBrokenPool reports whether step drains a pool in ERROR, which is needed only if it turns out to hold pods.
+func drainsBrokenPool(step *plan.Step) bool {
+	return step.Kind == plan.Drain && health.OfPool(gcp.PoolOf(step.Cluster.Seen.Cluster, step.ID.Pool)).Status == health.Error
 }
 
 // checkDrainable returns why a cluster cannot be drained, or nil. The listing
@@ -135,7 +135,7 @@ func (o *observer) askKubernetes(ctx context.Context, client *gcp.Client, c *pla
 	seen := c.Seen
 	if err := checkDrainable(ctx, client, c.ID, seen.Cluster); err != nil {
 		seen.Unreachable = kube.Reason(err)
-	} else if slices.ContainsFunc(c.Steps, deletesBrokenPool) {
+	} else if slices.ContainsFunc(c.Steps, drainsBrokenPool) {
 		pools, err := drain.Look(ctx, client, seen.Cluster)
 		seen.Occupied = map[string]bool{}
 		for _, pool := range seen.Cluster.NodePools {

@@ -10,6 +10,7 @@ import (
 	"slipway/internal/base/text"
 	"slipway/internal/drain"
 	"slipway/internal/gcp"
+	"slipway/internal/health"
 	"slipway/internal/health/probe"
 	"slipway/internal/kube"
 	"slipway/internal/plan"
@@ -103,7 +104,14 @@ func (j *job) respectBudgets(ctx context.Context, step *plan.Step) error {
 	return j.show(step.ID, event.Updating, func() error {
 		j.emit.Stage(step.ID, "having GKE respect disruption budgets")
 		_, _, err := w.do(ctx, j.watcher)
-		if err == nil || gcp.Code(err) == 0 || stateAfter(ctx, err) == Running {
+		if err == nil || stateAfter(ctx, err) == Running {
+			return err
+		}
+		if live, _ := j.client.Pool(ctx, step.ID); health.OfPool(live).Status == health.Error {
+			j.noteUnrespectedBudgets(step, live)
+			return nil
+		}
+		if gcp.Code(err) == 0 {
 			return err
 		}
 		return &advisedError{
@@ -111,4 +119,12 @@ func (j *job) respectBudgets(ctx context.Context, step *plan.Step) error {
 			advice: "It is kept. To delete it at the cost of an outage:\n  " + j.plan.WithoutRoll(),
 		}
 	})
+}
+
+// noteUnrespectedBudgets says so if a pool in ERROR did not take the setting. Such a
+// pool may accept no update at all, and must still be replaceable.
+func (j *job) noteUnrespectedBudgets(step *plan.Step, live *container.NodePool) {
+	if live.NodeDrainConfig == nil || !live.NodeDrainConfig.RespectPdbDuringNodePoolDeletion {
+		j.emit.Note(step.ID, "it is broken and accepts no update, so GKE will delete it without regard to disruption budgets")
+	}
 }

@@ -65,3 +65,15 @@ func WithoutBridge(labels map[string]string, pool string) map[string]string {
 	delete(remaining, bridgePrefix+pool)
 	return remaining
 }
+
+// BridgeCopiedIn returns the record that the pool of that name carries in its own
+// labels. The record names its bridge, so it says nothing of a pool that was made
+// by copying a bridge's settings.
+func BridgeCopiedIn(poolName string, poolLabels map[string]string) (Bridge, bool) {
+	for _, bridge := range (Record{labels: poolLabels}).Bridges() {
+		if bridge.Name == poolName {
+			return bridge, true
+		}
+	}
+	return Bridge{}, false
+}

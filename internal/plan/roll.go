@@ -103,7 +103,7 @@ func (p *planner) decideBridge(c *Cluster, pool *Pool, record owner.Record) {
 		pool.markUnfinished()
 		return
 	}
-	if pool.Action != Replace || !p.needsBridge(c, pool.Have) {
+	if pool.Action != Replace || !p.drains(c, pool.Have) {
 		return
 	}
 	pool.Bridge = BridgeName(c.Seen.Cluster, pool.ID.Pool)
@@ -114,21 +114,13 @@ func (p *planner) decideBridge(c *Cluster, pool *Pool, record owner.Record) {
 	}
 }
 
-// needsBridge reports whether a live pool's pods need a place to wait while it is replaced.
-func (p *planner) needsBridge(c *Cluster, live *container.NodePool) bool {
-	if live.Status == health.Error && !c.Seen.Occupied[live.Name] {
-		return false
-	}
-	return p.drains(c, live)
-}
-
 // drains reports whether pods have to be moved off a live pool before it is deleted. live may be nil.
 func (p *planner) drains(c *Cluster, live *container.NodePool) bool {
 	if p.named.NoRoll || live == nil || c.Action.Builds() || live.Status == health.Stopping {
 		return false
 	}
 	if live.Status == health.Error {
-		return c.Seen.Occupied[live.Name]
+		return c.Seen.mayRunPods(live.Name)
 	}
 	nodes, counted := p.World.Nodes(live)
 	return nodes > 0 || !counted

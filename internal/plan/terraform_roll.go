@@ -41,6 +41,11 @@ func Bridges(terraform *Plan, world World, command Command) *Plan {
 	return p.Plan
 }
 
+// MayHoldBridge reports whether a cluster of Terraform's plan exists both before and after its apply.
+func (c *Cluster) MayHoldBridge() bool {
+	return (c.Action == Keep || c.Action == Update) && c.ID.Complete()
+}
+
 // IncludeRoll adds the steps of bridges, a plan from Bridges, to the Terraform
 // plan that it was made for. Checks and impact then see the whole of the work.
 func (p *Plan) IncludeRoll(bridges *Plan) {
@@ -86,7 +91,7 @@ func (p *planner) orderEvacuation(c *Cluster, deletion *Step) {
 
 	buildsPool := slices.ContainsFunc(deletion.Cluster.Steps, func(step *Step) bool { return step.Kind == CreatePool })
 	if buildsPool && pool.Before != nil {
-		bridge, recorded := recordOf(live).BridgeFor(pool.ID.Pool)
+		bridge, recorded := owner.Read(WithBridgesRestored(live)).BridgeFor(pool.ID.Pool)
 		pool.Bridge = bridge.Name
 		if !recorded {
 			pool.Bridge = BridgeName(live, pool.ID.Pool)
@@ -109,6 +114,11 @@ func (p *planner) copyOfStored(c *Cluster, pool *Pool) *container.NodePool {
 	config := *request.Config
 	config.ResourceLabels = maps.Clone(config.ResourceLabels)
 	maps.DeleteFunc(config.ResourceLabels, func(key, _ string) bool { return strings.HasPrefix(key, "goog-") })
+	bridge := owner.Bridge{Pool: pool.ID.Pool, Name: pool.Bridge, Replaces: string(p.Instance(c, pool.ID.Pool))}
+	// Where the pool's labels leave no room for the copy, the cluster's record has to do.
+	if labels, err := owner.WithBridge(config.ResourceLabels, bridge); err == nil {
+		config.ResourceLabels = labels
+	}
 	request.Config = &config
 	if request.NetworkConfig != nil {
 		// The state also holds what GKE filled in, which a request may not repeat.
@@ -120,6 +130,26 @@ func (p *planner) copyOfStored(c *Cluster, pool *Pool) *container.NodePool {
 		request.NetworkConfig = &network
 	}
 	return &request
+}
+
+// WithBridgesRestored returns a cluster's labels with every bridge on record. A
+// provider that owns all of a cluster's labels removes the records when it applies.
+// So each bridge is created with a copy of its record among its own labels.
+func WithBridgesRestored(live *container.Cluster) map[string]string {
+	labels := live.ResourceLabels
+	for _, pool := range live.NodePools {
+		if pool.Config == nil {
+			continue
+		}
+		bridge, isBridge := owner.BridgeCopiedIn(pool.Name, pool.Config.ResourceLabels)
+		if !isBridge || owner.Read(labels).IsBridge(pool.Name) {
+			continue
+		}
+		if restored, err := owner.WithBridge(labels, bridge); err == nil {
+			labels = restored
+		}
+	}
+	return labels
 }
 
 // Unbridge plans what comes after Terraform's apply: each bridge that is on record

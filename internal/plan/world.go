@@ -40,9 +40,20 @@ type Observed struct {
 	// Unreachable says why the Kubernetes API cannot be used for a drain. It is ""
 	// if it can be, or was not asked.
 	Unreachable string
-	// Occupied holds the names of the pools that run pods which would have to move. It is read only for pools in ERROR.
+	// Occupied says of each pool whether it runs pods that would have to move. It is
+	// read only for the sake of pools in ERROR, and is nil if Kubernetes did not say.
 	Occupied map[string]bool
 	Access   *spec.Access
+}
+
+// mayRunPods reports whether a pool in ERROR may still be serving. Where
+// Kubernetes has not said, only a count of no running VM shows that it is not.
+func (o Observed) mayRunPods(pool string) bool {
+	if occupied, known := o.Occupied[pool]; known {
+		return occupied
+	}
+	vms, counted := o.VMs[pool]
+	return !counted || vms.Running > 0
 }
 
 // Nodes returns how many nodes a live pool has or is making, in all its zones,

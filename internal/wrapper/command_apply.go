@@ -112,7 +112,7 @@ func (j *job) applyAndVerify(ctx context.Context, found *survey.Survey, inspecti
 
 	var next *cmdline.Line
 	result, err := j.applyWithAdvice(ctx, found, inspection, past)
-	j.keepBridgesOnRecord(ctx, inspection.roll)
+	j.keepBridgesOnRecord(ctx, inspection.steps)
 	if err == nil {
 		next, err = j.verify(ctx, result, past)
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/mattn/go-shellwords"
-	"google.golang.org/api/container/v1"
 
 	"slipway/internal/base/text"
 	"slipway/internal/engine"
@@ -16,8 +15,6 @@ import (
 	"slipway/internal/owner"
 	"slipway/internal/plan"
 	"slipway/internal/tf/model"
-	"slipway/internal/track"
-	"slipway/internal/track/event"
 	"slipway/internal/ui"
 	"slipway/internal/wrapper/cmdline"
 	"slipway/internal/wrapper/console"
@@ -61,6 +58,10 @@ func (j *job) planRoll(ctx context.Context, found *survey.Survey, terraform *pla
 			Sentence: "Let slipway make the plan:", Command: j.commands.Run(cmdline.Apply),
 		})
 		r.objections = append(r.objections, problem)
+	}
+	if r.outdatesPlan && !found.Line.Bool("refresh", true) {
+		const why = "this plan also changes the cluster's labels, and with -refresh=false it would not see the roll's record in them"
+		r.objections = append(r.objections, j.cannotRoll(why))
 	}
 	return r
 }
@@ -160,30 +161,27 @@ func (j *job) movePodsAside(ctx context.Context, r *roll, past *history) error {
 	}
 	j.tool.Release()
 	past.rolled = append(past.rolled, r.steps.Steps()...)
+	j.keepBridgesOnRecord(ctx, r.steps)
 	j.console.Say("Moving the pods off the pools that %s will delete.", j.tool.Product())
 	return j.runSteps(ctx, r.steps, sameWork(j.commands))
 }
 
-// keepBridgesOnRecord writes the records of this run's bridges again if
-// Terraform has removed them, as a provider that owns all of a cluster's labels does.
-func (j *job) keepBridgesOnRecord(ctx context.Context, r *roll) {
-	if r == nil {
+// keepBridgesOnRecord writes the record of each bridge again if Terraform has
+// removed it, in this run or in one that was killed. steps may be nil.
+func (j *job) keepBridgesOnRecord(ctx context.Context, steps *plan.Plan) {
+	if !j.options.Roll || steps == nil {
 		return
 	}
-	for _, step := range r.steps.Steps() {
-		if step.Kind != plan.RecordRoll {
+	for _, c := range steps.Clusters {
+		if !c.MayHoldBridge() {
 			continue
 		}
-		withRecord := func(fresh *container.Cluster, _ []*container.Cluster) (map[string]string, error) {
-			return r.steps.LabelsFor(step, fresh, plan.Progress{})
-		}
-		watcher, err := j.cloud.WatcherFor(ctx, step.Cluster.Seen.Access)
+		watcher, err := j.cloud.WatcherFor(ctx, c.Seen.Access)
 		if err == nil {
-			quiet := &track.Watcher{Client: watcher.Client, Emit: func(event.Event) {}}
-			err = engine.Relabel(ctx, quiet, step.Cluster.ID, withRecord)
+			err = engine.RestoreBridges(ctx, watcher.Client, c.ID)
 		}
 		if err != nil && ctx.Err() == nil {
-			j.console.Warn("The record of the bridge %s could not be confirmed: %s", step.ID.Name(), gcp.Message(err))
+			j.console.Warn("The record of any temporary pool in %s could not be confirmed: %s", c.ID.Name(), gcp.Message(err))
 		}
 	}
 }
