@@ -3,14 +3,17 @@ package load
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"slipway/internal/base/diag"
 	"slipway/internal/fields"
 	"slipway/internal/spec"
 	"slipway/internal/tf/eval"
+	"slipway/internal/tf/eval/funcs"
 	"slipway/internal/tf/model"
 	"slipway/internal/tf/planfile"
 )
@@ -45,7 +48,7 @@ func FromPlan(plan *planfile.Plan, options Options) (*Loaded, hcl.Diagnostics) {
 	l := newLoader(context.Background(), options)
 	l.terraform = true
 	e := l.newEvaluation()
-	loaded := &Loaded{Stack: e.stack}
+	loaded := &Loaded{Stack: e.stack, Secrets: secretsIn(plan)}
 	maps.Copy(e.stack.Dependencies, plan.Dependencies)
 	if options.Dir != "" {
 		loaded.addFolder(plan, options)
@@ -67,6 +70,44 @@ func FromPlan(plan *planfile.Plan, options Options) (*Loaded, hcl.Diagnostics) {
 	}
 	e.finish()
 	return loaded, diag.Tidy(e.diags)
+}
+
+// secretsIn returns the strings in a plan's sensitive variables, and the sensitive
+// strings of its clusters and pools, which may be made of those or come from elsewhere.
+func secretsIn(plan *planfile.Plan) []string {
+	values := plan.SensitiveVariables()
+	for _, instance := range plan.Instances {
+		if spec.IsGKE(instance.Type) {
+			values = append(values, sensitiveArguments(instance.Body)...)
+			values = append(values, sensitiveArguments(instance.Planned.Before)...)
+		}
+	}
+	var secrets []string
+	for _, value := range values {
+		for _, part := range cty.DeepValues(value) {
+			if funcs.PlainText(part) {
+				secrets = append(secrets, part.AsString())
+			}
+		}
+	}
+	slices.Sort(secrets)
+	return slices.Compact(secrets)
+}
+
+// sensitiveArguments returns the strings that are marked sensitive in a block, which may
+// be nil. It leaves out maps and lists, whose mark does not say which element it is for.
+func sensitiveArguments(block *model.Value) []cty.Value {
+	if block == nil {
+		return nil
+	}
+	if _, isText := block.Text(); isText && block.Sensitive {
+		return []cty.Value{block.Cty}
+	}
+	var values []cty.Value
+	for _, part := range slices.AppendSeq(slices.Clone(block.Items), maps.Values(block.Args)) {
+		values = append(values, sensitiveArguments(part)...)
+	}
+	return values
 }
 
 // addFolder adds to a plan what only its folder knows. The plan is the

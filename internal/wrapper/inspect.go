@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"slipway/internal/advise/leftover"
-	"slipway/internal/base/redact"
 	"slipway/internal/cause"
 	"slipway/internal/check"
 	"slipway/internal/engine"
@@ -28,8 +27,6 @@ type inspection struct {
 	// roll is what slipway does before the apply. It is nil without --roll.
 	roll   *roll
 	report check.Report
-	// secrets are the sensitive values that slipway has read from the files.
-	secrets []string
 	// outliving is what may remain of the clusters that the steps delete.
 	outliving leftover.Forecasts
 	// warnings are worth knowing, and objections are reasons not to go on.
@@ -49,7 +46,7 @@ func (j *job) inspect(ctx context.Context, found *survey.Survey, past *history) 
 		anticipateRepairs(found)
 		result.steps = j.stepsOf(ctx, found)
 		result.roll = j.planRoll(ctx, found, result.steps)
-		result.report, result.secrets = j.check(ctx, found, result.steps), found.Loaded.Secrets
+		result.report = j.check(ctx, found, result.steps)
 		result.outliving = leftover.ForeseePlan(ctx, j.cloud.Connector(), result.steps)
 	}
 	result.warnings = j.warnings(found, past)
@@ -128,9 +125,8 @@ func (j *job) show(result inspection, heading string) {
 	j.showWarnings(result.warnings)
 	j.showRepairs(result.repairs, result.moment, heading)
 
-	out := redact.NewWriter(j.console.Err, result.secrets)
 	// The impact is that of this very plan, so it is shown with each.
-	ui.Impact(out, j.console.Style, result.report)
+	ui.Impact(j.console.Err, j.console.Style, result.report)
 	ui.Outliving(j.console.Err, j.console.Style, result.outliving)
 	j.showWarnings(result.advice)
 
@@ -143,7 +139,7 @@ func (j *job) show(result inspection, heading string) {
 	})
 	if len(unsaid.Findings)+len(unsaid.Unchecked) > 0 {
 		fmt.Fprintln(j.console.Err)
-		ui.Findings(out, j.console.Style, unsaid)
+		ui.Findings(j.console.Err, j.console.Style, unsaid)
 	}
 }
 

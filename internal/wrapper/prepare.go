@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"slipway/internal/base/environ"
+	"slipway/internal/base/redact"
 	"slipway/internal/cause"
 	"slipway/internal/spec"
 	"slipway/internal/tf/model"
@@ -31,6 +32,8 @@ type request struct {
 	Options
 	line    *cmdline.Line
 	program process.Program
+	// unseen is the program for slipway's own calls. It has no Path if there is none that is safe.
+	unseen  process.Program
 	console *console.Console
 	// dir is nil if the command needs none, or if it cannot be read.
 	dir *workdir.Dir
@@ -62,6 +65,7 @@ func readRequest(options Options) (*request, error) {
 	if !mayTouchGKE(line) {
 		return r, nil
 	}
+	r.unseen = r.program.ForHiddenCalls(r.Environ)
 	r.dir, err = workdir.Open(filepath.Clean(line.Dir), line.Value("state"), r.getenv)
 	if err != nil && line.Subcommand == cmdline.Repair {
 		return nil, err
@@ -126,8 +130,13 @@ func (r *request) obstacle() obstacle {
 	case r.dir.RunsElsewhere():
 		return obstacle("the " + r.dir.Backend + " backend may run plans on its own machines; " +
 			"if this workspace runs them here, set TF_FORCE_LOCAL_BACKEND=1")
+	case r.unseen.Path == "" && r.line.Subcommand != cmdline.Taint && r.line.Subcommand != cmdline.StateRemove:
+		return obstacle(r.program.Path + " is a script that may record the sensitive values which slipway reads; " +
+			"to let it go around the script, link " + r.Tool + "-bin beside it to the real binary")
 	case stateOut != "" && stateOut != r.line.Value("state"):
 		return "-state-out writes a different state from the one that is read"
+	case r.line.Value("out") != "" && r.dir.IsStream(r.line.Value("out")):
+		return "-out names a pipe, from which the plan cannot be read back"
 	case slices.ContainsFunc(streams, r.line.EnvironmentNames):
 		return "TF_CLI_ARGS names a pipe, which can be read only once"
 	case slices.ContainsFunc(streams, func(path string) bool { return strings.HasSuffix(path, ".json") }):
@@ -178,18 +187,24 @@ func (r *request) prepare(ctx context.Context) (j *job, supervised context.Conte
 	supervisor, ctx := process.Supervise(ctx)
 	scratch := private.NewScratch(os.TempDir())
 	view := ui.ProgressOptions{Style: r.console.Style, Clock: r.Connector.Clock, Plain: true, Prefix: console.Prefix}
-	progress := ui.NewProgress(r.Err, view)
+	// All that slipway says goes through masked. Terraform's own output is left as it is.
+	masked := redact.NewWriter(r.Err, nil)
+	r.console.Err = masked
+	r.console.Out = masked.To(r.Out)
+	r.Connector.Log.Resume(masked)
+	progress := ui.NewProgress(masked, view)
 
 	j = &job{options: r.Options, dir: r.dir, console: r.console}
 	j.tool = &tool.Tool{
-		Name: r.Tool, Program: r.program, Dir: r.dir, Line: r.line, Environ: r.Environ,
+		Name: r.Tool, Program: r.program, Unseen: r.unseen, Dir: r.dir, Line: r.line, Environ: r.Environ,
 		In: r.In, Out: r.Out, Err: r.Err, Supervisor: supervisor, Scratch: scratch, MustSplit: r.Roll,
+		OnTerminal: ui.StyleFor(r.Out, nil).Terminal,
 	}
 	j.cloud = survey.NewCloud(r.Connector, r.Environ, progress.Emit, r.Timeout)
 	j.journal = j.locateJournal(ctx)
 	j.surveyor = &survey.Surveyor{
 		Tool: j.tool, Journal: j.journal, Cloud: j.cloud, Adopt: r.Adopt, LeaveUnproven: slices.Contains(r.Skip, cause.AlreadyExists),
-		AlwaysLoad: r.Roll,
+		AlwaysLoad: r.Roll, Hide: masked.Hide,
 	}
 	public := sync.OnceValue(j.publicVariables)
 	j.commands = console.Commands{

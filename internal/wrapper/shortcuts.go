@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"slipway/internal/ui"
 	"slipway/internal/wrapper/cmdline"
 	"slipway/internal/wrapper/private"
 	"slipway/internal/wrapper/survey"
@@ -28,9 +27,8 @@ func (j *job) isPlainApply(line *cmdline.Line) bool {
 // edited since the last one. A wrong guess costs one plan, and changes nothing.
 func (j *job) applyIfUnchanged(line *cmdline.Line) (done bool, err error) {
 	// Output is held until the end, which a person at a terminal would notice.
-	watched := ui.StyleFor(j.options.Out, nil).Terminal
 	mayBeTried := !line.JSON() && !j.tool.Program.Script && line.Splittable()
-	if watched || !mayBeTried || !j.isPlainApply(line) {
+	if j.tool.OnTerminal || !mayBeTried || !j.isPlainApply(line) {
 		return false, nil
 	}
 	if !j.uneditedSince(j.lastApplied(), line) || j.mayBeStuck(line) {

@@ -214,6 +214,18 @@ func TestARemoteBackendIsPassedThroughWithANote(t *testing.T) {
 	}
 }
 
+func TestAPlanThatIsWrittenToAPipeIsNotReadBack(t *testing.T) {
+	s := newStage(t, gkeFolder, otherChange)
+	if err := syscall.Mkfifo(filepath.Join(s.dir, "pipe"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s.Set("ON_PLAN=exit 0")
+	result := s.Spawn(s.Command(s.dir, "sh", "-c", `cat pipe & exec "$0" tofu plan -out=pipe`, s.tofu().Path)).Wait()
+	if result.Stdout != "plan\n" || s.read("calls") != "plan -out=pipe" || !strings.Contains(result.Stderr, "without checks") {
+		t.Errorf("calls %q\n%v", s.read("calls"), result)
+	}
+}
+
 func TestThePlanThatWasApprovedIsAppliedAndRemoved(t *testing.T) {
 	s := newStage(t, gkeFolder, otherChange)
 	s.Set(`ON_APPLY=for plan; do :; done; ls -lL "$plan" | cut -c1-10 > modes; echo "$plan $TF_CLI_ARGS_apply" > applied`, "TF_CLI_ARGS_apply=-parallelism=1")

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"slipway/internal/base/lazy"
 )
@@ -13,19 +14,42 @@ import (
 // document, must come within one Write. JSON stays valid.
 type Writer struct {
 	// Out is the underlying writer.
-	Out  io.Writer
-	mask *Mask
+	Out    io.Writer
+	hidden *hiddenValues
+}
+
+// hiddenValues is what one or more Writers hide.
+type hiddenValues struct {
+	mu     sync.Mutex
+	values []string
+	mask   *Mask
 }
 
 // NewWriter returns a Writer that hides values on their way to out.
 func NewWriter(out io.Writer, values []string) *Writer {
-	return &Writer{Out: out, mask: NewMask(values, "(sensitive)")}
+	w := &Writer{Out: out, hidden: &hiddenValues{}}
+	w.Hide(values)
+	return w
+}
+
+// To returns a Writer to out that hides whatever w does, now or later.
+func (w *Writer) To(out io.Writer) *Writer { return &Writer{Out: out, hidden: w.hidden} }
+
+// Hide adds to the values that are hidden. It is safe to call while others write.
+func (w *Writer) Hide(values []string) {
+	w.hidden.mu.Lock()
+	defer w.hidden.mu.Unlock()
+	w.hidden.values = append(w.hidden.values, values...)
+	w.hidden.mask = NewMask(w.hidden.values, "(sensitive)")
 }
 
 func (w *Writer) Write(p []byte) (int, error) {
-	replace := w.mask.Replace
+	w.hidden.mu.Lock()
+	mask := w.hidden.mask
+	w.hidden.mu.Unlock()
+	replace := mask.Replace
 	if isJSONDocument(p) {
-		replace = w.mask.replaceInJSON
+		replace = mask.replaceInJSON
 	}
 	if _, err := io.WriteString(w.Out, replace(string(p))); err != nil {
 		return 0, err

@@ -157,6 +157,20 @@ func (p *Plan) GivenVariables() []Variable {
 	return given
 }
 
+// SensitiveVariables returns the values of the root module's variables that are declared sensitive.
+func (p *Plan) SensitiveVariables() []cty.Value {
+	if p.configuration == nil {
+		return nil
+	}
+	var values []cty.Value
+	for name, value := range p.Variables {
+		if p.configuration.Root.Variables[name].Sensitive {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
 // expression is an argument, a block or a list of blocks. One with no field
 // set is an empty block, or an argument that calls a function on constants.
 type expression struct {

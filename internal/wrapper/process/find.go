@@ -91,17 +91,3 @@ func callsSlipway(script []byte, name string) bool {
 	}
 	return regexp.MustCompile(`(?im)^[^#\n]*slipway(\.exe)?\}?["']?[ \t]+` + regexp.QuoteMeta(name) + `\b`).Match(script)
 }
-
-// Unwrapped returns the binary behind the script of the setup-terraform and
-// setup-opentofu actions, which rename it to NAME-bin and do nothing for it but
-// record its output. For any other program it returns the program itself.
-func (p Program) Unwrapped() Program {
-	if !p.Script {
-		return p
-	}
-	binary, err := exec.LookPath(strings.TrimSuffix(p.Path, filepath.Ext(p.Path)) + "-bin")
-	if err != nil {
-		return p
-	}
-	return Program{Path: binary, Script: readScript(binary) != nil}
-}

@@ -26,6 +26,7 @@ func (v *Surveyor) FirstBuild(ctx context.Context, line *cmdline.Line, vars []ev
 	if diags.HasErrors() || !isWhollyRead(loaded) {
 		return nil
 	}
+	v.Hide(loaded.Secrets)
 	loaded.Terraform = true
 	var subjects Subjects
 	for _, instance := range declaredInstances(loaded) {

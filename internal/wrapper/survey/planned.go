@@ -103,6 +103,7 @@ func (s *Subject) startsRemovingDefaultPool() bool {
 func (v *Surveyor) describe(plan *tool.Plan, found Subjects) *load.Loaded {
 	// Terraform has accepted the files, so what slipway makes of them stops nothing.
 	loaded, diags := load.FromPlan(plan.Plan, v.loadOptions())
+	v.Hide(loaded.Secrets)
 	if diags.HasErrors() && len(loaded.Clusters) == 0 {
 		loaded.Unread = append(loaded.Unread, "the plan: "+diags[0].Summary)
 	}

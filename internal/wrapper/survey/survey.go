@@ -28,6 +28,8 @@ type Surveyor struct {
 	LeaveUnproven bool
 	// AlwaysLoad loads even a plan that leaves GKE alone.
 	AlwaysLoad bool
+	// Hide is given the sensitive values of each plan or folder, before anything is done with them.
+	Hide func(secrets []string)
 }
 
 // Survey is what is known of a plan's clusters and pools.

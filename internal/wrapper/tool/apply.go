@@ -20,7 +20,6 @@ func (t *Tool) Apply(line *cmdline.Line, plan *Plan, onCreate func(address strin
 	if plan.Origin != Shown {
 		return t.AsTyped(onCreate)
 	}
-	t.Release()
 	args := slices.Concat(line.Chdir(), []string{"apply"}, line.ApplyFlags())
 	// The apply needs ephemeral variables and encryption keys again. It also
 	// compares the plan with TF_VAR_ and the .tfvars files, which these may override.

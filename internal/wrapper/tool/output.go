@@ -49,6 +49,10 @@ func (w *lineWriter) Write(p []byte) (int, error) {
 			w.flush()
 		}
 	}
+	// Terraform waits for an answer in the middle of this line.
+	if bytes.Contains(w.partial, []byte("Enter a value:")) {
+		w.flush()
+	}
 	return len(p), nil
 }
 
@@ -73,6 +77,8 @@ type message struct {
 		Action   string
 		Resource struct{ Addr string }
 	}
+	Diagnostic struct{ Severity string }
+	Changes    struct{ Operation string }
 }
 
 // messageOf returns the zero message for a line that is not JSON.
@@ -105,10 +111,29 @@ func announcing(onCreate func(address string)) io.Writer {
 	}}
 }
 
-// planOutput returns where a plan that the user sees is to write. Under -json,
-// what it would change is held back until the plan is known to stand.
+// planOutput returns where a plan that the user sees is to write.
 func (t *Tool) planOutput(line *cmdline.Line) (io.Writer, func()) {
 	t.Discard()
+	out, flush := t.holdingChanges(line)
+	// Terraform lays its output out for a terminal only if it writes straight to it.
+	direct := t.OnTerminal && !line.JSON()
+	if line.Subcommand == cmdline.Plan || !line.AutoApprove() || direct {
+		return out, flush
+	}
+	out, flushWarnings := t.keepingWarnings(out)
+	return out, inTurn(flushWarnings, flush)
+}
+
+func inTurn(first, second func()) func() {
+	return func() {
+		first()
+		second()
+	}
+}
+
+// holdingChanges returns a writer that, under -json, holds back what a plan would
+// change until the plan is known to stand.
+func (t *Tool) holdingChanges(line *cmdline.Line) (io.Writer, func()) {
 	if !line.JSON() {
 		return t.Out, func() {}
 	}
@@ -131,14 +156,31 @@ func (t *Tool) Release() {
 	if t.held != nil {
 		_, _ = t.Out.Write(t.held)
 	}
+	for _, w := range t.warnings {
+		_, _ = t.Out.Write(w)
+	}
 	t.Discard()
 }
 
 // Discard drops what was held back of the last plan's output.
-func (t *Tool) Discard() { t.held = nil }
+func (t *Tool) Discard() { t.held, t.warnings = nil, nil }
 
-// applyOutput returns where the apply of slipway's own plan is to write.
+// applyOutput prints what was held back of slipway's own plan, but for its
+// warnings, and returns where the apply of that plan is to write.
 func (t *Tool) applyOutput(line *cmdline.Line) (io.Writer, func()) {
+	ofPlan := t.warnings
+	t.warnings = nil
+	t.Release()
+	out, flush := t.asOneCommand(line)
+	if len(ofPlan) == 0 {
+		return out, flush
+	}
+	out, flushWarnings := t.withWarnings(out, ofPlan)
+	return out, inTurn(flushWarnings, flush)
+}
+
+// asOneCommand returns a writer that makes the apply of a plan print what the user's command would.
+func (t *Tool) asOneCommand(line *cmdline.Line) (io.Writer, func()) {
 	// `apply -destroy` ends with the words of an apply.
 	isDestroy := line.Subcommand == cmdline.Destroy
 	if !line.JSON() && !isDestroy {

@@ -120,7 +120,7 @@ func (t *Tool) rehearse(line *cmdline.Line) (*Plan, error) {
 		return nil, err
 	}
 	t.held = output
-	idle := !pending && !t.Program.Unwrapped().Script
+	idle := !pending && !t.Unseen.Script
 	return &Plan{Plan: new(planfile.Plan), Origin: Rehearsed, Path: path, Idle: idle, Partial: line.Narrowed()}, nil
 }
 

@@ -41,7 +41,9 @@ type Tool struct {
 	// Name is Terraform or OpenTofu.
 	Name    string
 	Program process.Program
-	Dir     *workdir.Dir
+	// Unseen runs the commands that the user did not ask for. It differs from Program only if that is a script.
+	Unseen process.Program
+	Dir    *workdir.Dir
 	// Line gives the flags that every command of the run shares: -chdir, the
 	// variables, -state and -lock-timeout.
 	Line       *cmdline.Line
@@ -52,6 +54,8 @@ type Tool struct {
 	Scratch    *private.Scratch
 	// MustSplit is true if the caller has to act between approval and apply.
 	MustSplit bool
+	// OnTerminal is true if Out is a terminal.
+	OnTerminal bool
 
 	// answers is a file with the variables that the first plan prompted for, or "".
 	answers string
@@ -59,6 +63,8 @@ type Tool struct {
 	release *release
 	// held is the part of a plan's output that is printed only if the plan stands.
 	held []byte
+	// warnings are those of the last plan, if they wait for the end of its apply.
+	warnings []warning
 	// printedVersion is true once -json output has had its first line.
 	printedVersion bool
 }
@@ -118,7 +124,7 @@ func (t *Tool) hidden(call hiddenCall) ([]byte, error) {
 		chdir = []string{"-chdir=" + call.dir}
 		environment = append(environment, "TF_WORKSPACE=", "TF_DATA_DIR=")
 	}
-	cmd := exec.Command(t.Program.Unwrapped().Path, slices.Concat(chdir, call.command, call.args)...)
+	cmd := exec.Command(t.Unseen.Path, slices.Concat(chdir, call.command, call.args)...)
 	// A script may record each call's output, which here holds secrets, in the file
 	// that GITHUB_OUTPUT names. Without the variable it would print it instead.
 	environment = append(environment, "GITHUB_OUTPUT="+os.DevNull, "CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1")

@@ -145,7 +145,8 @@ func TestKillingSlipwayInTheMiddleOfARepairLosesNothing(t *testing.T) {
 		s.Cloud.EditProject(testenv.Project, func(p *sim.Project) { p.Quotas = map[string]sim.Quota{"IN_USE_ADDRESSES": {Limit: 3}} })
 
 		path := s.getenv("PATH")
-		s.wrapInScript(`$REAL "$@"; code=$?; case "$*" in $DIE_AFTER) kill -9 $PPID ;; esac; exit $code`)
+		// slipway cannot go around a script that exports something, so its own calls pass through this one.
+		s.wrapInScript(`export DIE_AFTER; $REAL "$@"; code=$?; case "$*" in $DIE_AFTER) kill -9 $PPID ;; esac; exit $code`)
 		for _, command := range []string{"import*.lost *", "import*.prefixed *", "state push*"} {
 			s.Set("DIE_AFTER=" + command)
 			s.run(-1, apply)
