@@ -37,7 +37,8 @@ func (p *livePool) saveSpare(ctx context.Context, settings *container.NodePoolAu
 		err = p.api.AnnotateNamespace(ctx, spareNamespace, p.spareMark(), new(string(encoded)))
 	}
 	if err != nil && ctx.Err() == nil {
-		p.watcher.Emit.Note(p.id, "only its nodes hold its autoscaler's settings, so undo the drain before they are recreated: "+kube.Reason(err))
+		const note = "only its nodes hold its autoscaler's settings, so undo the drain before they are recreated: "
+		p.watcher.Emit.Note(p.id, note+kube.Reason(err))
 	}
 }
 

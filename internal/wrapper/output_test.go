@@ -44,6 +44,12 @@ func TestAPlansWarningsComeOnceAtTheEndOfItsApply(t *testing.T) {
 			if got, want := s.run("apply", "-auto-approve", flag).Stdout, refresh+create+w("unused")+w("old")+w("late")+c.end; got != want {
 				t.Errorf("got\n%s\nwant\n%s", got, want)
 			}
+			if flag != "-json" {
+				asked := s.run("apply", flag).Stdout
+				if before, _, _ := strings.Cut(asked, "Do you want"); !strings.HasPrefix(before, refresh+w("unused")+w("old")) {
+					t.Errorf("the warnings do not come once, before the question:\n%s", asked)
+				}
+			}
 			s.Set("ON_PLAN=cat planned; exit 1")
 			if got := s.run("apply", "-auto-approve", flag).Stdout; !strings.Contains(got, w("unused")) {
 				t.Errorf("a plan that failed lost its warnings:\n%s", got)

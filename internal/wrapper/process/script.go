@@ -57,7 +57,8 @@ var (
 	capture = lazy.Regexp(`\$\{?[@*](?:[^;\n]*[^|2;\n])?(?:>|\|[^|]|\)|` + "`" + `)`)
 	// groupCapture matches the same being done to the whole script, or to a group of commands.
 	groupCapture = lazy.Regexp(`(?m)\btee\b|^[ \t]*(?:exec|[})]|done|fi|esac)[ \t]*(?:[1&]?>|\|[^|])`)
-	printing     = lazy.Regexp(`(?m)^[ \t]*(?:echo|printf)\b[^;&\n]*`)
+	// mention matches the uses of the arguments that run no program.
+	mention = lazy.Regexp(`(?m)^[ \t]*(?:echo|printf)\b[^;&\n]*|\bcase +\S+ +in\b`)
 )
 
 // shellScript is a shell script without its comments, and with its continued lines joined.
@@ -140,5 +141,5 @@ func (s shellScript) setsUp() bool {
 
 // mayReadOutput reports whether Terraform's standard output may go anywhere but straight to the caller.
 func (s shellScript) mayReadOutput() bool {
-	return groupCapture().MatchString(s.code) || capture().MatchString(printing().ReplaceAllString(s.code, ""))
+	return groupCapture().MatchString(s.code) || capture().MatchString(mention().ReplaceAllString(s.code, ""))
 }

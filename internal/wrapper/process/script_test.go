@@ -29,6 +29,7 @@ func TestHiddenCallsGoAroundAScriptOrThroughOneThatReadsNothing(t *testing.T) {
 		`TF_WORKSPACE=a DIR/tofu.real "$@" 2> errors`:            through,
 		"HOME=/elsewhere\nDIR/tofu.real \"$@\"":                  through,
 		"vault exec -- \\\nDIR/tofu.real \"$@\"":                 through,
+		`case "$*" in init) login ;; esac; manager "$@"`:         through,
 		`cd live && exec DIR/tofu.real "$@"`:                     through,
 		`exec vault exec DIR/tofu.real "$@"`:                     through,
 		`exec DIR/tofu.real "$@" -var-file=x`:                    through,

@@ -117,7 +117,7 @@ func (t *Tool) planOutput(line *cmdline.Line) (io.Writer, func()) {
 	out, flush := t.holdingChanges(line)
 	// Terraform lays its output out for a terminal only if it writes straight to it.
 	direct := t.OnTerminal && !line.JSON()
-	if line.Subcommand == cmdline.Plan || !line.AutoApprove() || direct {
+	if line.Subcommand == cmdline.Plan || direct {
 		return out, flush
 	}
 	out, flushWarnings := t.keepingWarnings(out)

@@ -15,7 +15,8 @@ import (
 
 // An apply that asks no question prints all its warnings at its end, each once.
 // A plan prints its own at once, and the apply of that plan repeats some. This file
-// keeps a plan's warnings back, and puts them where the one command has them.
+// keeps a plan's warnings back, and puts them where the one command has them: before
+// the question if there is one, and otherwise at the end.
 
 // A warning is the text of one, or of the list that -compact-warnings prints.
 type warning []byte
