@@ -195,7 +195,7 @@ func (c *cluster) addClusterRanges(space *addressSpace) {
 func (c *cluster) sharesNetworkWith(live *container.Cluster) bool {
 	v := c.network()
 	if live.NetworkConfig != nil {
-		return v.is(live.NetworkConfig.Network)
+		return v.isNamedBy(live.NetworkConfig.Network)
 	}
 	return v.name != "" && live.Network == v.name && !c.usesSharedVPC()
 }
@@ -210,7 +210,7 @@ func (c *cluster) addSubnetRanges(space *addressSpace, except map[string]bool) {
 	own := v.subnet.live.Value
 	own.Name, own.Network = v.subnet.name, cmp.Or(own.Network, v.key)
 	for _, subnet := range append([]facts.Subnet{own}, subnets.Value...) {
-		if !v.is(subnet.Network) || except[subnet.Name] {
+		if !v.isNamedBy(subnet.Network) || except[subnet.Name] {
 			continue
 		}
 		space.addExisting(subnet.IPCIDRRange, holder{name: "subnet " + subnet.Name})
@@ -225,7 +225,7 @@ func (c *cluster) addReservedRanges(space *addressSpace, except map[string]bool)
 	addresses := v.cloud.Addresses(v.project)
 	space.noteFailure(addresses)
 	for _, address := range addresses.Value {
-		if v.is(address.Network) && address.PrefixLength > 0 && !except[address.Name] {
+		if v.isNamedBy(address.Network) && address.PrefixLength > 0 && !except[address.Name] {
 			space.addExisting(fmt.Sprintf("%s/%d", address.Address, address.PrefixLength), holder{name: "the reserved range " + address.Name})
 		}
 	}
@@ -236,7 +236,7 @@ func (c *cluster) addRoutedRanges(space *addressSpace) {
 	v := c.network()
 	for _, route := range v.cloud.Routes(v.project).Value {
 		prefix := prefixOf(route.DestRange)
-		if !v.is(route.Network) || prefix.Bits() < widestRange {
+		if !v.isNamedBy(route.Network) || prefix.Bits() < widestRange {
 			continue
 		}
 		if route.NextHopPeering != "" {

@@ -30,7 +30,7 @@ type cluster struct {
 }
 
 // removesDefaultPool reports whether remove_default_node_pool is set.
-func (c *cluster) removesDefaultPool() bool { return c.want.Throwaway != nil }
+func (c *cluster) removesDefaultPool() bool { return c.want.RemovedDefaultPool != nil }
 
 // liveIfKept returns the live cluster if it will stay, or nil.
 func (c *cluster) liveIfKept() *container.Cluster {

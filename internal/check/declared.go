@@ -24,8 +24,8 @@ type declarations struct {
 	// grants is filled when it is first needed.
 	grants       grantIndex
 	dependencies *dependencies
-	// unread says that something which may declare anything was not read, or is "".
-	unread string
+	// whyIncomplete says that something which may declare anything was not read, or is "".
+	whyIncomplete string
 }
 
 type typeArgument struct{ resourceType, argument string }
@@ -47,7 +47,7 @@ func indexDeclarations(stack *spec.Stack) *declarations {
 		d.deleted[instance.Type] = append(d.deleted[instance.Type], instance)
 	}
 	if len(stack.Unread) > 0 {
-		d.unread = "what was not read may provide it (" + stack.Unread[0] + ")"
+		d.whyIncomplete = "what was not read may provide it (" + stack.Unread[0] + ")"
 	}
 	return d
 }
@@ -110,7 +110,7 @@ func (d *declarations) mayCreate(resourceType, nameArgument string) string {
 	if nameless := d.withValue(resourceType, nameArgument, ""); len(nameless) > 0 {
 		return nameless[0].Address + " may provide it, but its " + nameArgument + " is not known"
 	}
-	return d.unread
+	return d.whyIncomplete
 }
 
 // enablers returns the resources that may enable an API in a project.
@@ -135,7 +135,7 @@ func (d *declarations) mayChangePolicy(constraint string) string {
 	if tags := d.pending("google_tags_tag_binding"); len(tags) > 0 {
 		return tags[0].Address + " may bind a tag that the policy exempts"
 	}
-	return d.unread
+	return d.whyIncomplete
 }
 
 // mayBe reports whether an argument is unset, unknown or value. Any argument may be a value that is unknown.

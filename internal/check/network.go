@@ -93,8 +93,8 @@ func (v *vpc) crossCheck() {
 		return
 	}
 	s, routes := v.subnet, v.cloud.Routes(v.project)
-	hasRoutes := slices.ContainsFunc(routes.Value, func(r facts.Route) bool { return v.is(r.Network) })
-	hasSubnet := s.live.Known && (s.implied || v.is(s.live.Value.Network))
+	hasRoutes := slices.ContainsFunc(routes.Value, func(r facts.Route) bool { return v.isNamedBy(r.Network) })
+	hasSubnet := s.live.Known && (s.implied || v.isNamedBy(s.live.Value.Network))
 	seemsToExist := hasSubnet || (hasRoutes && !s.live.Absent)
 	if v.live.Absent && seemsToExist && !v.cloud.Networks(v.project).Known {
 		v.live = v.live.Doubted()
@@ -107,8 +107,8 @@ func (v *vpc) crossCheck() {
 	}
 }
 
-// is reports whether a link names the network.
-func (v *vpc) is(link string) bool { return v.key != "" && facts.Path(link) == v.key }
+// isNamedBy reports whether a link names the network.
+func (v *vpc) isNamedBy(link string) bool { return v.key != "" && facts.Path(link) == v.key }
 
 // displayName returns how a message names the network.
 func (v *vpc) displayName() string { return cmp.Or(v.name, v.key) }
@@ -152,7 +152,7 @@ func (c *cluster) inNetwork(instance *model.Instance) facts.Answer {
 	case referred != nil && referred == v.declared:
 		return facts.Yes
 	case known && strings.Contains(written, "/"):
-		return facts.AnswerOf(v.is(written))
+		return facts.AnswerOf(v.isNamedBy(written))
 	case known:
 		return facts.AnswerOf(written == v.name && !differentProjects(c.projectOf(instance), v.project))
 	case referred != nil:

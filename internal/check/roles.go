@@ -66,7 +66,7 @@ func (c *cluster) lacksRole(id cause.ID, q roleQuery) (missing missingRole, lack
 			return missing, false
 		}
 	}
-	return missing, c.canCheck(d.unread, id)
+	return missing, c.canCheck(d.whyIncomplete, id)
 }
 
 // search reports whether a policy gives the member a wanted role, and notes what else it shows.

@@ -82,7 +82,7 @@ func (s *subject) whyCallerMayGain(roles []string) string {
 	switch {
 	case len(grants) > 0:
 		return grants[0].Address + " may be a grant to them, but nothing makes this wait for it."
-	case d.unread != "":
+	case d.whyIncomplete != "":
 		return "A module that was not read may grant it."
 	}
 	return ""

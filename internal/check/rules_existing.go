@@ -123,7 +123,7 @@ func (p *pass) mayCreateCluster() string {
 	if i := slices.IndexFunc(p.clusters, func(c *cluster) bool { return c.creating && c.id.Cluster == "" }); i >= 0 {
 		return "the name of " + p.clusters[i].Address + " is not known"
 	}
-	return p.declared.unread
+	return p.declared.whyIncomplete
 }
 
 func checkBusy(c *cluster) {

@@ -134,7 +134,7 @@ func (p *pool) isTargetOf(r egressRule) facts.Answer {
 	case len(r.TargetServiceAccounts) > 0 && !slices.Contains(r.TargetServiceAccounts, account):
 		return facts.No
 	case someSourcesOnly:
-		return min(facts.Perhaps, p.matchesTags(r.TargetTags))
+		return facts.Perhaps.And(p.matchesTags(r.TargetTags))
 	}
 	return p.matchesTags(r.TargetTags)
 }
@@ -174,7 +174,7 @@ func checkFirewalls(p *pool) {
 			return !r.partlyUnknown && !r.coversEveryDestination() && !slices.ContainsFunc(r.DestinationRanges, goal.isIn)
 		})
 		inTime := slices.ContainsFunc(toGoal, func(r egressRule) bool { return !c.comesTooLate(r) })
-		if inTime || !p.canCheck(p.pass.declared.unread, cause.NodesNoEgress) {
+		if inTime || !p.canCheck(p.pass.declared.whyIncomplete, cause.NodesNoEgress) {
 			continue
 		}
 		// Any other opening may lead to a proxy or a private endpoint. A denial that

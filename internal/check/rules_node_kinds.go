@@ -79,7 +79,7 @@ func (p *pool) ordinaryPool(special func(*container.NodeConfig) bool) (planned *
 
 // mayHaveOtherPools reports whether the cluster may have pools that are neither declared here nor seen.
 func (c *cluster) mayHaveOtherPools() bool {
-	if c.autopilot() || c.autoProvisions() || c.pass.declared.unread != "" {
+	if c.autopilot() || c.autoProvisions() || c.pass.declared.whyIncomplete != "" {
 		return true
 	}
 	if !c.creating {

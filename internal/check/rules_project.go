@@ -119,7 +119,7 @@ func checkAPIs(c *cluster) {
 			disabled = append(disabled, api)
 		}
 	}
-	if len(disabled) == 0 || !c.canCheck(c.pass.declared.unread, cause.APIDisabled) {
+	if len(disabled) == 0 || !c.canCheck(c.pass.declared.whyIncomplete, cause.APIDisabled) {
 		return
 	}
 	c.fail(cause.APIDisabled, "project",
@@ -136,7 +136,7 @@ func checkAPIOrder(c *cluster) {
 			continue
 		}
 		enablers := c.enablersOf(api)
-		if len(enablers) == 0 || d.waitsForAny(c.Instance, enablers) || !c.canCheck(d.unread, cause.APIDisabled) {
+		if len(enablers) == 0 || d.waitsForAny(c.Instance, enablers) || !c.canCheck(d.whyIncomplete, cause.APIDisabled) {
 			continue
 		}
 		enabler := model.BlockAddress(enablers[0].Address)
@@ -161,7 +161,7 @@ func checkBilling(c *cluster) {
 	if stated && *billing.Value.BillingEnabled {
 		return
 	}
-	if c.runLinksBilling() || !c.canCheck(c.pass.declared.unread, cause.BillingDisabled) {
+	if c.runLinksBilling() || !c.canCheck(c.pass.declared.whyIncomplete, cause.BillingDisabled) {
 		return
 	}
 	c.report(errorIf(stated), cause.BillingDisabled, "project",

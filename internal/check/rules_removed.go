@@ -58,7 +58,7 @@ func checkImage(p *pool) {
 	}
 	switch {
 	case isDockerImage(image):
-		if refused := max(p.cluster.isAtLeast(dockerRemovedIn), facts.AnswerOf(unlisted)); refused != facts.No {
+		if refused := p.cluster.isAtLeast(dockerRemovedIn).Or(facts.AnswerOf(unlisted)); refused != facts.No {
 			p.report(errorIf(refused == facts.Yes), cause.RemovedFeature, imageArg,
 				fmt.Sprintf("Image %s runs Docker, which GKE has refused since version 1.24.%s", image, choices),
 				"Use the same image with containerd:"+p.setText(imageArg, strings.Replace(image, "CONTAINER_VM", "COS", 1)+"_CONTAINERD"))

@@ -55,7 +55,7 @@ func (c *cluster) egress() *egress {
 		if route.Network == "" || route.DestRange == "" {
 			e.whyRoutesUnknown = "the list of routes was incomplete"
 		}
-		if !v.is(route.Network) {
+		if !v.isNamedBy(route.Network) {
 			continue
 		}
 		e.hasAnyRoute = true
@@ -87,6 +87,7 @@ func checkRoutes(p *pool) {
 		return
 	}
 	if v := c.network(); v.declared != nil && !v.live.Known {
+		// The files declare the network, and there is no live one to list the routes of.
 		deletesDefault, _ := v.declared.Body.Get("delete_default_routes_on_create").Bool()
 		if deletesDefault && !c.runAddsWayOut() {
 			p.reportNoRoute(Warning, v.declared.Address+
@@ -115,7 +116,7 @@ func (p *pool) checkLiveRoutes() {
 		return
 	}
 	message := fmt.Sprintf("Network %s lists no route by which nodes could reach Google's APIs. %s", name, neverRegister)
-	unlisted := max(c.hasAPIEndpoint(), c.learnsRoutes())
+	unlisted := c.hasAPIEndpoint().Or(c.learnsRoutes())
 	if unlisted != facts.No {
 		message += " That does not matter if BGP, a peer, a hub or a Private Service Connect endpoint gives them a way."
 	}
@@ -141,7 +142,7 @@ func (p *pool) routeToAPIs() (best facts.Route, found bool) {
 
 func (p *pool) reportNoRoute(severity Severity, message string) {
 	c, v := p.cluster, p.cluster.network()
-	if !p.canCheck(p.pass.declared.unread, cause.NodesNoEgress) || !p.pass.firstTime("routes", v.key, c.Address) {
+	if !p.canCheck(p.pass.declared.whyIncomplete, cause.NodesNoEgress) || !p.pass.firstTime("routes", v.key, c.Address) {
 		return
 	}
 	c.report(severity, cause.NodesNoEgress, "network", message,
@@ -176,7 +177,7 @@ func anyListed[T any](list facts.Fact[[]T], matches func(T) bool) facts.Answer {
 }
 
 // mayBe reports whether a link in a reply names the network, or was left out.
-func (v *vpc) mayBe(link string) bool { return link == "" || v.is(link) }
+func (v *vpc) mayBe(link string) bool { return link == "" || v.isNamedBy(link) }
 
 // hasAPIEndpoint says whether the network has a Private Service Connect endpoint for Google's APIs, which needs no route.
 func (c *cluster) hasAPIEndpoint() facts.Answer {
@@ -188,8 +189,8 @@ func (c *cluster) hasAPIEndpoint() facts.Answer {
 		return endpoint
 	}
 	// Every endpoint has an address, so without one there is none.
-	return min(facts.Perhaps, anyListed(v.cloud.Addresses(v.project), func(address facts.Address) bool {
-		return address.PrefixLength == 0 && v.is(address.Network)
+	return facts.Perhaps.And(anyListed(v.cloud.Addresses(v.project), func(address facts.Address) bool {
+		return address.PrefixLength == 0 && v.isNamedBy(address.Network)
 	}))
 }
 
@@ -209,7 +210,7 @@ func (c *cluster) learnsRoutes() facts.Answer {
 		// A spoke may name the network's project by its number.
 		return strings.HasSuffix(spoke.LinkedVpcNetwork.URI, "/networks/"+v.name)
 	})
-	return max(fromPeer, byBGP, fromHub)
+	return fromPeer.Or(byBGP).Or(fromHub)
 }
 
 // checkGoogleAccess is for Shared VPC. Elsewhere GKE turns Private Google Access on itself.
@@ -223,8 +224,8 @@ func checkGoogleAccess(p *pool) {
 	if s.googleAccess != facts.No || len(d.pending("google_compute_router_nat")) > 0 {
 		return
 	}
-	nat := anyListed(v.cloud.Routers(v.project, c.region()), func(r facts.Router) bool { return len(r.Nats) > 0 && v.is(r.Network) })
-	if nat == facts.Yes || !p.pass.firstTime("google access", s.key) || !p.canCheck(d.unread, cause.NodesNoEgress) {
+	nat := anyListed(v.cloud.Routers(v.project, c.region()), func(r facts.Router) bool { return len(r.Nats) > 0 && v.isNamedBy(r.Network) })
+	if nat == facts.Yes || !p.pass.firstTime("google access", s.key) || !p.canCheck(d.whyIncomplete, cause.NodesNoEgress) {
 		return
 	}
 	about, argument := &c.subject, "subnetwork"

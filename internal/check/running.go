@@ -100,7 +100,7 @@ func lookForHazards(ctx context.Context, connector *gcp.Connector, cluster *impa
 	if err != nil {
 		return hazard.Blind(change, err)
 	}
-	return hazard.Look(ctx, client, change)
+	return hazard.ReadAndJudge(ctx, client, change)
 }
 
 var departures = map[impact.Method]hazard.Departure{

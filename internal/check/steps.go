@@ -154,7 +154,7 @@ func (c *cluster) addImpliedPools() {
 	}
 	hasTemporary := slices.ContainsFunc(c.pools, func(p *pool) bool { return p.temporary })
 	if !c.pass.options.Applying && c.removesDefaultPool() && !hasTemporary {
-		p := c.addPool(c.want.Throwaway)
+		p := c.addPool(c.want.RemovedDefaultPool)
 		p.creating, p.temporary, p.onlyUnderTerraform = true, true, true
 		p.mayNotBeBuilt = cmp.Or(p.mayNotBeBuilt, "slipway apply leaves that pool out.")
 	}

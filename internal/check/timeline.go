@@ -190,7 +190,7 @@ func (t *timeline) create(step *plan.Step, p *pool) {
 		t.temporary[step.ID] = t.addNodes(p, nodes, lasting)
 		p.added = nodes.total
 		return
-	case plan.Succeeding:
+	case plan.ReplacingCreateFirst:
 		t.addNodes(p, nodes, successor)
 	default:
 		t.addNodes(p, nodes, lasting)

@@ -107,7 +107,7 @@ func (a *app) carryOutHandover(
 	if err := a.approve(ctx, flags.approval, question); err != nil {
 		return err
 	}
-	ctx = a.limited(ctx, flags.timeout)
+	ctx = a.withTimeout(ctx, flags.timeout)
 	progress := a.progress(connector.Clock, false)
 	err := run(ctx, connector, progress.Emit)
 	progress.Close()

@@ -88,7 +88,7 @@ func (a *app) destroyCommand() *cobra.Command {
 // carryOut is apply and destroy: plan, check, ask, act, and account for it.
 func (a *app) carryOut(ctx context.Context, dir string, flags runFlags) error {
 	ctx = a.interruptible(ctx)
-	p, err := a.propose(a.limited(ctx, planningLimit(flags.timeout)), dir, flags.planFlags)
+	p, err := a.propose(a.withTimeout(ctx, planningLimit(flags.timeout)), dir, flags.planFlags)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (a *app) runSteps(ctx context.Context, p *proposal, flags runFlags) (engine
 		progress.Emit(e)
 		advisor.Hear(ctx, e)
 	}
-	result := engine.Run(a.limited(ctx, flags.timeout), p.Plan, engine.Options{
+	result := engine.Run(a.withTimeout(ctx, flags.timeout), p.Plan, engine.Options{
 		Connector: p.connector, Emit: emit, Wait: flags.wait, Patient: flags.timeout > 0,
 	})
 	waysOut := advisor.Wait()

@@ -35,7 +35,7 @@ Running the same command again is safe: it attaches to the instance that exists.
 		Example: `  slipway controller create kcc --location us-east4 --full-management
   slipway controller create kcc --location us-east4 --network vpc --subnet sn --check`,
 	}, &flags.controllerFlags, func(ctx context.Context, call instanceCall) error {
-		return a.createInstance(a.limited(ctx, flags.timeout), call, flags)
+		return a.createInstance(a.withTimeout(ctx, flags.timeout), call, flags)
 	})
 	flags.registerWaiting(cmd)
 	flags.entry.register(cmd)

@@ -40,7 +40,7 @@ func (a *app) deleteInstance(ctx context.Context, call instanceCall, flags contr
 			return err
 		}
 	}
-	ctx = a.limited(ctx, flags.timeout)
+	ctx = a.withTimeout(ctx, flags.timeout)
 	if run.Instance != nil {
 		if err := run.Delete(ctx, confirmed); err != nil {
 			return a.instanceFailed(ctx, call, run, err)

@@ -79,13 +79,13 @@ func (a *app) drain(ctx context.Context, flags drainFlags, name string) error {
 		return nil
 	}
 
-	hazards := hazard.Look(ctx, target.client, hazard.Draining(target.cluster, target.id.Pool))
+	hazards := hazard.ReadAndJudge(ctx, target.client, hazard.Draining(target.cluster, target.id.Pool))
 	ui.DrainPlan(a.Out, a.style(a.Out), target.id, target.pool, state, hazards.Hazards)
 	if err := a.approve(ctx, flags.approval, "Do you want to drain this pool?"); err != nil {
 		return err
 	}
 	fmt.Fprintln(a.Out)
-	return a.drainPool(a.limited(ctx, flags.timeout), flags, target)
+	return a.drainPool(a.withTimeout(ctx, flags.timeout), flags, target)
 }
 
 // findPool finds the pool CLUSTER/POOL.
@@ -122,14 +122,14 @@ func (p poolToDrain) look(ctx context.Context) (drain.State, error) {
 	if err := drain.Check(ctx, p.client, p.cluster); err != nil {
 		return drain.State{}, err
 	}
-	states, err := drain.Look(ctx, p.client, p.cluster)
+	states, err := drain.ReadStates(ctx, p.client, p.cluster)
 	return states[p.id.Pool], err
 }
 
 func (a *app) drainPool(ctx context.Context, flags drainFlags, target poolToDrain) error {
 	progress := ui.NewProgress(a.Err, ui.ProgressOptions{Style: a.style(a.Err), Clock: target.client.Clock})
 	watcher := &track.Watcher{Client: target.client, Emit: progress.Emit}
-	result, err := drain.Show(ctx, watcher, target.id, drain.Options{UntilDone: flags.timeout > 0, PoolStays: true})
+	result, err := drain.PoolWithEvents(ctx, watcher, target.id, drain.Options{UntilDone: flags.timeout > 0, PoolStays: true})
 	progress.Close()
 
 	var simFlag []string
@@ -148,15 +148,15 @@ func (a *app) drainPool(ctx context.Context, flags drainFlags, target poolToDrai
 
 // undoDrain asks for no approval, since it only puts back what a drain changed.
 func (a *app) undoDrain(ctx context.Context, flags drainFlags, target poolToDrain) error {
-	ctx = a.limited(ctx, flags.timeout)
+	ctx = a.withTimeout(ctx, flags.timeout)
 	progress := ui.NewProgress(a.Err, ui.ProgressOptions{Style: a.style(a.Err), Clock: target.client.Clock})
 	watcher := &track.Watcher{Client: target.client, Emit: progress.Emit}
 	watcher.Emit.Start(target.id, event.Updating)
 	undone, err := drain.Undo(ctx, watcher, target.id)
-	track.Close(ctx, watcher.Emit, target.id, err)
+	track.EmitEnd(ctx, watcher.Emit, target.id, err)
 	progress.Close()
 
-	if track.Detached(ctx, err) {
+	if track.StoppedWaiting(ctx, err) {
 		fmt.Fprintf(a.Out, "The drain is not wholly undone yet: %s. Run the same command again.\n", kube.Reason(err))
 		return exitRunning
 	}

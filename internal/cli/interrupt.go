@@ -39,8 +39,8 @@ func (a *app) interruptible(ctx context.Context) context.Context {
 	return ctx
 }
 
-// limited returns a context that ends after --timeout, in wall time. Zero is no limit.
-func (a *app) limited(ctx context.Context, timeout time.Duration) context.Context {
+// withTimeout returns a context that ends after --timeout, in wall time. Zero is no limit.
+func (a *app) withTimeout(ctx context.Context, timeout time.Duration) context.Context {
 	if timeout <= 0 {
 		return ctx
 	}

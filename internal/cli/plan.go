@@ -20,7 +20,7 @@ func (a *app) planCommand() *cobra.Command {
   slipway plan infra --var-file prod.tfvars --detailed-exitcode`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx := a.limited(a.interruptible(cmd.Context()), timeout)
+			ctx := a.withTimeout(a.interruptible(cmd.Context()), timeout)
 			p, err := a.propose(ctx, folderArg(args), flags)
 			if err != nil {
 				return err

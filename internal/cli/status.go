@@ -26,7 +26,7 @@ func (a *app) statusCommand() *cobra.Command {
   slipway status infra --json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx := a.limited(a.interruptible(cmd.Context()), timeout)
+			ctx := a.withTimeout(a.interruptible(cmd.Context()), timeout)
 			flags.buildsNothing = true
 			p, err := a.propose(ctx, folderArg(args), flags)
 			if err != nil {

@@ -82,8 +82,8 @@ func Pool(ctx context.Context, watcher *track.Watcher, id spec.ID, options Optio
 	return newMover(pool, options).run(ctx)
 }
 
-// Show is Pool with the events that open and close the work.
-func Show(ctx context.Context, watcher *track.Watcher, id spec.ID, options Options) (Result, error) {
+// PoolWithEvents is Pool with the events that open and close the work.
+func PoolWithEvents(ctx context.Context, watcher *track.Watcher, id spec.ID, options Options) (Result, error) {
 	watcher.Emit.Start(id, event.Draining)
 	result, err := Pool(ctx, watcher, id, options)
 	_, unfinished := errors.AsType[*Unfinished](err)
@@ -91,7 +91,7 @@ func Show(ctx context.Context, watcher *track.Watcher, id spec.ID, options Optio
 	case unfinished:
 		watcher.Emit.Detach(id, "")
 	case err != nil:
-		track.Close(ctx, watcher.Emit, id, err)
+		track.EmitEnd(ctx, watcher.Emit, id, err)
 	default:
 		watcher.Emit.Finish(id, "drained, "+text.Count(result.Moved, "pod")+" moved")
 	}

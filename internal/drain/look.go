@@ -43,8 +43,8 @@ func Check(ctx context.Context, client *gcp.Client, cluster *container.Cluster) 
 	return checkRights(ctx, api)
 }
 
-// Look returns the state of each pool that has a node, by the pool's name. It changes nothing.
-func Look(ctx context.Context, client *gcp.Client, cluster *container.Cluster) (map[string]State, error) {
+// ReadStates returns the state of each pool that has a node, by the pool's name. It changes nothing.
+func ReadStates(ctx context.Context, client *gcp.Client, cluster *container.Cluster) (map[string]State, error) {
 	api, err := kube.Connect(ctx, cluster, client)
 	if err != nil {
 		return nil, err

@@ -80,7 +80,7 @@ func mayPass(err error) bool {
 // *Unfinished unless GKE refused something, which running again will not cure.
 func (p *livePool) stoppedBy(ctx context.Context, err error) error {
 	_, fromAPI := errors.AsType[*kube.NotVerifiedError](err)
-	if fromAPI || track.Detached(ctx, err) {
+	if fromAPI || track.StoppedWaiting(ctx, err) {
 		return &Unfinished{Pool: p.id, Cause: err}
 	}
 	return err

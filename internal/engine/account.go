@@ -147,7 +147,7 @@ func (e *advisedError) Unwrap() error { return e.error }
 // stateAfter returns the state that an error leaves its subject in.
 func stateAfter(ctx context.Context, err error) State {
 	_, late := errors.AsType[timedOut](err)
-	if late || isUndrained(err) || track.Detached(ctx, err) {
+	if late || isUndrained(err) || track.StoppedWaiting(ctx, err) {
 		return Running
 	}
 	return Failed

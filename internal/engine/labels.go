@@ -42,7 +42,7 @@ func (j *job) writeLabels(ctx context.Context, step *plan.Step) error {
 		if err != nil && step.ID != j.cluster.ID {
 			// The failure is put down to the bridge, so the work on the cluster is closed here.
 			j.setOpen(j.cluster.ID, false)
-			track.Close(ctx, j.emit, j.cluster.ID, err)
+			track.EmitEnd(ctx, j.emit, j.cluster.ID, err)
 		}
 		return err
 	})

@@ -136,7 +136,7 @@ func (o *observer) askKubernetes(ctx context.Context, client *gcp.Client, c *pla
 	if err := checkDrainable(ctx, client, c.ID, seen.Cluster); err != nil {
 		seen.Unreachable = kube.Reason(err)
 	} else if slices.ContainsFunc(c.Steps, drainsBrokenPool) {
-		pools, err := drain.Look(ctx, client, seen.Cluster)
+		pools, err := drain.ReadStates(ctx, client, seen.Cluster)
 		seen.Occupied = map[string]bool{}
 		for _, pool := range seen.Cluster.NodePools {
 			// Pods that cannot be listed may well be there.

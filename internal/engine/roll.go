@@ -49,7 +49,7 @@ func (j *job) drain(ctx context.Context, step *plan.Step) error {
 // buildsStandIn reports whether step brings up the bridge or the successor that takes a pool's pods.
 func buildsStandIn(step *plan.Step) bool {
 	bringsUp := step.Kind == plan.CreatePool || step.Kind == plan.Verify
-	return bringsUp && (step.Purpose == plan.Bridging || step.Purpose == plan.Succeeding)
+	return bringsUp && (step.Purpose == plan.Bridging || step.Purpose == plan.ReplacingCreateFirst)
 }
 
 // waysOutOfRoll returns the ways out of a roll that is stuck at step, other than repeating it.
@@ -58,7 +58,7 @@ func (j *job) waysOutOfRoll(step *plan.Step) string {
 	oldPoolExists := step.Purpose == plan.Replacing || buildsStandIn(step)
 	switch {
 	case j.plan.Terraform:
-	case step.Purpose == plan.Succeeding:
+	case step.Purpose == plan.ReplacingCreateFirst:
 		return "To go back and be rid of the successor, undo the edit and apply with the same --replace.\n" + outage
 	case oldPoolExists && step.Pool.Bridge != "":
 		return "To go back and be rid of the bridge, undo the edit and apply without --replace.\n" + outage

@@ -75,7 +75,7 @@ func withDefaultPool(want *spec.Cluster) *container.Cluster {
 			final.CurrentNodeVersion = pool.Final.Version
 		}
 	}
-	if pool := want.Throwaway; pool != nil && pool.Kind == spec.Default {
+	if pool := want.RemovedDefaultPool; pool != nil && pool.Kind == spec.Default {
 		final.NodeConfig, final.InitialNodeCount = pool.Final.Config, pool.Final.InitialNodeCount
 	}
 	return &final

@@ -83,7 +83,7 @@ func written(args *model.Value, path ...string) string {
 }
 
 // movePools moves the pools out of the decoded cluster, into cluster.Pools and
-// cluster.Throwaway.
+// cluster.RemovedDefaultPool.
 func (d *decoder) movePools(cluster *spec.Cluster, final *container.Cluster) {
 	args := cluster.Args
 	version := args.Get("node_version")
@@ -96,7 +96,7 @@ func (d *decoder) movePools(cluster *spec.Cluster, final *container.Cluster) {
 			Name: spec.DefaultPoolName, InitialNodeCount: final.InitialNodeCount,
 			Config: final.NodeConfig, Version: final.CurrentNodeVersion,
 		})
-		versionTaken = cluster.Throwaway == nil
+		versionTaken = cluster.RemovedDefaultPool == nil
 	}
 	if version != nil && !version.Unknown() && !versionTaken {
 		d.note(NoEffect, version, "Argument has no effect", "node_version is for the default pool alone. Set version on each pool instead.")
@@ -152,7 +152,7 @@ func (d *decoder) addPool(cluster *spec.Cluster, kind spec.PoolKind, source spec
 	pool := d.finishPool(kind, api, source)
 	pool.Abandon, pool.PreventDestroy, pool.Timeouts = cluster.Abandon, cluster.PreventDestroy, cluster.Timeouts
 	if api.Name == spec.DefaultPoolName && isOn(cluster.Args.Get("remove_default_node_pool")) {
-		cluster.Throwaway = pool
+		cluster.RemovedDefaultPool = pool
 	} else {
 		cluster.Pools = append(cluster.Pools, pool)
 	}

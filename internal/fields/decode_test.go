@@ -67,7 +67,7 @@ func TestKindsOfPool(t *testing.T) {
 		for _, p := range c.Pools {
 			kept = append(kept, []string{"separate", "inline", "default"}[p.Kind]+" "+p.API.Name+p.NamePrefix)
 		}
-		return kept, c.Throwaway != nil
+		return kept, c.RemovedDefaultPool != nil
 	}
 	for body, want := range map[string]struct {
 		kept      []string

@@ -11,6 +11,10 @@ import (
 	"slipway/internal/tf/model"
 )
 
+// A key is the dotted path of a declared argument or map entry. A cluster's labels
+// record its keys, so that a later run can tell a setting that was removed from
+// the file, which it reverts, from one that was never declared, which it leaves.
+
 // Keys returns the sorted names of the cluster's own arguments and map entries
 // whose removal from the file would change something. The names are stored, so
 // they stay the same from one release to the next.
@@ -39,7 +43,8 @@ func sortedKeys(source spec.Source, keys []string) []string {
 	return slices.Compact(keys)
 }
 
-// keys appends the keys of the arguments in a declared block.
+// keys appends the keys of the arguments in a declared block. root is
+// the API object, a cluster or a pool, that the file was decoded into.
 func (a *argument) keys(keys []string, declared *model.Value, root reflect.Value) []string {
 	if declared == nil {
 		return keys
@@ -48,9 +53,11 @@ func (a *argument) keys(keys []string, declared *model.Value, root reflect.Value
 		v := declared.Args[child.name]
 		switch {
 		case child.is(noField | output | uncompared):
+			// It is never compared with the live cluster.
 		case child.keyed():
 			keys = child.entryKeys(keys, root)
 		case v == nil:
+			// It is not declared.
 		case child.kind == aBlock:
 			if child.needsKey() && child.is(atomic) && child.inUse(root) {
 				keys = append(keys, child.path)
@@ -63,18 +70,24 @@ func (a *argument) keys(keys []string, declared *model.Value, root reflect.Value
 	return keys
 }
 
-// needsKey reports whether the argument's removal can be told only from a
-// record. That of a computed one changes nothing, the arguments of an atomic
-// block are always reverted, and a required one cannot leave a block that stays.
+// needsKey reports whether the argument's removal can be noticed only by its recorded key.
 func (a *argument) needsKey() bool {
-	cannotLeave := a.is(required) && a.parent.is(computed)
-	return !a.is(computed) && !a.parent.is(atomic) && !cannotLeave
+	switch {
+	case a.is(computed):
+		return false // GKE keeps the value, so removing it changes nothing.
+	case a.parent.is(atomic):
+		return false // The block is one setting, and its unset arguments are always reverted.
+	case a.is(required) && a.parent.is(computed):
+		return false // It can be removed only with its block, whose removal changes nothing.
+	}
+	return true
 }
 
 // entryKeys appends the keys of the entries of a map or of keyed blocks.
 func (a *argument) entryKeys(keys []string, root reflect.Value) []string {
 	for _, e := range a.entries(a.read(root)) {
-		if a.serverKey == nil || !a.serverKey(e.key) {
+		addedByGKE := a.serverKey != nil && a.serverKey(e.key)
+		if !addedByGKE {
 			keys = append(keys, a.path+"."+e.key)
 		}
 	}
@@ -83,7 +96,7 @@ func (a *argument) entryKeys(keys []string, root reflect.Value) []string {
 
 // Labels returns the whole set of labels that the cluster should have: those
 // of have, with the declared ones set and those no longer declared taken out.
-// The caller may change the map.
+// was reports whether an earlier run recorded a key. The caller may change the map.
 func Labels(want *spec.Cluster, have *container.Cluster, was func(key string) bool) map[string]string {
 	labels := map[string]string{}
 	if have == nil {

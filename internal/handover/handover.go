@@ -135,7 +135,7 @@ func (r relabelling) run(ctx context.Context, clusters []*Cluster) error {
 				return
 			}
 			failures.Add(1)
-			track.Close(ctx, r.emit, id, err)
+			track.EmitEnd(ctx, r.emit, id, err)
 		})
 	}
 	running.Wait()

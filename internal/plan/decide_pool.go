@@ -39,7 +39,7 @@ func (p *planner) decidePools(c *Cluster) {
 	if c.Want.DeclaredElsewhere || spec.Autopilot(live) || spec.Autopilot(c.Want.API) {
 		return
 	}
-	if c.Unsettled && c.Want.Throwaway != nil && len(live.NodePools) == 0 && !accounted[spec.DefaultPoolName] {
+	if c.Unsettled && c.Want.RemovedDefaultPool != nil && len(live.NodePools) == 0 && !accounted[spec.DefaultPoolName] {
 		// It shows no pool yet, but no cluster is created without one.
 		pool := c.addPool(nil, spec.DefaultPoolName, Delete)
 		pool.Reason, pool.removal = "if it comes up with one: "+removeDefault, TemporaryDefault
@@ -71,7 +71,7 @@ const removeDefault = "remove_default_node_pool is set"
 // it, and reports whether it does. That is only the pool that the cluster's own
 // create made, never a later one of that name.
 func (p *planner) decideDefaultPool(c *Cluster, live *container.NodePool) bool {
-	if live.Name != spec.DefaultPoolName || c.Want.Throwaway == nil {
+	if live.Name != spec.DefaultPoolName || c.Want.RemovedDefaultPool == nil {
 		return false
 	}
 	marked := live.Config != nil && owner.MarksTemporaryPool(live.Config.ResourceLabels)

@@ -161,12 +161,12 @@ func (p *planner) deletion(steps *sequence, name string, purpose Purpose) gate.R
 		decision = &steps.pool.Decision
 	}
 	request := gate.Request{Ground: map[Purpose]gate.Ground{
-		Replacing: gate.Replace, Rebuilding: gate.FailedCreate, Succeeding: gate.Superseded, Bridging: gate.Bridge,
+		Replacing: gate.Replace, Rebuilding: gate.FailedCreate, ReplacingCreateFirst: gate.Superseded, Bridging: gate.Bridge,
 		TemporaryDefault: gate.DefaultPool, RemovingDefault: gate.DefaultPool, Pruning: gate.Prune, Destroying: gate.Destroy,
 	}[purpose]}
 	t := target{cluster: c, pool: name}
 	named := p.namedInstance(decision.Address, t)
-	if named != "" && purpose == Succeeding && troubled(gcp.PoolOf(c.Seen.Cluster, name)) {
+	if named != "" && purpose == ReplacingCreateFirst && troubled(gcp.PoolOf(c.Seen.Cluster, name)) {
 		request.Ground = gate.Replace // Naming a broken instance lifts protection, which superseding does not.
 	}
 	if request.Ground == gate.Replace || request.Ground == gate.Destroy {

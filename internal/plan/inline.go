@@ -95,8 +95,8 @@ func chooseFirstPool(c *Cluster) {
 	switch {
 	case first >= 0:
 		c.Pools[first].Inline, c.Pools[first].Reason = true, ""
-	case c.Want.Throwaway != nil:
-		smallest, request := *c.Want.Throwaway, *c.Want.Throwaway.API
+	case c.Want.RemovedDefaultPool != nil:
+		smallest, request := *c.Want.RemovedDefaultPool, *c.Want.RemovedDefaultPool.API
 		config := *request.Config
 		config.ResourceLabels = owner.MarkTemporaryPool(config.ResourceLabels)
 		request.InitialNodeCount, request.Config = 1, &config

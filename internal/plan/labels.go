@@ -52,7 +52,7 @@ func labelsWithKeysOf(
 
 // hasNoDefaultPoolToRemove reports whether owner.NoDefaultPool is to be on record. live is nil for a new cluster.
 func hasNoDefaultPoolToRemove(want *spec.Cluster, live *container.Cluster) bool {
-	if want.Throwaway == nil {
+	if want.RemovedDefaultPool == nil {
 		return false
 	}
 	if live == nil {

@@ -144,7 +144,7 @@ func (p *planner) orderBuild(steps *sequence) {
 		p.orderRemoval(steps, old, Replacing)
 	}
 	if len(pool.outlasting()) > 0 {
-		purpose = Succeeding
+		purpose = ReplacingCreateFirst
 	}
 	create := steps.add(CreatePool, purpose)
 	create.Changes, create.Inline, create.Request = pool.Changes, pool.Inline, p.request(steps.cluster, pool)
@@ -212,7 +212,7 @@ func (p *planner) orderRemovals(steps *sequence, declared []*Step, early *Pool) 
 			p.orderLeavingPool(&sequence{cluster: steps.cluster, pool: pool, last: proof()}, nil)
 		default:
 			for _, old := range pool.outlasting() {
-				p.orderRemoval(&sequence{cluster: steps.cluster, pool: pool, last: proof()}, old, Succeeding)
+				p.orderRemoval(&sequence{cluster: steps.cluster, pool: pool, last: proof()}, old, ReplacingCreateFirst)
 			}
 		}
 	}
@@ -251,7 +251,7 @@ func (p *planner) orderRemoval(steps *sequence, name string, purpose Purpose) {
 func (p *planner) addRemoval(steps *sequence, name string, kind Kind, purpose Purpose) *Step {
 	step := steps.addOn(name, kind, purpose)
 	step.Deletion = p.deletion(steps, name, purpose)
-	if purpose == Replacing || purpose == Succeeding {
+	if purpose == Replacing || purpose == ReplacingCreateFirst {
 		step.Changes = step.Decision().Changes
 	}
 	return step

@@ -104,8 +104,8 @@ func asClusterChanges(pool *Pool) []spec.Change {
 // addPoolsAsTerraform plans the pools of a cluster that Terraform builds. Only
 // those written inside it come in its create call, the default pool among them.
 func addPoolsAsTerraform(c *Cluster) {
-	if c.Want.Throwaway != nil && !spec.Autopilot(c.Want.API) {
-		addTemporaryPool(c, c.Want.Throwaway)
+	if c.Want.RemovedDefaultPool != nil && !spec.Autopilot(c.Want.API) {
+		addTemporaryPool(c, c.Want.RemovedDefaultPool)
 	}
 	for _, want := range c.Want.Pools {
 		pool := c.addPool(want, want.API.Name, Create)

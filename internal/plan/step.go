@@ -57,8 +57,8 @@ const (
 	AsDeclared Purpose = ""
 	// Replacing deletes a cluster or pool, then creates it again.
 	Replacing Purpose = "replacing"
-	// Succeeding creates a successor beside the old cluster or pool, then deletes that.
-	Succeeding Purpose = "succeeding"
+	// ReplacingCreateFirst creates a successor beside the old cluster or pool, then deletes that.
+	ReplacingCreateFirst Purpose = "succeeding"
 	// Rebuilding deletes what never came up, then creates it again.
 	Rebuilding Purpose = "rebuilding"
 	// Bridging is for the temporary pool that holds a replaced pool's pods.

@@ -10,11 +10,12 @@ import (
 )
 
 // FromTerraform reads a Terraform plan into steps. stack is what load.FromPlan
-// made of it. Terraform's word decides every action and change; world only
+// made of it. Terraform's plan decides every action and change; world only
 // supplies the live objects, and may be empty.
 func FromTerraform(stack *spec.Stack, world World) *Plan {
 	p := newPlanner(stack, world, Named{})
-	p.preview, p.Terraform = true, true
+	p.Terraform = true
+	p.preview = true // slipway does not run these steps, so the planner refuses none.
 	for _, want := range stack.Clusters {
 		readCluster(p.add(want))
 	}
@@ -22,6 +23,8 @@ func FromTerraform(stack *spec.Stack, world World) *Plan {
 	p.orderAsTerraform()
 	return p.Plan
 }
+
+// In this file, "stored" means as in Terraform's state, before the plan is applied.
 
 // actionOf returns what a plan does to an instance.
 func actionOf(instance *model.Instance) Action {
@@ -112,7 +115,7 @@ func markVanishingPools(c *Cluster) {
 // removesDefaultPool reports whether an update of the cluster deletes a default
 // pool. The provider does so when remove_default_node_pool is turned on.
 func removesDefaultPool(c *Cluster) bool {
-	if c.Want.Throwaway == nil || !changes(c.Changes, "remove_default_node_pool") {
+	if c.Want.RemovedDefaultPool == nil || !changes(c.Changes, "remove_default_node_pool") {
 		return false
 	}
 	return c.Seen.Cluster == nil || gcp.PoolOf(c.Seen.Cluster, spec.DefaultPoolName) != nil

@@ -7,6 +7,10 @@ import (
 
 // This file turns decisions into the steps that Terraform takes. It drains
 // nothing, and deletes before it creates unless create_before_destroy is set.
+//
+// A step that is added to a sequence waits for the one before it, and a pool's
+// branch starts from its cluster's latest step. The last step of each is kept
+// as ready, which is what dependent resources wait for.
 
 func (p *planner) orderAsTerraform() {
 	for _, c := range p.Clusters {
@@ -18,7 +22,7 @@ func (p *planner) orderAsTerraform() {
 			}
 		}
 		if c.Action == Replace && c.Want.Lifecycle.CreateBeforeDestroy {
-			p.deleteStoredCluster(steps, Succeeding)
+			p.deleteStoredCluster(steps, ReplacingCreateFirst)
 		}
 	}
 	p.linkDependencies()
@@ -34,7 +38,7 @@ func (p *planner) orderTerraformCluster(steps *sequence) {
 	case c.Action == Create:
 		p.createAsTerraform(steps, AsDeclared)
 	case c.Action == Replace && c.Want.Lifecycle.CreateBeforeDestroy:
-		p.createAsTerraform(steps, Succeeding)
+		p.createAsTerraform(steps, ReplacingCreateFirst)
 	case c.Action == Replace:
 		p.deleteStoredCluster(steps, Replacing)
 		p.createAsTerraform(steps, Replacing)
@@ -50,9 +54,9 @@ func (p *planner) createAsTerraform(steps *sequence, purpose Purpose) {
 	created := *steps
 	for _, pool := range c.Pools {
 		switch {
-		case pool.Temporary:
+		case pool.Temporary: // The default pool, which is deleted again.
 			steps.last = p.orderLeavingPool(created.branch(pool), nil)
-		case pool.Inline:
+		case pool.Inline: // It is part of the request that creates the cluster.
 			step := created.branch(pool).add(CreatePool, AsDeclared)
 			step.Inline, step.Request = true, p.request(c, pool)
 		}
@@ -79,8 +83,8 @@ func (p *planner) orderTerraformPool(steps *sequence) {
 	case pool.Action == Create:
 		create(AsDeclared)
 	case pool.Action == Replace && pool.Want.Lifecycle.CreateBeforeDestroy:
-		create(Succeeding)
-		p.deleteStoredPool(steps, Succeeding)
+		create(ReplacingCreateFirst)
+		p.deleteStoredPool(steps, ReplacingCreateFirst)
 	case pool.Action == Replace:
 		p.deleteStoredPool(steps, Replacing)
 		create(Replacing)

@@ -141,7 +141,7 @@ func (c *cluster) markRemovals(all []kubeapi.Node, op *operation) {
 		case op.Type == deletePoolOp:
 			respects := orZero(c.pool(op.Pool).NodeDrainConfig).RespectPdbDuringNodePoolDeletion
 			all[i].Removal = &kubeapi.Removal{From: op.Start, Until: op.End, Evicts: respects}
-		case op.Nodes > 0:
+		case op.Nodes > 0: // An upgrade, which recreates that many nodes.
 			next := turn.Add(op.End.Sub(op.Start) / time.Duration(op.Nodes))
 			all[i].Removal = &kubeapi.Removal{From: turn, Until: next, Evicts: true}
 			turn = next

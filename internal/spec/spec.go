@@ -79,9 +79,9 @@ type Cluster struct {
 	Final *container.Cluster
 	// Pools are all the pools that should exist in the end.
 	Pools []*Pool
-	// Throwaway is the default pool that remove_default_node_pool names, which
+	// RemovedDefaultPool is the default pool that remove_default_node_pool names, which
 	// Terraform builds and then deletes. It is not among Pools.
-	Throwaway          *Pool
+	RemovedDefaultPool *Pool
 	DeletionProtection bool
 	// Abandon is deletion_policy = "ABANDON"; "PREVENT" sets PreventDestroy.
 	Abandon        bool

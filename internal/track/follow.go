@@ -21,7 +21,7 @@ import (
 // it paces as a whole.
 //
 // Follow and Verify report progress inside work that the caller has opened.
-// Show and ShowVerify open and close the work themselves.
+// FollowWithEvents and VerifyWithEvents open and close the work themselves.
 type Watcher struct {
 	Client *gcp.Client
 	Emit   event.Sink
@@ -55,9 +55,9 @@ func IsFailure(err error) bool {
 	return failed
 }
 
-// Detached reports whether err means that we stopped waiting, so that the work
+// StoppedWaiting reports whether err means that we stopped waiting, so that the work
 // may well go on, rather than that it failed.
-func Detached(ctx context.Context, err error) bool {
+func StoppedWaiting(ctx context.Context, err error) bool {
 	if err == nil || IsFailure(err) {
 		return false
 	}

@@ -92,7 +92,7 @@ func TestShowJudgesOperationAndResourceTogether(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inScene(t, func(s *scene) {
-				result, err := s.Show(s.Context(), mainID, s.create("main", c.outcome))
+				result, err := s.FollowWithEvents(s.Context(), mainID, s.create("main", c.outcome))
 				if err != nil || result.State != c.state || s.story() != c.story {
 					s.Fatalf("got %v, %+v and %q", err, result.Verdict, s.story())
 				}
@@ -118,8 +118,8 @@ func TestStoppingToWaitIsNoFailure(t *testing.T) {
 	inScene(t, func(s *scene) {
 		ctx, cancel := context.WithTimeout(s.Context(), time.Minute)
 		defer cancel()
-		_, err := s.Show(ctx, mainID, s.create("main", sim.Outcome{}))
-		if !track.Detached(ctx, err) || s.story() != "started detached" {
+		_, err := s.FollowWithEvents(ctx, mainID, s.create("main", sim.Outcome{}))
+		if !track.StoppedWaiting(ctx, err) || s.story() != "started detached" {
 			s.Fatalf("got %v and %q", err, s.story())
 		}
 		// With no operation given, it attaches to the one that is running.
@@ -144,7 +144,7 @@ func TestOneWatcherFollowsAFleet(t *testing.T) {
 	})
 }
 
-func TestShowVerify(t *testing.T) {
+func TestVerifyWithEvents(t *testing.T) {
 	for name, c := range map[string]struct {
 		stage            func(*sim.Cloud)
 		complaint, story string
@@ -163,7 +163,7 @@ func TestShowVerify(t *testing.T) {
 				s.create("main", sim.Outcome{})
 				time.Sleep(time.Hour)
 				c.stage(s.cloud)
-				_, err := s.ShowVerify(s.Context(), []spec.ID{mainID}, track.WaitDefault)
+				_, err := s.VerifyWithEvents(s.Context(), []spec.ID{mainID}, track.WaitDefault)
 				complains := track.IsFailure(err) && strings.Contains(err.Error(), c.complaint)
 				if (err != nil) != (c.complaint != "") || complains != (err != nil) || s.story() != c.story {
 					s.Fatalf("got %v and %q", err, s.story())

@@ -76,7 +76,7 @@ func (s *Scout) consider(ctx context.Context, cluster spec.ID, op *container.Ope
 	s.shown[op.Name] = true
 	s.showing.Go(func() {
 		defer s.busy.Delete(id)
-		result, _ := s.Show(ctx, id, op) // An error means only that the watching was stopped.
+		result, _ := s.FollowWithEvents(ctx, id, op) // An error means only that the watching was stopped.
 		s.Ended(id, result)
 	})
 }

@@ -20,12 +20,12 @@ import (
 // This file follows and verifies work that someone else does, such as Terraform,
 // with the events that open and close it.
 
-// Close emits the event that ends work on id, which err may have cut short.
-func Close(ctx context.Context, emit event.Sink, id spec.ID, err error) {
+// EmitEnd emits the event that ends work on id, which err may have cut short.
+func EmitEnd(ctx context.Context, emit event.Sink, id spec.ID, err error) {
 	switch {
 	case err == nil:
 		emit.Finish(id, "")
-	case Detached(ctx, err):
+	case StoppedWaiting(ctx, err):
 		emit.Detach(id, "")
 	default:
 		emit.Fail(id, probe.Brief(gcp.Message(err)))
@@ -37,9 +37,9 @@ func DespiteComplaint(complaint string) string {
 	return "it turned out well, although GKE reported: " + probe.Brief(complaint)
 }
 
-// Show is Follow for an operation that someone else began. It opens and closes
+// FollowWithEvents is Follow for an operation that someone else began. It opens and closes
 // the work itself. With a nil op, the work is whatever is under way on id.
-func (w *Watcher) Show(ctx context.Context, id spec.ID, op *container.Operation) (Result, error) {
+func (w *Watcher) FollowWithEvents(ctx context.Context, id spec.ID, op *container.Operation) (Result, error) {
 	started := event.Event{Kind: event.Started, Subject: id, Action: event.Waiting}
 	goal := health.Present
 	if op != nil {
@@ -55,7 +55,7 @@ func (w *Watcher) Show(ctx context.Context, id spec.ID, op *container.Operation)
 	if result.State == health.Succeeded && result.Complaint != "" {
 		w.Emit.Note(id, DespiteComplaint(result.Complaint))
 	}
-	Close(ctx, w.Emit, id, result.Err())
+	EmitEnd(ctx, w.Emit, id, result.Err())
 	return result, nil
 }
 
@@ -70,13 +70,13 @@ func workOf(op *container.Operation) (action string, goal health.Goal) {
 	return event.Updating, health.Present
 }
 
-// readLimit is how long ShowVerify waits for the cluster to be read, in wall time.
+// readLimit is how long VerifyWithEvents waits for the cluster to be read, in wall time.
 const readLimit = 20 * time.Second
 
-// ShowVerify reads the cluster that ids belong to, and verifies what they name:
+// VerifyWithEvents reads the cluster that ids belong to, and verifies what they name:
 // some of its pools, or with the cluster's own ID all of them. It opens and
 // closes the work itself. A cluster that cannot be read gets a note, and no error.
-func (w *Watcher) ShowVerify(ctx context.Context, ids []spec.ID, wait Wait) (Readiness, error) {
+func (w *Watcher) VerifyWithEvents(ctx context.Context, ids []spec.ID, wait Wait) (Readiness, error) {
 	id := ids[0].WithPool("")
 	reading, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
@@ -97,7 +97,7 @@ func (w *Watcher) ShowVerify(ctx context.Context, ids []spec.ID, wait Wait) (Rea
 		w.Emit.Note(id, note)
 	}
 	if err != nil {
-		Close(ctx, w.Emit, id, err)
+		EmitEnd(ctx, w.Emit, id, err)
 		return ready, err
 	}
 	w.Emit(event.Event{Kind: event.Finished, Subject: id, Message: "ready", Nodes: cmp.Or(ready.Nodes, ready.VMs), Workloads: ready.Workloads})

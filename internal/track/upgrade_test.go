@@ -49,7 +49,7 @@ func watchUpgrade(t *testing.T, apps ...kubeapi.App) (problems string, down []st
 		change := &container.UpdateNodePoolRequest{MachineType: "e2-standard-2"}
 		op, err := client.GKE.Projects.Locations.Clusters.NodePools.Update(id.Path(), change).Do()
 		must(err)
-		_, err = watcher.Show(t.Context(), id, op)
+		_, err = watcher.FollowWithEvents(t.Context(), id, op)
 		must(err)
 		down = watcher.AwaitBaseline(t.Context(), before)
 	})

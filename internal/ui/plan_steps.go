@@ -53,7 +53,7 @@ func describeStep(step *plan.Step) string {
 		if step.Purpose == plan.TemporaryDefault || step.Purpose == plan.Rebuilding || step.Purpose == plan.Vacating {
 			return ""
 		}
-		if step.Purpose == plan.Succeeding {
+		if step.Purpose == plan.ReplacingCreateFirst {
 			return "delete " + name + ", once the new pool is ready"
 		}
 		return "delete " + name
@@ -68,7 +68,7 @@ func describeCreate(step *plan.Step) string {
 	switch step.Purpose {
 	case plan.Bridging:
 		return "create the bridge " + step.ID.Pool + size + ", to hold the pods meanwhile"
-	case plan.Succeeding:
+	case plan.ReplacingCreateFirst:
 		return "create the successor " + step.ID.Pool + size
 	}
 	return "create " + step.ID.Pool + size

@@ -173,7 +173,7 @@ func (j *job) awaitReady(ctx context.Context, subjects survey.Subjects, past *hi
 		if errs[i] == nil {
 			continue
 		}
-		if track.Detached(limited, errs[i]) {
+		if track.StoppedWaiting(limited, errs[i]) {
 			return &survey.DetachedError{Cause: cmp.Or(context.Cause(limited), errs[i])}
 		}
 		j.explainWork(ctx, errs[i].Error(), cluster[:1])
@@ -211,7 +211,7 @@ func (j *job) verifyCluster(ctx context.Context, subjects survey.Subjects) error
 	for _, s := range subjects {
 		ids = append(ids, s.ID)
 	}
-	_, err = watcher.ShowVerify(ctx, ids, j.options.Wait)
+	_, err = watcher.VerifyWithEvents(ctx, ids, j.options.Wait)
 	return err
 }
 

@@ -78,7 +78,7 @@ func (b *baseline) await(ctx context.Context, id spec.ID) (down bool) {
 	}
 	b.watcher.Emit(event.Event{Kind: event.Started, Subject: id, Action: event.Verifying, Stage: "workloads"})
 	down = len(b.watcher.AwaitBaseline(ctx, b.ready)) > 0
-	track.Close(ctx, b.watcher.Emit, id, context.Cause(ctx))
+	track.EmitEnd(ctx, b.watcher.Emit, id, context.Cause(ctx))
 	return down
 }
 
@@ -132,7 +132,7 @@ func (j *job) withPods(ctx context.Context, c *plan.Cluster, pools []spec.ID) []
 	if err != nil {
 		return pools
 	}
-	states, err := drain.Look(ctx, watcher.Client, c.Seen.Cluster)
+	states, err := drain.ReadStates(ctx, watcher.Client, c.Seen.Cluster)
 	if err != nil {
 		return pools
 	}

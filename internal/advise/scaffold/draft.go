@@ -39,14 +39,14 @@ type demand string
 
 // raise records the demand, and reports whether it is new.
 func (d *demand) raise(because string) bool {
-	if d.raised() {
+	if d.isNeeded() {
 		return false
 	}
 	*d = demand(because)
 	return true
 }
 
-func (d *demand) raised() bool { return *d != "" }
+func (d *demand) isNeeded() bool { return *d != "" }
 
 // size is how large a pool is, and may become.
 type size struct {
@@ -119,11 +119,11 @@ func (d *draft) zones() []string {
 	return zones[:min(len(zones), d.size.get().zones)]
 }
 
-func (d *draft) declaresKey() bool { return d.bootDiskKey.raised() && d.givenKey == "" }
+func (d *draft) declaresKey() bool { return d.bootDiskKey.isNeeded() && d.givenKey == "" }
 
 // needsTerraform reports whether the folder declares anything but a cluster and pools.
 func (d *draft) needsTerraform() bool {
-	declaresAccess := d.enableAPIs.raised() || d.grantServiceAgent.raised() || d.nodeAccount.raised()
+	declaresAccess := d.enableAPIs.isNeeded() || d.grantServiceAgent.isNeeded() || d.nodeAccount.isNeeded()
 	return declaresAccess || d.network.get().declared() || d.declaresKey()
 }
 

@@ -55,8 +55,8 @@ func (w *writer) cluster() {
 		w.addresses()
 		w.comment("GKE keeps the cluster on a supported version.")
 		w.block("release_channel", func() { w.text("channel", "REGULAR") })
-		if w.privateNodes.raised() {
-			w.comment("The nodes are private.", otherwise(string(w.privateNodes)), w.natAdvice())
+		if w.privateNodes.isNeeded() {
+			w.comment("The nodes are private.", findingAsReason(string(w.privateNodes)), w.natAdvice())
 			w.block("private_cluster_config", func() { w.flag("enable_private_nodes", true) })
 		}
 		if w.autopilot {
@@ -71,8 +71,8 @@ func (w *writer) cluster() {
 	})
 }
 
-// otherwise presents a finding as the reason for a choice.
-func otherwise(finding string) string {
+// findingAsReason presents a finding as the reason for a choice.
+func findingAsReason(finding string) string {
 	if finding == "" {
 		return ""
 	}
@@ -119,7 +119,7 @@ func (w *writer) addresses() {
 		if chosen.subnet.assumed {
 			reason = "The project's subnets could not be listed. Most projects have this one."
 		}
-		w.comment(reason, otherwise(w.network.because))
+		w.comment(reason, findingAsReason(w.network.because))
 		w.text("network", chosen.subnet.network)
 		w.text("subnetwork", chosen.subnet.name)
 	}
@@ -144,7 +144,7 @@ func (w *writer) natAdvice() string {
 }
 
 func (w *writer) autopilotNodes() {
-	if !w.nodeAccount.raised() && !w.hasKey() {
+	if !w.nodeAccount.isNeeded() && !w.hasKey() {
 		return
 	}
 	w.gap()
@@ -167,7 +167,7 @@ func (w *writer) standardNodes() {
 
 // nodesDifferFromDefault reports whether a pool with GKE's defaults might not be allowed, or might not fit.
 func (w *writer) nodesDifferFromDefault() bool {
-	demanded := w.nodeAccount.raised() || w.secureBoot.raised() || w.noSerialLogging.raised() || w.hasKey()
+	demanded := w.nodeAccount.isNeeded() || w.secureBoot.isNeeded() || w.noSerialLogging.isNeeded() || w.hasKey()
 	return demanded || w.machine.taken > 0 || w.bootDisk.taken > 0
 }
 
@@ -240,7 +240,7 @@ func (w *writer) autoscaling(chosen choice[size], least int) {
 func (w *writer) nodeConfig(machineType machine.Type, explain bool) {
 	reason := func(choice, finding string) {
 		if explain && finding != "" {
-			w.comment(choice, otherwise(finding))
+			w.comment(choice, findingAsReason(finding))
 		}
 	}
 	reason("This machine type is offered here and fits the quota.", w.machine.because)
@@ -253,13 +253,13 @@ func (w *writer) nodeConfig(machineType machine.Type, explain bool) {
 		w.number("disk_size_gb", int(disk.SizeGB))
 	}
 	w.nodeIdentity()
-	if w.noSerialLogging.raised() {
+	if w.noSerialLogging.isNeeded() {
 		reason("The serial port logs nothing.", string(w.noSerialLogging))
 		w.value("metadata", cty.ObjectVal(map[string]cty.Value{
 			"disable-legacy-endpoints": cty.StringVal("true"), "serial-port-logging-enable": cty.StringVal("false"),
 		}))
 	}
-	if w.secureBoot.raised() {
+	if w.secureBoot.isNeeded() {
 		w.gap()
 		reason("Secure Boot is on.", string(w.secureBoot))
 		w.block("shielded_instance_config", func() { w.flag("enable_secure_boot", true) })
@@ -270,7 +270,7 @@ func (w *writer) hasKey() bool { return w.givenKey != "" || w.declaresKey() }
 
 // nodeIdentity writes the account that nodes run as, and the key of their disks.
 func (w *writer) nodeIdentity() {
-	if w.nodeAccount.raised() {
+	if w.nodeAccount.isNeeded() {
 		w.expression("service_account", "google_service_account.nodes.email")
 		w.list("oauth_scopes", []string{"https://www.googleapis.com/auth/cloud-platform"})
 	}

@@ -19,10 +19,10 @@ func (w *writer) supportName(suffix string) string {
 }
 
 func (w *writer) apis() {
-	if !w.enableAPIs.raised() {
+	if !w.enableAPIs.isNeeded() {
 		return
 	}
-	w.comment("GKE's API is turned on first.", otherwise(string(w.enableAPIs)))
+	w.comment("GKE's API is turned on first.", findingAsReason(string(w.enableAPIs)))
 	w.api("container")
 	w.prerequisites = append(w.prerequisites, "google_project_service.container")
 }
@@ -36,17 +36,17 @@ func (w *writer) api(service string) {
 
 // afterAPIs makes the resource that is being written wait for Compute Engine's API, which comes with GKE's.
 func (w *writer) afterAPIs() {
-	if w.enableAPIs.raised() {
+	if w.enableAPIs.isNeeded() {
 		w.gap()
 		w.expression("depends_on", "[google_project_service.container]")
 	}
 }
 
 func (w *writer) serviceAgentGrant() {
-	if !w.grantServiceAgent.raised() {
+	if !w.grantServiceAgent.isNeeded() {
 		return
 	}
-	w.comment("GKE's service agent gets its role back.", otherwise(string(w.grantServiceAgent)),
+	w.comment("GKE's service agent gets its role back.", findingAsReason(string(w.grantServiceAgent)),
 		"Every cluster of the project needs this grant, so take it out of the state before you destroy the rest.")
 	w.resource("google_project_iam_member", "gke_agent", func() {
 		w.text("project", w.project)
@@ -59,10 +59,10 @@ func (w *writer) serviceAgentGrant() {
 }
 
 func (w *writer) nodeServiceAccount() {
-	if !w.nodeAccount.raised() {
+	if !w.nodeAccount.isNeeded() {
 		return
 	}
-	w.comment("The nodes run as an account of their own.", otherwise(string(w.nodeAccount)))
+	w.comment("The nodes run as an account of their own.", findingAsReason(string(w.nodeAccount)))
 	w.resource("google_service_account", "nodes", func() { w.text("account_id", w.supportName("nodes")) })
 	w.resource("google_project_iam_member", "nodes", func() {
 		w.text("project", w.project)
@@ -92,7 +92,7 @@ func (w *writer) ownNetwork() {
 			w.text("ip_cidr_range", ownPodBlock)
 		})
 	})
-	if w.privateNodes.raised() {
+	if w.privateNodes.isNeeded() {
 		w.nat()
 	}
 }
@@ -121,7 +121,7 @@ func (w *writer) ownKey() {
 	if !w.declaresKey() {
 		return
 	}
-	w.comment("The nodes' disks get a key.", otherwise(string(w.bootDiskKey)),
+	w.comment("The nodes' disks get a key.", findingAsReason(string(w.bootDiskKey)),
 		"Google never deletes a key ring. To use a key that exists, run `slipway new` with --boot-disk-key.")
 	w.api("cloudkms")
 	w.resource("google_kms_key_ring", "main", func() {

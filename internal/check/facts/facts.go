@@ -72,8 +72,7 @@ func anonymous[T any](err error) Fact[T] {
 	return Fact[T]{Why: "there are no usable credentials (" + strings.TrimSuffix(reason, ".") + ")", Anonymous: true}
 }
 
-// Answer is a truth that may be unknown. Its values are ordered, so that max
-// is "or" and min is "and".
+// Answer is a truth that may be unknown. Its values are ordered from No to Yes.
 type Answer int
 
 // The answers.
@@ -90,6 +89,12 @@ func AnswerOf(truth bool) Answer {
 	}
 	return No
 }
+
+// Or is Yes if either answer is, No if both are, and otherwise Perhaps.
+func (a Answer) Or(b Answer) Answer { return max(a, b) }
+
+// And is No if either answer is, Yes if both are, and otherwise Perhaps.
+func (a Answer) And(b Answer) Answer { return min(a, b) }
 
 // Not swaps Yes and No.
 func (a Answer) Not() Answer { return Yes - a }

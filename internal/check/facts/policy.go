@@ -113,7 +113,7 @@ func (p Policy) Permits(covers func(value string) Answer) Answer {
 	coveredBy := func(values []string) Answer {
 		covered := No
 		for _, value := range values {
-			covered = max(covered, covers(strings.TrimPrefix(value, "is:")))
+			covered = covered.Or(covers(strings.TrimPrefix(value, "is:")))
 		}
 		return covered
 	}
@@ -123,7 +123,7 @@ func (p Policy) Permits(covers func(value string) Answer) Answer {
 	case len(p.Allowed) == 0:
 		return coveredBy(p.Denied).Not()
 	}
-	return min(coveredBy(p.Allowed), coveredBy(p.Denied).Not())
+	return coveredBy(p.Allowed).And(coveredBy(p.Denied).Not())
 }
 
 // PermitsLocation reports whether the policy gcp.resourceLocations lets anything be put in a region or zone.

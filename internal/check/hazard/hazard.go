@@ -1,6 +1,6 @@
 // Package hazard says which workloads would suffer from a change to a running
 // cluster. Each rule is a pure function of the change and of facts about what
-// runs there. Look reads the facts that the change needs, and nothing else.
+// runs there. ReadAndJudge reads the facts that the change needs, and nothing else.
 //
 // GKE's own pods never cause a hazard: their owner is not the user.
 package hazard
@@ -99,10 +99,10 @@ func Needs(change Change) []workload.Part {
 	return slices.Compact(parts)
 }
 
-// Look reads what runs on the cluster, if the change needs that, and judges
+// ReadAndJudge reads what runs on the cluster, if the change needs that, and judges
 // the change. A cluster that does not answer within three seconds leaves its
 // causes unchecked.
-func Look(ctx context.Context, tokens kube.Tokens, change Change) Result {
+func ReadAndJudge(ctx context.Context, tokens kube.Tokens, change Change) Result {
 	parts := Needs(change)
 	if len(parts) == 0 {
 		return Judge(change, &workload.Facts{})

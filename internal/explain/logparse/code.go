@@ -67,7 +67,7 @@ type codeTracker struct {
 // classify says what an unframed line is, in the light of those before it.
 func (t *codeTracker) classify(line []byte, edge edge, indented bool) (kind, tool) {
 	switch {
-	case edge != unboxed:
+	case edge != outsideBox:
 		t.reset()
 		return classify(line)
 	case len(t.heredocEnd) > 0:

@@ -13,24 +13,25 @@ import (
 type edge int
 
 const (
-	unboxed edge = iota
-	side
-	topOrBottom
+	outsideBox edge = iota
+	boxSide
+	boxTopOrBottom
 )
 
 var boxMarks = []struct {
 	mark string
 	edge edge
 }{
-	{"│", side}, {"╷", topOrBottom}, {"╵", topOrBottom},
-	{`\u2502`, side}, {`\u2577`, topOrBottom}, {`\u2575`, topOrBottom},
+	{"│", boxSide}, {"╷", boxTopOrBottom}, {"╵", boxTopOrBottom},
+	{`\u2502`, boxSide}, {`\u2577`, boxTopOrBottom}, {`\u2575`, boxTopOrBottom},
 	// As Windows shows UTF-8 in its own code pages.
-	{"â”‚", side}, {"â•·", topOrBottom}, {"â•µ", topOrBottom}, {"Γöé", side}, {"Γò╖", topOrBottom}, {"Γò╡", topOrBottom},
+	{"â”‚", boxSide}, {"â•·", boxTopOrBottom}, {"â•µ", boxTopOrBottom},
+	{"Γöé", boxSide}, {"Γò╖", boxTopOrBottom}, {"Γò╡", boxTopOrBottom},
 }
 
 // unframe returns line without its frames.
 func unframe(line []byte) ([]byte, edge) {
-	if inside, edge := cutBox(line); edge != unboxed {
+	if inside, edge := cutBox(line); edge != outsideBox {
 		return inside, edge
 	}
 	const mostFrames = 8
@@ -42,7 +43,7 @@ func unframe(line []byte) ([]byte, edge) {
 		}
 		line = line[n:]
 	}
-	return line, unboxed
+	return line, outsideBox
 }
 
 // cutBox returns what follows the mark of a box near the start of a line.
@@ -62,7 +63,7 @@ func cutBox(line []byte) ([]byte, edge) {
 			}
 		}
 	}
-	return line, unboxed
+	return line, outsideBox
 }
 
 // frameLength returns the length of the one frame that starts line, or 0.

@@ -14,14 +14,14 @@ const (
 // message is the error, quotation or prose that is being read.
 type message struct {
 	record
-	// into is the store that it is for, or nil if no message is open.
-	into  *store
-	lines int
+	// destination is the store that it is for, or nil if no message is open.
+	destination *store
+	lines       int
 	// paragraphs counts those after the first.
 	paragraphs int
 }
 
-func (p *parser) inError() bool { return p.open.into == &p.errors }
+func (p *parser) inError() bool { return p.open.destination == &p.errors }
 
 // readMessage takes a line that starts or continues an error or prose.
 func (p *parser) readMessage(l line) {
@@ -30,7 +30,7 @@ func (p *parser) readMessage(l line) {
 	}
 	if resource, isHeading := pulumiHeading(l.text); isHeading && l.kind == plain {
 		p.closeMessage()
-		p.pulumiResource, p.muted = append(p.pulumiResource[:0], resource...), plain
+		p.pulumiResource, p.asideKind = append(p.pulumiResource[:0], resource...), plain
 		return
 	}
 	if p.endsMessage(l) {
@@ -76,7 +76,7 @@ func (p *parser) endsMessage(l line) bool {
 		return false
 	case p.open.lines >= mostLines:
 		return true
-	case !p.afterBlank || l.edge != unboxed:
+	case !p.afterBlank || l.edge != outsideBox:
 		return false
 	}
 	return p.boxed || (p.inError() && !p.open.takesParagraph(l))
@@ -104,7 +104,7 @@ func isHeading(text []byte) bool {
 func (p *parser) startsError(l line) bool {
 	switch {
 	case l.kind == mention:
-		return !p.inError() && p.muted == plain
+		return !p.inError() && p.asideKind == plain
 	case l.kind != failure:
 		return false
 	case !p.inError(), l.by == terraform:
@@ -113,12 +113,12 @@ func (p *parser) startsError(l line) bool {
 		return !p.boxed
 	}
 	// In a box only Terraform's own heading starts an error. The rest is wrapped text.
-	return l.edge == unboxed
+	return l.edge == outsideBox
 }
 
 func (p *parser) startError(l line) {
 	var lineBefore []byte
-	if l.kind == mention && (p.open.into == &p.prose || p.open.into == &p.quotations) {
+	if l.kind == mention && (p.open.destination == &p.prose || p.open.destination == &p.quotations) {
 		// The message may have begun on the line before, and so may a secret.
 		lineBefore = p.open.text[bytes.LastIndexByte(p.open.text, '\n')+1:]
 	}
@@ -127,7 +127,7 @@ func (p *parser) startError(l line) {
 	if l.by == pulumi {
 		p.open.about = append(p.open.about, p.pulumiResource...)
 	}
-	p.muted, p.boxed = plain, l.edge == side
+	p.asideKind, p.boxed = plain, l.edge == boxSide
 	p.run.finished, p.report.introduced = false, false
 }
 
@@ -135,14 +135,14 @@ func (p *parser) startError(l line) {
 // none is open. It reports whether the line is worth keeping.
 func (p *parser) prepareUnmarked(l line) bool {
 	switch {
-	case p.open.into == &p.asides:
+	case p.open.destination == &p.asides:
 		return true
-	case p.muted != plain:
+	case p.asideKind != plain:
 		p.keepAside(l.text)
 		return false
 	case p.run.finished, isSetting(l.text):
 		return false
-	case p.open.into != nil:
+	case p.open.destination != nil:
 		return true
 	case p.report.setsOff():
 		p.startMessage(&p.quotations, unknownTool, nil)
@@ -192,7 +192,7 @@ func (p *parser) addEmbeddedLine(raw []byte) {
 
 func (p *parser) startMessage(into *store, by tool, about []byte) {
 	p.closeMessage()
-	p.open.into = into
+	p.open.destination = into
 	p.open.record = record{
 		text:     p.open.text[:0],
 		about:    append(p.open.about[:0], about...),
@@ -206,7 +206,7 @@ func (p *parser) startMessage(into *store, by tool, about []byte) {
 func (p *parser) addLine(text []byte) {
 	m := &p.open
 	if held := len(m.text); held > overlap && held+len(text) > messageSize {
-		m.into.put(&m.record)
+		m.destination.put(&m.record)
 		// The repeated part starts with a whole word, or half a secret would go unrecognised.
 		repeated := skipWhile(m.text[held-overlap:], func(c byte) bool { return c > ' ' })
 		m.text, m.line = append(m.text[:0], repeated...), p.lineNumber
@@ -220,8 +220,8 @@ func (p *parser) addLine(text []byte) {
 
 func (p *parser) closeMessage() {
 	m := &p.open
-	if m.into != nil && len(m.text) > 0 {
-		m.into.put(&m.record)
+	if m.destination != nil && len(m.text) > 0 {
+		m.destination.put(&m.record)
 	}
-	m.into, m.lines, m.paragraphs = nil, 0, 0
+	m.destination, m.lines, m.paragraphs = nil, 0, 0
 }

@@ -5,8 +5,11 @@ import "bytes"
 // line is a line of the log, or a piece of a long one, without its colours and frames.
 type line struct {
 	text []byte
+	// kind is failure for a line that opens an error, and mention for one with an error somewhere inside.
 	kind kind
-	by   tool
+	// by is the program that wrote the line.
+	by tool
+	// edge is the line's place in the box that Terraform draws around an error.
 	edge edge
 	// indented is true if the line started with a space or a tab.
 	indented bool
@@ -16,16 +19,23 @@ type line struct {
 
 // parser turns lines into messages, and drops those that a later success outdates.
 type parser struct {
+	// Each message goes into one of these stores. Quotations and prose are what a
+	// person wrote around the log. Asides are warnings and lines of debug output.
 	errors, quotations, prose, asides store
 
-	open    message
-	run     run
-	report  report
-	code    codeTracker
+	// open is the message that is being read.
+	open message
+	// run knows whether the logged command has finished.
+	run run
+	// report is for a text that is not a bare log, but a bug report in Markdown that quotes one.
+	report report
+	// code knows whether a line is part of a plan, a configuration or a script.
+	code codeTracker
+	// snippet knows whether a line is Terraform's quotation of the user's files.
 	snippet snippet
 
-	// muted is the kind of text, not an error, that unmarked lines now belong to.
-	muted kind
+	// asideKind is warning or debug while unmarked lines belong to such a text, and otherwise plain.
+	asideKind kind
 	// skipLine is true while the rest of a long line is of no interest.
 	skipLine   bool
 	afterBlank bool
@@ -58,7 +68,7 @@ func (p *parser) read(raw []byte, continues bool) {
 	raw = p.uncomment(withoutColour(raw, &p.scratch))
 	l := line{indented: startsWithAny(raw, " ", "\t"), continues: continues}
 	l.text, l.edge = unframe(raw)
-	if l.edge == topOrBottom {
+	if l.edge == boxTopOrBottom {
 		p.endSection()
 	}
 	if len(l.text) == 0 {
@@ -89,7 +99,7 @@ func (p *parser) readText(l line, raw []byte) {
 
 func (p *parser) classify(l *line) {
 	l.kind, l.by = p.code.classify(l.text, l.edge, l.indented)
-	if l.kind != plain || p.muted != debug {
+	if l.kind != plain || p.asideKind != debug {
 		p.filledLines++
 	}
 	if l.continues && l.kind != failure && l.kind != mention {
@@ -114,7 +124,7 @@ func (p *parser) dispatch(l line) {
 func (p *parser) endSection() {
 	p.closeMessage()
 	p.code.reset()
-	p.muted, p.boxed = plain, false
+	p.asideKind, p.boxed = plain, false
 }
 
 // uncomment takes the "#" off an error that was pasted from a comment in a file.
@@ -138,14 +148,14 @@ func (p *parser) uncomment(raw []byte) []byte {
 // readBlank takes a blank line. One may be inside an error; two end it.
 func (p *parser) readBlank(edge edge) {
 	p.snippet.open = false
-	if edge != unboxed {
+	if edge != outsideBox {
 		return
 	}
 	if !p.boxed && (p.afterBlank || !p.inError()) {
 		p.closeMessage()
 	}
-	if !p.boxed && p.muted == warning {
-		p.muted = plain
+	if !p.boxed && p.asideKind == warning {
+		p.asideKind = plain
 	}
 	p.afterBlank = true
 }
@@ -154,7 +164,7 @@ func (p *parser) readBlank(edge edge) {
 // files. Of that, only the resource's address is kept.
 func (p *parser) skipSnippet(text []byte) bool {
 	address, isPart := p.snippet.read(text)
-	if isPart && p.open.into != nil && len(p.open.about) == 0 {
+	if isPart && p.open.destination != nil && len(p.open.about) == 0 {
 		p.open.about = append(p.open.about, address...)
 	}
 	return isPart
@@ -170,12 +180,12 @@ func (p *parser) readAside(l line) {
 		return
 	}
 	p.closeMessage()
-	p.muted, p.boxed, p.skipLine = l.kind, l.edge == side, true
+	p.asideKind, p.boxed, p.skipLine = l.kind, l.edge == boxSide, true
 	p.keepAside(l.text)
 }
 
 // keepAside keeps a line of a warning or of debug output that speaks of an
-// error, if someone has picked it out.
+// error, if a person chose the line: it is in a short paste, or in a report's code fence.
 func (p *parser) keepAside(text []byte) {
 	pickedOut := p.filledLines <= pasteLines || p.report.fenced
 	if pickedOut && containsAny(text, "rror", "statusMessage") {
@@ -186,8 +196,9 @@ func (p *parser) keepAside(text []byte) {
 
 // readCode takes a line of a plan, a configuration or a script, which ends any message.
 func (p *parser) readCode(l line) {
-	listsFault := p.inError() && hasPrefix(l.text, "- ") && len(p.code.heredocEnd) == 0
-	if l.edge == side || listsFault {
+	// "- " starts a removal in a plan, but in an error it starts an item of a list.
+	isItemOfError := p.inError() && hasPrefix(l.text, "- ") && len(p.code.heredocEnd) == 0
+	if l.edge == boxSide || isItemOfError {
 		l.kind = plain
 		p.readMessage(l)
 		return

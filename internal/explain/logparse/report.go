@@ -77,10 +77,10 @@ func (p *parser) readFences(l line) {
 // readSentence keeps what a line of prose quotes. It reports whether the line
 // is the writer's own, and so is no evidence of anything in itself.
 func (p *parser) readSentence(l line) bool {
-	if p.report.fenced || l.edge != unboxed {
+	if p.report.fenced || l.edge != outsideBox {
 		return false
 	}
-	withinMessage := p.open.into != nil && p.open.into != &p.prose && !p.afterBlank
+	withinMessage := p.open.destination != nil && p.open.destination != &p.prose && !p.afterBlank
 	if withinMessage && !startsConversation(l.text) {
 		return false
 	}
@@ -88,7 +88,7 @@ func (p *parser) readSentence(l line) bool {
 	switch {
 	case own:
 		p.endPiece()
-	case p.inError() || p.muted != plain || p.run.finished || l.kind == mention:
+	case p.inError() || p.asideKind != plain || p.run.finished || l.kind == mention:
 		return false
 	}
 	if isNumberedItem(l.text) {

@@ -22,7 +22,7 @@ func (p *parser) readMilestone(l line) {
 		return
 	}
 	p.closeMessage()
-	p.muted, p.boxed = plain, false
+	p.asideKind, p.boxed = plain, false
 	if p.run.nested && l.by == terraform {
 		return
 	}

@@ -138,7 +138,7 @@ func (c *Cluster) readDeletes(entry *Entry, all, deletes steps, create *plan.Ste
 	entry.Because = arguments(entry.Source, first.Changes, forcesReplacement)
 	entry.ID = first.ID
 	switch first.Purpose {
-	case plan.Bridging, plan.Succeeding:
+	case plan.Bridging, plan.ReplacingCreateFirst:
 		entry.EndsRoll = create == nil
 	case plan.Pruning, plan.Destroying:
 		entry.Effect = PoolDeleted

@@ -168,7 +168,7 @@ func (c *Cloud) await(ctx context.Context, busy Subjects) error {
 			if !s.Evidence.CreateFound {
 				op = cmp.Or(op, s.reportedCreate())
 			}
-			result, err := watcher.Show(ctx, s.ID, op)
+			result, err := watcher.FollowWithEvents(ctx, s.ID, op)
 			c.keepEvidence(s.ID, result)
 			c.mu.Lock()
 			defer c.mu.Unlock()
