@@ -28,7 +28,7 @@ func TestExplainLeavesOutQuotedSource(t *testing.T) {
 	sources := []string{`db = "%s"`, `"%s",`, `db="%s"`, `in a heredoc: %s`}
 	for headline, words := range map[string]string{
 		"googleapi: Error 403: Quota 'CPUS' exceeded., forbidden": "quota-cpu",
-		"the moon is in the wrong phase":                          "the moon is in the wrong phase",
+		"the gate is in the wrong phase":                          "the gate is in the wrong phase",
 	} {
 		for _, number := range []int{7, 403, 1234} {
 			log := "\nError: " + headline + "\n\n  with google_container_cluster.main,\n  on main.tf line 7, in resource \"google_container_cluster\" \"main\":\n"

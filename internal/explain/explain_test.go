@@ -241,7 +241,7 @@ func TestNotKnowingIsSaid(t *testing.T) {
 		"":                    `{"causes":[]}`,
 		creating:              `{"causes":[]}`,
 		"\x00\xff\xfe random": `{"causes":[]}`,
-		plan + retried + box(address, "the moon is in the wrong phase"): `{"causes":[],"unexplained":["Error: the moon is in the wrong phase"]}`,
+		plan + retried + box(address, "the gate is in the wrong phase"): `{"causes":[],"unexplained":["Error: the gate is in the wrong phase"]}`,
 	} {
 		result, _ := Log(strings.NewReader(log))
 		if got, _ := json.Marshal(result); string(got) != want {

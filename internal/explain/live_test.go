@@ -149,7 +149,7 @@ func TestFailure(t *testing.T) {
 		"the checks are refused": {
 			scenario: "service-agent-role-missing", run: Run{Error: bare}, refuse: true, want: []cause.ID{cause.GoogleInternal, cause.ServiceAgentRoleMissing}, reads: true,
 		},
-		"nothing is known": {run: Run{Error: "the moon is in the wrong phase"}, reads: true},
+		"nothing is known": {run: Run{Error: "the gate is in the wrong phase"}, reads: true},
 	} {
 		inProject(t, c.scenario, func(p project) {
 			if c.refuse {
@@ -165,7 +165,7 @@ func TestFailure(t *testing.T) {
 
 func TestAFaultInTheProjectIsOnlySuspectedOfAnUnknownError(t *testing.T) {
 	inProject(t, "service-agent-role-missing", func(p project) {
-		for message, suspected := range map[string]bool{"the moon is in the wrong phase": true, "Failed to create cluster": false} {
+		for message, suspected := range map[string]bool{"the gate is in the wrong phase": true, "Failed to create cluster": false} {
 			if got := Failure(p.Context(), Run{Error: message, Client: p.client, ID: mainID}); len(got) != 1 || got[0].Suspected != suspected {
 				p.Errorf("%s: got %+v", message, got)
 			}

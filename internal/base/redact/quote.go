@@ -8,7 +8,7 @@ import (
 )
 
 // Quote returns one line of a user's log with only what is known to be safe:
-// the words of a sentence, and what has the shape of a number, an address, an
+// the words that errors use, and what has the shape of a number, an address, an
 // error code or the name of a Google resource. The rest becomes Mark. So does
 // whatever a command line gives to a variable or to a flag.
 func Quote(line string) string {
@@ -107,7 +107,7 @@ func quoteWord(previous, word string) string {
 	switch {
 	case hasSafeShape(core), isResourceName(previous, core), isConstant(core):
 		return word
-	case !isValue && (plainWord().MatchString(core) || isIdentifier(core)):
+	case !isValue && (isPlainWord(core) || isIdentifier(core)):
 		return word
 	case isValue && strings.ContainsAny(core, "._") && isIdentifier(core):
 		return word
@@ -116,6 +116,8 @@ func quoteWord(previous, word string) string {
 }
 
 var plainWord = lazy.Regexp(`^[A-Za-z][a-z]{0,15}(?:'[a-z]{1,2}|\(s)?$`)
+
+func isPlainWord(word string) bool { return plainWord().MatchString(word) && isSentenceWord(word) }
 
 var safeShape = lazy.Regexp(`^(?:` + strings.Join([]string{
 	`[-+|/=<>&#%]{1,3}`,                                            // A sign.

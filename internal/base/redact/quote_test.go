@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -12,12 +13,8 @@ func TestQuoteLeavesOutWhatIsNotKnownToBeSafe(t *testing.T) {
 		`-var db=%`, `["tool", "-k", "%"]`, `Get "https://storage.googleapis.com/b/o?signature=%": EOF`,
 	}
 	bare := []string{`refused % today`, `echo % | tool`, `-p%`}
-	for _, secret := range []string{"swordfish", "SECRET", "hunter2", "Zq7xK2mP", "correct-horse-staple", "p@ss=w0rd!", "31415926", "TOP_SECRET"} {
-		forms := named
-		if secret != "swordfish" { // In a sentence, nothing tells this from any other word.
-			forms = append(forms, bare...)
-		}
-		for _, form := range forms {
+	for _, secret := range []string{"swordfish", "Sunshine", "SECRET", "hunter2", "Zq7xK2mP", "correct-horse-staple", "p@ss=w0rd!", "31415926", "TOP_SECRET"} {
+		for _, form := range slices.Concat(named, bare) {
 			if got := Quote(strings.ReplaceAll(form, "%", secret)); strings.Contains(got, secret) {
 				t.Errorf("%s shows %s", form, got)
 			}
@@ -45,6 +42,7 @@ func TestQuoteKeepsGooglesWords(t *testing.T) {
 		`Required 'compute.subnetworks.use' permission for 'projects/host-1/regions/us-east1/subnetworks/s'`,
 		`Node version "1.33.1-gke.1" doesn't suit e2-standard-4 or 10.0.0.0/28., badRequest`,
 		`Get "http://localhost/api/v1/namespaces/x": dial tcp [::1]:80: connect: connection refused`,
+		`Unfortunately 3 node(s) couldn't proceed, because a problem occurred while attempting to fulfill the requirements`,
 		`rpc error: code = NotFound desc = Cluster not found`,
 		`one of --zone or --region must be given for node_config.0.disk_type`,
 	} {

@@ -41,6 +41,9 @@ const (
 // first group is kept, as is a group named "after". The rest is hidden.
 var secretPatterns = sync.OnceValue(func() []*regexp.Regexp {
 	sources := []string{
+		// An access token comes first, since another pattern could take its start and leave the rest.
+		`()ya29\.[\w.-]+`,
+
 		// A PEM block: whole, without its end, and without its start.
 		`(?s)()-----BEGIN [A-Z0-9 ]+-----.*?-----END [A-Z0-9 ]+-----`,
 		`()-----BEGIN [A-Z0-9 ]+-----` + lineBreak + `*` + base64Char + `*(?:` + lineBreak + `+` + base64Char + `{16,})*`,
@@ -72,8 +75,8 @@ var secretPatterns = sync.OnceValue(func() []*regexp.Regexp {
 
 		// The password in a URL.
 		`(://[^/\s:@]*:)[^/\s]+(?P<after>@)`,
-		// Google's tokens and keys, a JSON web token, and a PEM block in base64.
-		`()(?:ya29\.[\w.-]+|\b1//[\w-]{20,}|AIza[\w-]{30,}|GOCSPX-[\w-]+|\beyJ[\w-]{8,}(?:\.[\w-]*){0,2}|LS0tLS1CRUdJTi[\w+/=]*)`,
+		// Google's other tokens and keys, a JSON web token, and a PEM block in base64.
+		`()(?:\b1//[\w-]{20,}|AIza[\w-]{30,}|GOCSPX-[\w-]+|\beyJ[\w-]{8,}(?:\.[\w-]*){0,2}|LS0tLS1CRUdJTi[\w+/=]*)`,
 		// The tokens of other services that CI jobs use.
 		`()\b(?:gh[pousr]_\w{20,}|github_pat_\w+|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|` +
 			`hvs\.[\w-]{20,}|sk-[\w-]{32,}|pul-[0-9a-f]{40}|\w+\.atlasv1\.[\w-]+)`,

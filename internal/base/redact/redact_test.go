@@ -91,6 +91,7 @@ func TestOrdinaryErrorsAreKept(t *testing.T) {
 func FuzzString(f *testing.F) {
 	f.Add(`{"password": "a`, `" b`)
 	f.Add("-----BEGIN X-----", "\n-----END X-----")
+	f.Add("-----BEGIN 0-----", "0")
 	f.Fuzz(func(t *testing.T, before, after string) {
 		const secret = "uniqueSecretValue"
 		if s := before + " ya29" + "." + secret + " " + after; !strings.Contains(before+after, secret) && strings.Contains(String(s), secret) {
