@@ -102,6 +102,7 @@ var wordings = map[cause.ID][]string{
 	cause.VPCServiceControls:  {`Error 403: Request is prohibited by organization's policy. vpcServiceControlsUniqueIdentifier: abc123`},
 	cause.VersionUnsupported:  {bad + `No valid versions with the prefix "1.21" found.`, bad + `Node version "1.22.1-gke.1" is unsupported.`},
 	cause.VersionSkew: {
+		bad + `Node version "1.32.9-gke.1" must not have a greater version than master version "1.32.4-gke.2".`,
 		bad + `Node version "1.33.1-gke.1" must not have a greater minor version than master version "1.32.4-gke.2".`,
 		bad + `Master cannot be upgraded to "1.35.0": cannot upgrade the master more than a minor version at a time.`,
 	},

@@ -43,7 +43,8 @@ func settingRules() []*rule {
 			"autopilot node pools cannot|autopilot does not",
 		),
 		specific(cause.VersionSkew,
-			"greater minor version|greater than current master|greater than master|greater than the master|newer than master|"+
+			"greater minor version|greater version than|greater patch version|"+
+				"greater than current master|greater than master|greater than the master|newer than master|"+
 				"newer than the master|newer than the control|version skew|minor versions behind|minor versions older|"+
 				"minor version behind|one minor version|minor versions of|minor versions earlier|skip minor|version compatibility",
 			"node version|node pool version|nodes … incompatible with|not compatible with|too old|too far|cannot be greater|"+
