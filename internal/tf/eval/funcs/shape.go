@@ -229,6 +229,10 @@ func (m *measurer) readText(at int, in *frame) int {
 	}
 	m.shape.Tokens++
 	switch c := rest[0]; {
+	case c >= utf8.RuneSelf && m.invalid && in.context == inHeredoc:
+		// HCL starts a new line after a broken character, so the marker may follow it.
+		m.assumeWorst(rest)
+		return len(m.source)
 	case c == '"' && in.context == inQuotes:
 		m.pop()
 	case c == '\\' && in.context == inQuotes:

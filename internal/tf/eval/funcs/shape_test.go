@@ -12,6 +12,7 @@ import (
 func FuzzMeasureHCL(f *testing.F) {
 	f.Add("a = [1, 2.5e3, -x] # 1, 2\nb = \"x ${f(\"}\", {k = 1})} $${no} %{if a}y%{endif}\\\"\" /* \" */\n")
 	f.Add("a = <<-EOT\n  \"${1}\n  EOT\nb = 1 // c\n")
+	f.Add("<<A\n\x84A")
 	f.Fuzz(func(t *testing.T, source string) {
 		// Whatever comes before, code that follows must be counted if HCL takes it for code.
 		const code = "\n[1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1]\n"
