@@ -80,14 +80,18 @@ type givenToken struct{ token *auth.Token }
 func (g givenToken) Token(context.Context) (*auth.Token, error) { return g.token, nil }
 
 func applicationDefault(options *credentials.DetectOptions) (*auth.Credentials, error) {
+	if path := os.Getenv("GOOGLE_APPLICATION_CREDENTIALS"); path != "" {
+		// The library would refuse a byte order mark, and its errors do not name the file.
+		return fromKey(path, options)
+	}
 	found, err := credentials.DetectDefault(options)
-	if err != nil && os.Getenv("GOOGLE_APPLICATION_CREDENTIALS") == "" {
+	if err != nil {
 		return nil, errNoCredentials
 	}
-	if err == nil && len(found.JSON()) == 0 {
+	if len(found.JSON()) == 0 {
 		found.TokenProvider = &metadataToken{TokenProvider: found.TokenProvider}
 	}
-	return found, err
+	return found, nil
 }
 
 // metadataToken is the metadata server, the last place where credentials are
