@@ -157,6 +157,20 @@ func TestAHostKeepsTheRulesOfItsServiceProjectsClusters(t *testing.T) {
 	}
 }
 
+func TestFirewallRulesAreListedWhereTheEndpointHasNoSharedVPC(t *testing.T) {
+	aboutProject := func(r sim.Request) bool {
+		return strings.Contains(r.Path, "getXpn") || strings.HasSuffix(r.Path, "/projects/"+testenv.Project)
+	}
+	for code, listed := range map[int]bool{http.StatusNotFound: true, http.StatusNotImplemented: true, http.StatusForbidden: false} {
+		p := start(t)
+		p.edit(addEverything(sim.DeletedCluster("shop")))
+		p.Cloud.Inject(sim.Refuse(code).If(aboutProject))
+		if report := p.leftovers(); (len(report.Leftovers) == resourcesPerCluster) != listed {
+			t.Errorf("%d: %+v", code, report)
+		}
+	}
+}
+
 func TestWhatIsUsedOrUntiedGetsNoCommand(t *testing.T) {
 	gone := sim.DeletedCluster("gone")
 	const links = "https://www.googleapis.com/compute/v1/projects/demo-project/"

@@ -112,7 +112,7 @@ func serviceProjects(ctx context.Context, client *gcp.Client, project string) ([
 	}
 	request := gcp.ComputeRequest(http.MethodGet, project, "getXpnResources")
 	found, err := gcp.Pages(ctx, client, request, func(p *page) ([]attached, string) { return p.Resources, p.NextPageToken })
-	if err != nil && isKnownNotToBeHost(ctx, client, project) {
+	if err != nil && isKnownNotToBeHost(ctx, client, project, err) {
 		return nil, nil
 	}
 	var projects []string
@@ -122,9 +122,15 @@ func serviceProjects(ctx context.Context, client *gcp.Client, project string) ([
 	return projects, err
 }
 
-func isKnownNotToBeHost(ctx context.Context, client *gcp.Client, project string) bool {
+// isKnownNotToBeHost reports whether a project has no service projects, given the error from listing them.
+func isKnownNotToBeHost(ctx context.Context, client *gcp.Client, project string, listErr error) bool {
 	reply, err := gcp.Send[struct{ XpnProjectStatus string }](ctx, client, gcp.ComputeRequest(http.MethodGet, project))
-	return err == nil && reply.XpnProjectStatus != "HOST"
+	if err == nil {
+		return reply.XpnProjectStatus != "HOST"
+	}
+	saysSo := gcp.Code(listErr) == http.StatusBadRequest && strings.Contains(strings.ToLower(gcp.Message(listErr)), "not a shared vpc host")
+	// An endpoint that serves neither call has no Shared VPC.
+	return saysSo || (isNotServed(listErr) && isNotServed(err))
 }
 
 // readContents asks each cluster which disks and load balancers it uses. One that

@@ -39,7 +39,7 @@ var podBlocks = []string{"/17", "/20", "172.20.0.0/17", "100.64.0.0/17"}
 // subnets returns the subnets that a cluster of the project may be put in, those of the default network first.
 func (p *project) subnets(cloud facts.Cloud) []subnet {
 	own := cloud.UsableSubnets(p.Project, p.Project)
-	if own.Failed() {
+	if len(own.Value) == 0 {
 		own = cloud.Subnets(p.Project)
 	}
 	var all []subnet
@@ -51,6 +51,8 @@ func (p *project) subnets(cloud facts.Cloud) []subnet {
 			all = append(all, newSubnet(s, true))
 		}
 	}
+	// A subnet cannot be named without its network, which a reply may leave out.
+	all = slices.DeleteFunc(all, func(s subnet) bool { return s.network == "" })
 	order := func(s subnet) string {
 		if s.network == "default" {
 			return ""
@@ -64,7 +66,10 @@ func (p *project) subnets(cloud facts.Cloud) []subnet {
 func newSubnet(listed facts.Subnet, shared bool) subnet {
 	_, afterRegions, _ := strings.Cut(listed.SelfLink, "/regions/")
 	region, _, _ := strings.Cut(afterRegions, "/")
-	s := subnet{region: region, network: path.Base(listed.Network), name: listed.Name, shared: shared}
+	s := subnet{region: region, name: listed.Name, shared: shared}
+	if listed.Network != "" {
+		s.network = path.Base(listed.Network)
+	}
 	if shared {
 		s.network, s.name = facts.Path(listed.Network), facts.Path(listed.SelfLink)
 	}
@@ -81,8 +86,10 @@ func (p *project) networks(cloud facts.Cloud, region string) []network {
 	// A project with very many subnets is not searched through.
 	const maxSubnetsTried = 5
 	subnets := slices.DeleteFunc(p.subnets(cloud), func(s subnet) bool { return s.region != region })
-	if cloud.Subnets(p.Project).Failed() && len(subnets) == 0 {
-		// Nothing could be listed, and most projects have this one.
+	listed := cloud.Subnets(p.Project)
+	incomplete := listed.Failed() || slices.ContainsFunc(listed.Value, func(s facts.Subnet) bool { return s.Network == "" })
+	if incomplete && len(subnets) == 0 {
+		// Most projects have this one.
 		subnets = []subnet{{region: region, network: "default", name: "default", assumed: true}}
 	}
 	var ways []network

@@ -89,6 +89,7 @@ func TestTheFolderFitsTheProject(t *testing.T) {
 		"strict policies": {scenario: "strict-policies", says: []string{
 			`location = "europe-west1"`, "gcp.resourceLocations", "enable_private_nodes = true", "compute.vmExternalIpAccess", "enable_secure_boot = true",
 		}},
+		"GKE of 2018":     {scenario: "nodes-never-register"},
 		"both":            {scenario: "low-quota,strict-policies"},
 		"Autopilot":       {scenario: "strict-policies", flags: "--autopilot", says: []string{"enable_autopilot = true", "enable_private_nodes"}},
 		"a named zone":    {flags: "--location europe-west4-b --name shop", says: []string{`location = "europe-west4-b"`, `name = "shop"`}},
@@ -207,4 +208,18 @@ func TestASubnetThatWasNotSeenIsNotSaidToExist(t *testing.T) {
 	s.Cloud.Inject(sim.Refuse(403).If(func(r sim.Request) bool { return strings.Contains(strings.ToLower(r.Path), "subnetworks") }))
 	file, _ := s.design()
 	says(t, file, "subnets could not be listed")
+}
+
+func TestTheDefaultSubnetIsUsedThoughRepliesLeaveThingsOut(t *testing.T) {
+	for name, fault := range map[string]sim.Fault{
+		"no usable subnets": sim.DropFields("subnetworks").Service("container"),
+		"no networks":       sim.DropFieldsIf(func(path string) bool { return path == "network" || strings.HasSuffix(path, ".network") }),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t, "", nil)
+			s.Cloud.Inject(fault)
+			file, _ := s.design()
+			says(t, file, `subnetwork = "default"`)
+		})
+	}
 }
