@@ -54,6 +54,17 @@ func lateRefusals() []situation {
 		{name: "a taint's value", cause: invalid, files: pooled(`node_config { taint { key = "a"; value = "b c"; effect = "NO_SCHEDULE" } }`), swap: []string{"b c", "b-c"}},
 		{name: "a metadata key", cause: invalid, files: pooled(`node_config { metadata = { "a.b" = "c" } }`), swap: []string{"a.b", "a_b"}},
 		{name: "a kubelet limit", cause: invalid, files: pooled(`node_config { kubelet_config { pod_pids_limit = 100 } }`), swap: []string{"= 100", "= 1024"}},
+		{name: "image thresholds in the wrong order", cause: invalid, swap: []string{"= 75", "= 50"},
+			files: pooled(`node_config { kubelet_config { image_gc_low_threshold_percent = 75; image_gc_high_threshold_percent = 70 } }`)},
+		{name: "a high threshold below the usual low one", cause: invalid, warns: true, files: pooled(`node_config { kubelet_config { image_gc_high_threshold_percent = 70 } }`), swap: []string{"= 70", "= 82"}},
+		{name: "a large log", cause: invalid, files: pooled(`node_config { kubelet_config { container_log_max_size = "1Gi" } }`), swap: []string{"1Gi", "100Mi"}},
+		{name: "a period with no unit", cause: invalid, files: pooled(`node_config { kubelet_config { cpu_cfs_quota_period = "100" } }`), swap: []string{"100", "100ms"}},
+		{name: "a label for a tag", cause: invalid, files: pooled(`node_config { resource_manager_tags = { "env" = "prod" } }`), swap: []string{"env", "demo-project/env"}},
+		{name: "a topic's short name", cause: invalid, warns: true, files: cluster(`notification_config { pubsub { enabled = true; topic = "news" } }`), swap: []string{"news", "projects/demo-project/topics/news"}},
+		{name: "a key's short name", cause: invalid, warns: true, files: pooled(`node_config { boot_disk_kms_key = "disks" }`), swap: []string{`"disks"`, "null"}},
+		{name: "Fast Socket without gVNIC", cause: invalid, warns: true, files: pooled(`node_config { fast_socket { enabled = true }; gvnic { enabled = false } }`), swap: []string{"enabled = false", "enabled = true"}},
+		{name: "nested virtualization", cause: cause.MachineIncompatible, warns: true, swap: []string{"e2-", "n2-"},
+			files: pooled(`node_config { machine_type = "e2-standard-2"; advanced_machine_features { threads_per_core = 2; enable_nested_virtualization = true } }`)},
 		{name: "a huge disk", cause: invalid, files: pooled(`node_config { disk_size_gb = 70000 }`), swap: []string{"70000", "700"}},
 		{name: "no way to upgrade", cause: invalid, warns: true, files: pooled(`upgrade_settings { max_surge = 0; max_unavailable = 0 }`), swap: []string{"unavailable = 0", "unavailable = 1"}},
 		{name: "a reservation without a name", cause: invalid, files: pooled(`node_config { reservation_affinity { consume_reservation_type = "SPECIFIC_RESERVATION" } }`), swap: []string{"SPECIFIC", "ANY"}},
@@ -89,6 +100,18 @@ func TestCRLFInAHeredocIsNamedWhereTerraformKeepsIt(t *testing.T) {
 		report := reportOf(t, e, e.Run(dir, "slipway", "check", "--offline", "--json"))
 		if report.Failed() != c.fails || strings.Contains(fmt.Sprint(report.Findings), "CRLF line endings") != c.fails {
 			t.Errorf("%q: %+v", c.newline, report.Findings)
+		}
+	}
+}
+
+// A variable of type list(map(any)) turns numbers and booleans into strings.
+func TestNumbersAndFlagsMayComeAsStrings(t *testing.T) {
+	t.Parallel()
+	for count, findings := range map[string]int{"1": 0, `"lots"`: 1} {
+		files := `variable "pools" { type = list(map(any)); default = [{name = "p", count = ` + count + `, repair = true}] }` + "\n" +
+			pooled("node_count = var.pools[0].count; management { auto_repair = var.pools[0].repair }")
+		if report := runBinary(t, testenv.Offline(t), files, "--offline"); len(report.Findings) != findings {
+			t.Errorf("%s: %+v", count, report.Findings)
 		}
 	}
 }

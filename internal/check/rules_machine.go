@@ -58,6 +58,9 @@ func checkMachineFeatures(p *pool) {
 	if p.node.LocalSSDs > 0 && family.RefusesLocalSSD() {
 		p.reportMachine(errorIf(named && onRecord), "attach local SSDs to", "n2-standard-2")
 	}
+	if p.isTrue("node_config.advanced_machine_features.enable_nested_virtualization") && family.Is("e2", "t2a", "t2d", "n2d") {
+		p.reportMachine(Warning, "use nested virtualization on", "n2-standard-2")
+	}
 	if p.text("placement_policy.type") == "COMPACT" && family.RefusesCompactPlacement() {
 		p.reportMachine(errorIf(named && onRecord), "use compact placement with", "n2-standard-2")
 	}

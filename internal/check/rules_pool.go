@@ -177,12 +177,13 @@ var kubeletLimits = []struct {
 	{"container_log_max_files", 2, 10},
 	{"image_gc_low_threshold_percent", 10, 85},
 	{"image_gc_high_threshold_percent", 10, 85},
+	{"eviction_max_pod_grace_period_seconds", 0, 300},
 	{"max_parallel_image_pulls", 2, 5},
 }
 
 func checkKubeletLimits(p *pool) {
 	for _, limit := range kubeletLimits {
-		argument := "node_config.kubelet_config." + limit.name
+		argument := kubeletPrefix + limit.name
 		value, _ := p.arg(argument).Int() // Zero is not sent.
 		if value > 0 && p.sends(argument) && (value < limit.least || value > limit.most) {
 			p.fail(cause.FieldInvalid, argument,
