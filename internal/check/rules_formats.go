@@ -90,8 +90,9 @@ func checkKubeletDurations(p *pool) {
 			continue
 		}
 		if length, err := time.ParseDuration(p.text(argument)); err != nil || length < limit.least || length > limit.most {
-			p.fail(cause.FieldInvalid, argument,
-				fmt.Sprintf("GKE takes a duration from %s to %s for %s, not %q.", limit.least, limit.most, limit.name, p.text(argument)),
+			// A refusal of a duration outside the bounds is not on record.
+			p.report(errorIf(err != nil), cause.FieldInvalid, argument,
+				fmt.Sprintf("GKE documents a duration from %s to %s for %s, not %q.", limit.least, limit.most, limit.name, p.text(argument)),
 				"Give one with its unit, such as:"+p.setText(argument, limit.most.String()))
 		}
 	}
