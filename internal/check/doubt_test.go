@@ -262,6 +262,8 @@ data "google_client_config" "late" { depends_on = [time_sleep.pause] }
 		{name: "directly", files: others + cluster("depends_on = [google_project_service.gke]"), cloud: off},
 		{name: "through a resource", files: others + cluster("depends_on = [time_sleep.pause]"), cloud: off},
 		{name: "through a data source", files: others + cluster("depends_on = [data.google_client_config.late]"), cloud: off},
+		{name: "a service that is built on it", files: strings.Replace(others, "container.", "anthos.", 1) + cluster(""), cloud: off, want: check.Warning, says: "may bring"},
+		{name: "only other services", files: strings.Replace(others, "container.", "pubsub.", 1) + cluster(""), cloud: off, want: check.Error},
 		{name: "the API is on", files: others + cluster("")},
 	})
 }

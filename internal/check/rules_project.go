@@ -122,10 +122,25 @@ func checkAPIs(c *cluster) {
 	if len(disabled) == 0 || !c.canCheck(c.pass.declared.whyIncomplete, cause.APIDisabled) {
 		return
 	}
-	c.fail(cause.APIDisabled, "project",
+	c.failUnless(c.mayComeWithAnotherAPI(), cause.APIDisabled, "project",
 		fmt.Sprintf("Project %s has %s disabled, so the request will be refused: %s.",
 			c.id.Project, text.Count(len(disabled), "API"), text.List(disabled)),
 		"Run this, and allow a minute for it to take effect:"+gcloud("services enable", append(disabled, "--project="+c.id.Project)...))
+}
+
+// builtOnGKE are services that run on GKE. Google enables what a service depends on
+// along with it, and publishes no list of that.
+var builtOnGKE = []string{"anthos", "composer", "gkebackup", "gkehub", "krmapihosting", "mesh"}
+
+// mayComeWithAnotherAPI says how the run may enable GKE's API without naming it, or returns "".
+func (c *cluster) mayComeWithAnotherAPI() string {
+	for _, service := range builtOnGKE {
+		api := service + ".googleapis.com"
+		if len(c.pass.declared.enablers(c.id.Project, api)) > 0 {
+			return "The same run enables " + api + ", which may bring that with it."
+		}
+	}
+	return ""
 }
 
 // checkAPIOrder is for an API that the same run enables, while nothing makes the cluster wait for that.

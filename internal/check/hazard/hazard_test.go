@@ -385,9 +385,11 @@ func BenchmarkJudge(b *testing.B) {
 			w.old = w.addPool("large", nodes)
 			for i := range nodes * 3 {
 				on := slices.Repeat([]string{fmt.Sprint("large", i%nodes)}, 10)
-				for _, pod := range w.run(fmt.Sprint("app", i), int64(20+i%100), on...) {
+				pods := w.run(fmt.Sprint("app", i), int64(20+i%100), on...)
+				for _, pod := range pods {
 					pod.Requests.Memory = int64(1<<20 + i)
 				}
+				keepApart(pods, awayFrom(fmt.Sprint("app", i+1), corev1.LabelHostname))
 			}
 			w.replace(Drain, func(p *container.NodePool) { p.Config.MachineType = "e2-standard-2" })
 			for b.Loop() {
