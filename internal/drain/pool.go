@@ -71,9 +71,10 @@ func (p *livePool) persist(ctx context.Context, attempt func() error) error {
 }
 
 // mayPass reports whether err is a fault of the Kubernetes API that waiting may cure.
+// Package kube wraps every such fault in a NotVerifiedError.
 func mayPass(err error) bool {
 	_, fromAPI := errors.AsType[*kube.NotVerifiedError](err)
-	return fromAPI && !kube.Withheld(err) && !errors.Is(err, errRightMissing)
+	return fromAPI && !kube.IsDeniedOrAbsent(err) && !errors.Is(err, errRightMissing)
 }
 
 // stoppedBy returns the error of a drain that has made its first write. It is

@@ -104,7 +104,7 @@ func (m *mirrors) snapshot() (snapshot, error) {
 // optional returns a mirror's objects, or none if the cluster withholds them.
 func optional[T any](mirror *kube.Mirror[T]) ([]*T, error) {
 	objects, err := mirror.Objects()
-	if kube.Withheld(err) {
+	if kube.IsDeniedOrAbsent(err) {
 		return nil, nil
 	}
 	return objects, err

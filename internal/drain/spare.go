@@ -50,7 +50,7 @@ func (p *livePool) readSpare(ctx context.Context) (settings *container.NodePoolA
 		annotations, err = p.api.NamespaceAnnotations(ctx, spareNamespace)
 		return err
 	})
-	if err != nil && !kube.Withheld(err) {
+	if err != nil && !kube.IsDeniedOrAbsent(err) {
 		return nil, false, err
 	}
 	encoded, exists := annotations[p.spareMark()]
@@ -64,7 +64,7 @@ func (p *livePool) readSpare(ctx context.Context) (settings *container.NodePoolA
 // removeSpare removes the spare copy, unless the cluster does not let us.
 func (p *livePool) removeSpare(ctx context.Context) error {
 	err := p.persist(ctx, func() error { return p.api.AnnotateNamespace(ctx, spareNamespace, p.spareMark(), nil) })
-	if kube.Withheld(err) {
+	if kube.IsDeniedOrAbsent(err) {
 		return nil
 	}
 	return err

@@ -88,8 +88,8 @@ func (a *account) end(finished event.Event) {
 	}
 }
 
-// show has work on show while it runs. If it fails, fail ends the show.
-func (a *account) show(id spec.ID, action string, work func() error) error {
+// withProgress emits the events that start and end work. If the work fails, fail emits the last one.
+func (a *account) withProgress(id spec.ID, action string, work func() error) error {
 	a.start(event.Event{Subject: id, Action: action})
 	if err := work(); err != nil {
 		return err

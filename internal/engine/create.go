@@ -19,26 +19,27 @@ func (j *job) createCluster(ctx context.Context) error {
 	id, want := j.cluster.ID, j.cluster.Want
 	request := *want.API
 	request.Name, request.NodePools = id.Cluster, nil
-	labels, err := plan.Labels(j.plan.Owner, want, nil, false)
+	const hasUnfinishedRemovals = false
+	labels, err := plan.Labels(j.plan.Owner, want, nil, hasUnfinishedRemovals)
 	if err != nil {
 		return err
 	}
 	request.ResourceLabels = labels
 
-	// A name can be taken only once, so the first attempt needs no look.
-	looks := j.live.cluster() != nil
-	w := write{id: id, limit: want.Timeouts.Create, attach: true, prepare: func(ctx context.Context) (send, error) {
-		if looks {
+	// A name can be taken only once, so the first attempt needs no fresh read, unless a cluster was seen.
+	mayExist := j.live.cluster() != nil
+	w := write{id: id, limit: want.Timeouts.Create, alwaysFollow: true, prepare: func(ctx context.Context) (send, error) {
+		if mayExist {
 			if live, err := j.readOwn(ctx); err != nil || live != nil {
 				return nil, err
 			}
 		}
-		looks = true
+		mayExist = true
 		return func(ctx context.Context) (*container.Operation, error) {
 			return j.client.GKE.Projects.Locations.Clusters.Create(id.Parent(), &container.CreateClusterRequest{Cluster: &request}).Context(ctx).Do()
 		}, nil
 	}}
-	return j.show(id, event.Creating, func() error {
+	return j.withProgress(id, event.Creating, func() error {
 		for _, step := range j.cluster.Steps {
 			if step.Inline {
 				request.NodePools, w.with = append(request.NodePools, step.Request), append(w.with, step.ID.Pool)
@@ -59,7 +60,7 @@ func (j *job) createCluster(ctx context.Context) error {
 
 // createPool creates a pool, unless it is there.
 func (j *job) createPool(ctx context.Context, step *plan.Step) error {
-	err := j.show(step.ID, event.Creating, func() error {
+	err := j.withProgress(step.ID, event.Creating, func() error {
 		if step.Inline {
 			return j.awaitInlinePool(ctx, step)
 		}
@@ -89,7 +90,7 @@ func (j *job) awaitInlinePool(ctx context.Context, step *plan.Step) error {
 }
 
 func (j *job) sendPool(ctx context.Context, step *plan.Step) error {
-	w := write{id: step.ID, limit: timeoutsOf(step).Create, attach: true, prepare: func(ctx context.Context) (send, error) {
+	w := write{id: step.ID, limit: timeoutsOf(step).Create, alwaysFollow: true, prepare: func(ctx context.Context) (send, error) {
 		cluster, live, err := j.readOwnPool(ctx, step.ID)
 		switch {
 		case err != nil || live != nil:

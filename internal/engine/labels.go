@@ -34,7 +34,7 @@ func (j *job) writeLabels(ctx context.Context, step *plan.Step) error {
 	}
 	// Writes that overlap would fail each other's fingerprints.
 	defer j.labelling.take()()
-	return j.show(j.cluster.ID, event.Updating, func() error {
+	return j.withProgress(j.cluster.ID, event.Updating, func() error {
 		j.emit.Stage(j.cluster.ID, "labels")
 		ctx, cancel := within(ctx, j.client, timeoutsOf(step).Update)
 		defer cancel()

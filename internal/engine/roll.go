@@ -71,7 +71,7 @@ func (j *job) uncordon(ctx context.Context, step *plan.Step) error {
 	if _, err := j.readOwn(ctx); err != nil {
 		return err
 	}
-	return j.show(step.ID, event.Updating, func() error {
+	return j.withProgress(step.ID, event.Updating, func() error {
 		j.emit.Stage(step.ID, "lifting cordons")
 		_, err := drain.Undo(ctx, j.watcher, step.ID)
 		return err
@@ -101,7 +101,7 @@ func (j *job) respectBudgets(ctx context.Context, step *plan.Step) error {
 			return j.client.GKE.Projects.Locations.Clusters.NodePools.Update(step.ID.Path(), request).Context(ctx).Do()
 		}, nil
 	}}
-	return j.show(step.ID, event.Updating, func() error {
+	return j.withProgress(step.ID, event.Updating, func() error {
 		j.emit.Stage(step.ID, "having GKE respect disruption budgets")
 		_, _, err := w.do(ctx, j.watcher)
 		if err == nil || stateAfter(ctx, err) == Running {

@@ -69,7 +69,7 @@ func (j *job) updateCluster(ctx context.Context, step *plan.Step) error {
 		return nil // Only the labels change, and they have a step of their own.
 	}
 	j.noteWorkloads(step)
-	return j.show(step.ID, event.Updating, func() error { return j.update(ctx, step, pending) })
+	return j.withProgress(step.ID, event.Updating, func() error { return j.update(ctx, step, pending) })
 }
 
 // updatePool makes the in-place changes of a pool that the plan showed. A
@@ -91,7 +91,7 @@ func (j *job) updatePool(ctx context.Context, step *plan.Step) error {
 		return j.poolRemainder(ctx, want, cluster, live).only(step.Changes), nil
 	}
 	j.noteWorkloads(step)
-	return j.show(step.ID, event.Updating, func() error { return j.update(ctx, step, pending) })
+	return j.withProgress(step.ID, event.Updating, func() error { return j.update(ctx, step, pending) })
 }
 
 // reconcile makes any in-place change that the latest read shows to be needed.

@@ -24,8 +24,8 @@ type write struct {
 	// prepare reads afresh and returns the request that is still needed, or nil.
 	// It is called before every attempt.
 	prepare func(ctx context.Context) (send, error)
-	// attach follows the resource even if nothing had to be sent.
-	attach bool
+	// alwaysFollow follows the resource even if nothing had to be sent.
+	alwaysFollow bool
 	// with names the pools that come up as part of it.
 	with []string
 }
@@ -34,13 +34,13 @@ type write struct {
 const leastSubmit = time.Minute
 
 // do gets the write accepted and follows it to a verdict. sent is false if
-// there was nothing to send; the result is then empty, unless attach is set.
+// there was nothing to send; the result is then empty, unless alwaysFollow is set.
 func (w write) do(ctx context.Context, watcher *track.Watcher) (result track.Result, sent bool, err error) {
 	op, sent, err := w.submit(ctx, watcher)
 	if err != nil {
 		return result, sent, err
 	}
-	if sent || w.attach {
+	if sent || w.alwaysFollow {
 		result, err = w.follow(ctx, watcher, op)
 	}
 	return result, sent, err

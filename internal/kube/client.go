@@ -165,7 +165,7 @@ func (c *Client) contact(ctx context.Context, limit time.Duration) error {
 	defer cancel()
 	for {
 		_, err := readPage[struct{}](ctx, c, Query{Resource: Nodes}, 1, "")
-		if Withheld(err) {
+		if IsDeniedOrAbsent(err) {
 			// We are known here, and may be given what the caller is after.
 			return nil
 		}

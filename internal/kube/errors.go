@@ -41,9 +41,9 @@ func StatusCode(err error) int {
 	return 0
 }
 
-// Withheld reports whether the cluster answered that it will not give what was
+// IsDeniedOrAbsent reports whether the cluster answered that it will not give what was
 // asked for: we may not have it, or it is not served.
-func Withheld(err error) bool {
+func IsDeniedOrAbsent(err error) bool {
 	return StatusCode(err) == http.StatusForbidden || StatusCode(err) == http.StatusNotFound
 }
 

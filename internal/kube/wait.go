@@ -103,7 +103,7 @@ func (c *Client) Wait(ctx context.Context, goal Goal, clk clock.Clock, subject s
 	for pause := firstPoll; ; pause = min(2*pause, pollEvery) {
 		state, err := c.Read(ctx, goal)
 		if err != nil {
-			if ctx.Err() != nil || Withheld(err) || time.Now().After(giveUpAt) {
+			if ctx.Err() != nil || IsDeniedOrAbsent(err) || time.Now().After(giveUpAt) {
 				return last, err
 			}
 			emit(last.progress(subject, "the Kubernetes endpoint is not answering"))

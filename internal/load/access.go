@@ -65,7 +65,8 @@ func (b *providerBlock) origin(name string) string {
 }
 
 // credentials returns the key and the token. If the block has either, the
-// environment supplies neither.
+// environment supplies neither. An argument counts as given even if its value is
+// not known yet. b.setting and b.text fall back on the environment; written does not.
 func (b *providerBlock) credentials(dir string) (key, token string) {
 	hasKey, hasToken := written(b.Body.Get("credentials")).given(), written(b.Body.Get("access_token")).given()
 	switch {

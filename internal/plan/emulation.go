@@ -9,7 +9,8 @@ import (
 )
 
 // checkEmulation refuses the versions that GKE does not take while a control
-// plane is between the two steps of a minor upgrade.
+// plane is between the two steps of a minor upgrade: it runs the new version,
+// but emulates the old one, so that it can still be rolled back.
 func (p *planner) checkEmulation(c *Cluster) {
 	live := c.Seen.Cluster
 	if c.Action.Builds() || !fields.Emulates(live) {

@@ -9,6 +9,10 @@ import (
 	"google.golang.org/api/container/v1"
 )
 
+// A create can go wrong in two ways. An error refuses the request at once. Or
+// the request is accepted, and admit finds in the project's state, such as its
+// quota, the failure that the operation will end in later.
+
 const defaultPool = "default-pool"
 
 func (c *Cloud) createCluster(call *call) (any, error) {
@@ -16,11 +20,11 @@ func (c *Cloud) createCluster(call *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	failure, err := c.world.admit(record, nil, "")
+	laterFailure, err := c.world.admit(record, nil, "")
 	if err != nil {
 		return nil, err
 	}
-	op := &operation{Type: createClusterOp, Outcome: c.outcomeOf(call, failure)}
+	op := &operation{Type: createClusterOp, Outcome: c.outcomeOf(call, laterFailure)}
 	return call.report(c.start(op, record, record.createTime(), call.now)), nil
 }
 
@@ -63,11 +67,11 @@ func (c *Cloud) createPool(call *call) (any, error) {
 		addTaint(pool.Config, gpuTaint, "present")
 	}
 	record.syncNodes()
-	failure, err := c.world.admit(record, before, name)
+	laterFailure, err := c.world.admit(record, before, name)
 	if err != nil {
 		return nil, err
 	}
-	op := &operation{Type: createPoolOp, Pool: name, Outcome: c.outcomeOf(call, failure)}
+	op := &operation{Type: createPoolOp, Pool: name, Outcome: c.outcomeOf(call, laterFailure)}
 	return call.report(c.start(op, record, createPoolTime, call.now)), nil
 }
 
@@ -101,9 +105,9 @@ func (w *world) buildCluster(p *project, location string, request document, now 
 	record.Resource = r
 	r.Id, r.CreateTime, r.Etag, r.LabelFingerprint = digest(64, id.path(), w.serial), timestamp(now), "", ""
 	if usesServices {
-		followServices(r)
+		setComponentsFromServices(r)
 	} else {
-		followComponents(r)
+		setServicesFromComponents(r)
 	}
 
 	if !record.ChannelChosen {
@@ -120,7 +124,7 @@ func (w *world) buildCluster(p *project, location string, request document, now 
 	if err := cmp.Or(record.checkNew(), record.check()); err != nil {
 		return nil, err
 	}
-	if err := w.connect(record); err != nil {
+	if err := w.placeInNetwork(record); err != nil {
 		return nil, err
 	}
 	if err := w.addFirstPools(record, pools); err != nil {
@@ -253,7 +257,7 @@ func (w *world) addPool(record *cluster, request document) (pool *container.Node
 	if err := cmp.Or(record.checkPool(pool, p.Project), checkImage(pool, p.Versions)); err != nil {
 		return nil, err
 	}
-	if err := w.connectPool(record, pool); err != nil {
+	if err := w.placePoolInNetwork(record, pool); err != nil {
 		return nil, err
 	}
 	r.NodePools = append(r.NodePools, pool)

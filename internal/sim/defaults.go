@@ -177,8 +177,8 @@ func normalizeAutoprovisioning(autoscaling *container.ClusterAutoscaling) {
 // systemComponents is the component without which logging or monitoring is off.
 const systemComponents = "SYSTEM_COMPONENTS"
 
-// followServices makes the lists of components agree with the logging and monitoring services.
-func followServices(r *container.Cluster) {
+// setComponentsFromServices makes the lists of components agree with the logging and monitoring services.
+func setComponentsFromServices(r *container.Cluster) {
 	r.LoggingService, r.MonitoringService = cmp.Or(r.LoggingService, loggingService), cmp.Or(r.MonitoringService, monitoringService)
 	logs := ensure(&ensure(&r.LoggingConfig).ComponentConfig)
 	if r.LoggingService == "none" {
@@ -195,8 +195,8 @@ func followServices(r *container.Cluster) {
 	}
 }
 
-// followComponents makes the logging and monitoring services agree with the lists of components.
-func followComponents(r *container.Cluster) {
+// setServicesFromComponents makes the logging and monitoring services agree with the lists of components.
+func setServicesFromComponents(r *container.Cluster) {
 	service := func(current, usual string, components []string) string {
 		switch {
 		case !slices.Contains(components, systemComponents):

@@ -89,8 +89,8 @@ func (w *world) siteOf(record *cluster) (site, error) {
 	return w.findSite(w.project(record.Project), regionOf(record.Location), config.Network, config.Subnetwork)
 }
 
-// connect places a new cluster in its network and gives it its ranges.
-func (w *world) connect(record *cluster) error {
+// placeInNetwork puts a new cluster in its network and gives it its ranges.
+func (w *world) placeInNetwork(record *cluster) error {
 	p, r := w.project(record.Project), record.Resource
 	policy := ensure(&r.IpAllocationPolicy)
 	if policy.UseRoutes && policy.UseIpAliases {
@@ -161,8 +161,8 @@ func (c *cluster) managedRangeName(use string) string {
 	return fmt.Sprintf("gke-%s-%s-%.8s", c.Name, use, c.Resource.Id)
 }
 
-// connectPool gives a new pool its subnet and pod range.
-func (w *world) connectPool(record *cluster, pool *container.NodePool) error {
+// placePoolInNetwork gives a new pool its subnet and pod range.
+func (w *world) placePoolInNetwork(record *cluster, pool *container.NodePool) error {
 	r, config := record.Resource, pool.NetworkConfig
 	config.Subnetwork = cmp.Or(config.Subnetwork, orZero(r.NetworkConfig).Subnetwork)
 	if !vpcNative(r) {

@@ -174,15 +174,15 @@ func (c *cluster) followUpdate(name string, value any, before *container.Cluster
 	next := c.Resource
 	switch name {
 	case "desiredLoggingService", "desiredMonitoringService":
-		followServices(next)
+		setComponentsFromServices(next)
 	case "desiredLoggingConfig":
-		followComponents(next)
+		setServicesFromComponents(next)
 	case "desiredMonitoringConfig":
-		followComponents(next)
+		setServicesFromComponents(next)
 		// Once both are off, switching monitoring on brings logging back with it.
 		if before.LoggingService == "none" && before.MonitoringService == "none" && next.MonitoringService != "none" {
 			next.LoggingService = ""
-			followServices(next)
+			setComponentsFromServices(next)
 		}
 	case "desiredReleaseChannel":
 		c.ChannelChosen = true

@@ -52,7 +52,7 @@ func (m *monitor) watchBudgets(ctx context.Context) {
 	looksByPod := map[string]int{}
 	for {
 		held, err := heldPods(ctx, api, m.id.Pool)
-		if kube.Withheld(err) {
+		if kube.IsDeniedOrAbsent(err) {
 			return
 		}
 		if err == nil {

@@ -11,7 +11,8 @@ import (
 	"slipway/internal/spec"
 )
 
-// This file reads the steps of one pool.
+// This file reads the steps of one pool. A roll replaces a pool without stopping
+// its pods. A bridge is the temporary pool that holds them during a roll.
 
 // addPoolEntries adds what the steps of one declared or deleted pool come to.
 // Steps that only wait and look add nothing.
@@ -98,7 +99,7 @@ func (c *Cluster) record(pools ...*Pool) {
 		}
 		byCluster := c.pool(pool.Live.Name)
 		merged := *pool
-		keepsSomeNodes := merged.After != nil && merged.Method <= Shrunk
+		keepsSomeNodes := merged.After != nil && (merged.Method == Kept || merged.Method == Shrunk)
 		if keepsSomeNodes && byCluster.isUpgraded() {
 			merged.recreateOnceBySurge(merged.After.UpgradeSettings)
 		}
@@ -265,6 +266,7 @@ func (c *Cluster) readUpdates(entry *Entry, planned *plan.Pool, updates steps) {
 	combined.After = new(*pool.After)
 	if c.moveWithCluster(&combined) {
 		combined.resize()
+		// Methods are ordered so that one which leaves no node as it is outranks Kept and Shrunk.
 		combined.Method = max(combined.Method, pool.Method)
 	}
 	c.record(&combined)
