@@ -153,7 +153,11 @@ type destination struct {
 
 func (c *cluster) destinations() []destination {
 	all := []destination{{"Google's APIs", privateAPIRange, reachesAPIs}}
-	master := prefixOf(cmp.Or(rangesOf(c.api).master, rangesOf(cmp.Or(c.liveIfKept(), c.api)).master))
+	masterRange := rangesOf(c.api).master
+	if live := c.liveIfKept(); masterRange == "" && live != nil {
+		masterRange = rangesOf(live).master
+	}
+	master := prefixOf(masterRange)
 	if master.IsValid() {
 		all = append(all, destination{"the control plane", master.String(), func(cidr string) bool { return prefixOf(cidr).Overlaps(master) }})
 	}

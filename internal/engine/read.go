@@ -42,6 +42,7 @@ func reread(ctx context.Context, client *gcp.Client, read func() (satisfied bool
 func (j *job) readOwn(ctx context.Context) (cluster *container.Cluster, err error) {
 	err = reread(ctx, j.client, func() (satisfied bool, err error) {
 		cluster, err = j.client.Cluster(ctx, j.cluster.ID)
+		// A cluster that slipway built has labels, so a reply without any may have left them out.
 		return cluster == nil || len(cluster.ResourceLabels) > 0 || j.plan.Terraform, err
 	})
 	if err != nil || cluster == nil || cluster.Status == health.Stopping {
@@ -88,8 +89,8 @@ func (j *job) size(ctx context.Context, want *spec.Pool, live *container.NodePoo
 	return j.client.Managers(ctx, gcp.GroupsOf(live)).NodesPerZone(live)
 }
 
-// reading completes a fresh read of the cluster with what else the gate needs to
-// decide on id. What cannot be read is left out, and then counts against deleting.
+// reading completes a fresh read of the cluster with what else is needed to decide
+// whether id may be deleted. What cannot be read is left out, and then counts against deleting.
 func (j *job) reading(ctx context.Context, id spec.ID, cluster *container.Cluster) health.Reading {
 	reading := health.Reading{Cluster: cluster, Clock: j.client.Clock, Waited: j.live.hasSettled(id)}
 	// The operations tell pools apart and explain trouble. A healthy cluster needs neither.

@@ -16,17 +16,22 @@ import (
 	"slipway/internal/track/event"
 )
 
+// A verify step is either a cluster's last step, or a proof of readiness that comes
+// before a delete. Its subject is the live cluster with the pools that it covers.
+
+func isLastVerify(step *plan.Step) bool { return step.Purpose == plan.AsDeclared }
+
 // verify proves that a pool, or the cluster with its pools, is running and has its nodes.
 func (j *job) verify(ctx context.Context, step *plan.Step) error {
 	wait := j.options.Wait
-	if step.Purpose != plan.AsDeclared && wait == track.WaitWorkloads {
+	if !isLastVerify(step) && wait == track.WaitWorkloads {
 		// System workloads may be waiting for the very step that follows.
 		wait = track.WaitNodes
 	}
 	if step.ID.Pool != "" {
 		return j.verifyPool(ctx, step, wait)
 	}
-	if !j.isComplete(nil) {
+	if clusterStepsSucceeded := j.isComplete(nil); !clusterStepsSucceeded {
 		return nil // An earlier step has said what is wrong with it.
 	}
 	return j.verifyCluster(ctx, step, wait)
@@ -47,6 +52,7 @@ func (j *job) verifyPool(ctx context.Context, step *plan.Step, wait track.Wait) 
 	if err != nil {
 		return err
 	}
+	// The step may instead be about a temporary pool that holds this pool's pods.
 	if step.ID == step.Pool.ID {
 		j.markVerified([]*plan.Pool{step.Pool})
 	}
@@ -66,7 +72,7 @@ func (j *job) verifyCluster(ctx context.Context, step *plan.Step, wait track.Wai
 	if subject.Cluster.Status == "" {
 		ready.Unverified = append(ready.Unverified, "status not verified: GKE gave none")
 	}
-	if err == nil && step.Purpose == plan.AsDeclared {
+	if err == nil && isLastVerify(step) {
 		err = j.checkWorkloads(ctx)
 	}
 	if err != nil {
@@ -74,7 +80,7 @@ func (j *job) verifyCluster(ctx context.Context, step *plan.Step, wait track.Wai
 		return err
 	}
 	j.markVerified(pools)
-	if step.Purpose == plan.AsDeclared {
+	if isLastVerify(step) {
 		j.markReady(ready)
 		for _, remark := range ready.Remarks {
 			j.note(step.ID, remark)

@@ -23,7 +23,8 @@ func (c *comparison) size(want *spec.Pool, have *container.NodePool, nodesPerZon
 		c.count("node_count", *nodesPerZone, *want.NodeCount)
 	}
 	// A resize by anyone rewrites initialNodeCount, so a difference counts
-	// only when it is the file that changed.
+	// only when it is the file that changed. The cluster's labels record, as a
+	// key, the count that the file had at the last apply.
 	key := initialCountKey(want)
 	fileChanged := key != "" && !c.wasDeclared(key)
 	// GKE leaves a count of 0 out, as it may any field.

@@ -43,16 +43,7 @@ func start(t *testing.T, options sim.Options) stage {
 // want runs a controller command, and checks its exit code and that its output has the phrases.
 func (s stage) want(line string, code int, phrases ...string) testenv.Result {
 	s.t.Helper()
-	r := s.Run("", "slipway", append([]string{"controller"}, strings.Fields(line)...)...)
-	if r.Code != code {
-		s.t.Fatalf("want exit %d: %v", code, r)
-	}
-	for _, phrase := range phrases {
-		if !strings.Contains(r.Output(), phrase) {
-			s.t.Errorf("want %q in %v", phrase, r)
-		}
-	}
-	return r
+	return s.Run("", "slipway", append([]string{"controller"}, strings.Fields(line)...)...).Want(s.t, code, phrases...)
 }
 
 func (s stage) wantWrites(n int) {

@@ -49,8 +49,11 @@ func (r *Run) Explain(ctx context.Context, err error) Explanation {
 		}
 	}
 	e := Explanation{Causes: causes}
+	// Urgent evidence was shown while the run waited.
 	e.Evidence = slices.DeleteFunc(slices.Clone(failure.Evidence), func(item probe.Item) bool { return item.Urgent })
-	if !slices.ContainsFunc(causes, func(c explain.Cause) bool { return !c.Suspected }) {
+	// A cause that the error names quotes it. One that is only suspected does not.
+	isQuoted := slices.ContainsFunc(causes, func(c explain.Cause) bool { return !c.Suspected })
+	if !isQuoted {
 		e.Message = gist(failure.Error)
 	}
 	return e

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"slipway/internal/gcp"
 	"slipway/internal/load"
 	"slipway/internal/spec"
+	"slipway/internal/testenv"
 )
 
 // folder writes main.tf and then other files, given as name and content in turn.
@@ -27,13 +27,7 @@ func folder(t testing.TB, main string, others ...string) string {
 	t.Helper()
 	dir := t.TempDir()
 	for file := range slices.Chunk(append(others, "main.tf", main), 2) {
-		path := filepath.Join(dir, file[0])
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(file[1]), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Write(t, filepath.Join(dir, file[0]), file[1])
 	}
 	return dir
 }

@@ -100,6 +100,20 @@ type Result struct {
 // Output returns both streams.
 func (r Result) Output() string { return r.Stdout + r.Stderr }
 
+// Want ends the test unless the program exited with code and printed each of the phrases.
+func (r Result) Want(t testing.TB, code int, phrases ...string) Result {
+	t.Helper()
+	if r.Code != code {
+		t.Fatalf("want exit code %d: %s", code, r)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(r.Output(), phrase) {
+			t.Fatalf("want %q: %s", phrase, r)
+		}
+	}
+	return r
+}
+
 func (r Result) String() string {
 	return fmt.Sprintf("%s: exit %d\n--- stdout\n%s--- stderr\n%s", r.command, r.Code, r.Stdout, r.Stderr)
 }

@@ -43,7 +43,7 @@ func (j *job) printPlan(found *survey.Survey) error {
 	plan := found.Plan
 	switch {
 	case plan.Origin == tool.Rehearsed:
-		err := j.tool.AsTyped(nil)
+		err := j.tool.RunUsersCommand(nil)
 		if failure := tool.AsFailure(err); failure != nil && failure.Code == tool.ChangesPending {
 			return changesPending
 		}
@@ -77,7 +77,7 @@ func (j *job) printRefusal() error {
 	if j.tool.Splits(j.tool.Line) {
 		return failed // That plan was made in the user's sight.
 	}
-	return j.tool.AsTyped(nil)
+	return j.tool.RunUsersCommand(nil)
 }
 
 // noteSavedPlan records what the apply of a saved plan needs to know and the file does not show.

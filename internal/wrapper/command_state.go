@@ -11,10 +11,12 @@ import (
 )
 
 // With these commands the user takes charge of a resource, so no repair may undo them.
+// The journal is slipway's record of the creates that it watched, on which repairs rely.
 
-// taintCommand records that a taint is the user's own.
+// taintCommand records that a taint is the user's own. A Closed entry says that it
+// was not left by a failed create, so slipway never lifts it.
 func (j *job) taintCommand(ctx context.Context, line *cmdline.Line) error {
-	if err := j.tool.AsTyped(nil); err != nil {
+	if err := j.tool.RunUsersCommand(nil); err != nil {
 		return err
 	}
 	address := model.ParseAddress(line.Operands[0]).Canonical
@@ -27,7 +29,7 @@ func (j *job) taintCommand(ctx context.Context, line *cmdline.Line) error {
 
 // stateRemoveCommand ends what the journal says of the addresses that `state rm` removes.
 func (j *job) stateRemoveCommand(ctx context.Context, line *cmdline.Line) error {
-	if err := j.tool.AsTyped(nil); err != nil {
+	if err := j.tool.RunUsersCommand(nil); err != nil {
 		return err
 	}
 	j.record(ctx, journal.Edit{Remove: j.journal.Entries(func(e journal.Entry) bool {

@@ -122,7 +122,7 @@ func (j *job) run(ctx context.Context) error {
 	if err := noteObstacle(j.console, j.options, j.tool.Line, why); err != nil {
 		return err
 	}
-	return j.tool.AsTyped(nil)
+	return j.tool.RunUsersCommand(nil)
 }
 
 func (j *job) runSubcommand(ctx context.Context, line *cmdline.Line) error {

@@ -84,16 +84,7 @@ func (s *stage) slipway(args string) testenv.Result {
 // expect runs slipway, and checks its exit code and that it says each phrase.
 func (s *stage) expect(code int, args string, phrases ...string) testenv.Result {
 	s.t.Helper()
-	result := s.slipway(args)
-	if result.Code != code {
-		s.t.Fatalf("want exit code %d: %s", code, result)
-	}
-	for _, phrase := range phrases {
-		if !strings.Contains(result.Output(), phrase) {
-			s.t.Errorf("want %q: %s", phrase, result)
-		}
-	}
-	return result
+	return s.slipway(args).Want(s.t, code, phrases...)
 }
 
 // report is the JSON of check, or the first line of that of plan.

@@ -46,16 +46,7 @@ func (s *stage) edit(file string) { testenv.Write(s.t, filepath.Join(s.dir, "mai
 // expect runs slipway, and checks its exit code and that it says each phrase.
 func (s *stage) expect(code int, args string, phrases ...string) testenv.Result {
 	s.t.Helper()
-	result := s.Run(s.dir, "slipway", strings.Fields(args)...)
-	if result.Code != code {
-		s.t.Fatalf("want exit code %d: %s", code, result)
-	}
-	for _, phrase := range phrases {
-		if !strings.Contains(result.Output(), phrase) {
-			s.t.Fatalf("want %q: %s", phrase, result)
-		}
-	}
-	return result
+	return s.Run(s.dir, "slipway", strings.Fields(args)...).Want(s.t, code, phrases...)
 }
 
 // paste runs the last command in a result's output that has the given flag, as a user would.

@@ -35,10 +35,7 @@ func open(t *testing.T, folder string, flags ...string) sample {
 // want runs slipway, checks its exit code and returns its output.
 func (s sample) want(code int, args ...string) string {
 	s.t.Helper()
-	result := s.Run(s.dir, "slipway", append(args, s.flags...)...)
-	if result.Code != code {
-		s.t.Fatalf("want exit %d: %s", code, result)
-	}
+	result := s.Run(s.dir, "slipway", append(args, s.flags...)...).Want(s.t, code)
 	return strings.Join(strings.Fields(result.Output()), " ")
 }
 

@@ -1,7 +1,6 @@
 package gcloud_test
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,23 +9,8 @@ import (
 
 	"slipway/internal/gcp/gcloud"
 	"slipway/internal/spec"
+	"slipway/internal/testenv"
 )
-
-// installation returns gcloud's folder, holding files.
-func installation(t *testing.T, files map[string]string) string {
-	t.Helper()
-	dir := t.TempDir()
-	for name, content := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
-}
 
 func load(dir, configuration string, env ...string) (*gcloud.Config, error) {
 	vars := map[string]string{"CLOUDSDK_CONFIG": dir}
@@ -38,7 +22,7 @@ func load(dir, configuration string, env ...string) (*gcloud.Config, error) {
 }
 
 func TestProjectFollowsGcloudsOrder(t *testing.T) {
-	dir := installation(t, map[string]string{
+	dir := testenv.Dir(t, map[string]string{
 		"active_config":                 "work\r\n",
 		"configurations/config_default": "[core]\rproject = from-default\r",
 		"configurations/config_work":    "\ufeff# note\r\n[compute]\r\nproject = no\r\n[core]\r\nProject: example.com:work\r\n",
@@ -66,7 +50,7 @@ func TestProjectFollowsGcloudsOrder(t *testing.T) {
 }
 
 func TestCompleteNeverOverridesWhatWasSet(t *testing.T) {
-	dir := installation(t, map[string]string{
+	dir := testenv.Dir(t, map[string]string{
 		"configurations/config_default":  "[core]\naccount = me\n[auth]\nimpersonate_service_account = a,b\n[billing]\nquota_project = q\n",
 		"legacy_credentials/me/adc.json": "{}",
 	})

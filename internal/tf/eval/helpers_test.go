@@ -2,7 +2,6 @@ package eval_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"slipway/internal/testenv"
 	"slipway/internal/tf/eval"
 	"slipway/internal/tf/model"
 )
@@ -20,17 +20,7 @@ type files map[string]string
 
 func (f files) write(t testing.TB) string {
 	t.Helper()
-	dir := t.TempDir()
-	for name, content := range f {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
+	return testenv.Dir(t, f)
 }
 
 // outcome is a folder that has been loaded and evaluated.

@@ -11,7 +11,8 @@ func (l *Line) clone() *Line {
 	return &copied
 }
 
-// derive returns a Derived copy of the line, without the flags that drop accepts.
+// derive returns a copy of the line without the flags that drop accepts,
+// marked as something that the user did not type.
 func (l *Line) derive(drop func(flag) bool) *Line {
 	derived := l.clone()
 	derived.flags = slices.DeleteFunc(derived.flags, drop)

@@ -8,17 +8,17 @@ import (
 	"slipway/internal/wrapper/cmdline"
 )
 
-// AsTyped runs the user's command, with its own arguments and environment.
+// RunUsersCommand runs the user's command, with its own arguments and environment.
 // onCreate, if not nil, is told each address that Terraform starts to create.
-func (t *Tool) AsTyped(onCreate func(address string)) error {
+func (t *Tool) RunUsersCommand(onCreate func(address string)) error {
 	t.Discard()
 	return t.visible(t.Line.Args, t.Environ, t.Out, onCreate)
 }
 
-// Apply carries out a plan that line stands for. onCreate is as for AsTyped.
+// Apply carries out a plan that line stands for. onCreate is as for RunUsersCommand.
 func (t *Tool) Apply(line *cmdline.Line, plan *Plan, onCreate func(address string)) error {
 	if plan.Origin != Shown {
-		return t.AsTyped(onCreate)
+		return t.RunUsersCommand(onCreate)
 	}
 	args := slices.Concat(line.Chdir(), []string{"apply"}, line.ApplyFlags())
 	// The apply needs ephemeral variables and encryption keys again. It also

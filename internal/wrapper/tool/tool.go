@@ -79,7 +79,7 @@ func (t *Tool) getenv(name string) string { return environ.Get(t.Environ, name) 
 const outputGrace = time.Second
 
 // visible runs a command that the user sees. stdout is t.Out, or leads to it.
-// onCreate is as for AsTyped. The error is a *Failure if the exit code is not 0.
+// onCreate is as for RunUsersCommand. The error is a *Failure if the exit code is not 0.
 func (t *Tool) visible(args, environment []string, stdout io.Writer, onCreate func(address string)) error {
 	errorText, stderr := new(tail), newBacklog(t.Err)
 	defer stderr.drain()

@@ -1,22 +1,17 @@
 package workdir
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"slipway/internal/testenv"
 )
 
 func folder(t *testing.T, files map[string]string, environ map[string]string) *Dir {
 	t.Helper()
-	root := t.TempDir()
-	for name, content := range files {
-		path := filepath.Join(root, name)
-		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(content), 0o600) != nil {
-			t.Fatal("cannot write", name)
-		}
-	}
+	root := testenv.Dir(t, files)
 	d, err := Open(root, "", func(name string) string { return environ[name] })
 	if err != nil {
 		t.Fatal(err)

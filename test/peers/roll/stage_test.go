@@ -174,10 +174,7 @@ func (s *stage) startRecord() {
 // slipway runs a command line, which must end with code and print each of the texts.
 func (s *stage) slipway(code int, line string, texts ...string) testenv.Result {
 	s.t.Helper()
-	result := s.Run(s.dir, "slipway", strings.Fields(line)...)
-	if result.Code != code {
-		s.t.Fatalf("want exit code %d from %s", code, result)
-	}
+	result := s.Run(s.dir, "slipway", strings.Fields(line)...).Want(s.t, code)
 	words := strings.Join(strings.Fields(result.Output()), " ")
 	for _, text := range texts {
 		if !strings.Contains(words, text) {
