@@ -21,6 +21,9 @@ import (
 // writeLabels gives the cluster the labels that a WriteLabels or RecordRoll step asks for.
 func (j *job) writeLabels(ctx context.Context, step *plan.Step) error {
 	progress := j.progress()
+	// GKE does not record a recovery. Without a record, a later fault could pass for the failed create.
+	rebuildWasNeedless := j.cluster.Action == plan.Rebuild && j.live.ownCreate() == nil
+	progress.Recovered = rebuildWasNeedless || gcp.Complaint(j.live.createOperation()) != ""
 	if j.cluster.Action.Builds() && j.hasLabels(step, progress) {
 		return nil // The create call has set them.
 	}

@@ -189,6 +189,7 @@ func (o *observer) lookUpAll(ctx context.Context, client *gcp.Client, wanted []*
 				return nil
 			}
 			seen[i].Cluster, seen[i].VMs = cluster, failedPoolVMs(ctx, client, want.ID, cluster)
+			seen[i].HasWorkloads = !o.lenient && failedWithWorkloads(ctx, client, cluster)
 			return err
 		})
 	}

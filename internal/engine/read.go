@@ -100,6 +100,8 @@ func (j *job) reading(ctx context.Context, id spec.ID, cluster *container.Cluste
 	}
 	if id.Pool != "" {
 		reading.VMs = failedPoolVMs(ctx, j.client, id, cluster)
+	} else {
+		reading.HasWorkloads = failedWithWorkloads(ctx, j.client, cluster)
 	}
 	reading.At = time.Now()
 	return reading

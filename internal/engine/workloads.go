@@ -2,7 +2,14 @@ package engine
 
 import (
 	"context"
+	"strings"
+	"time"
 
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/gcp"
+	"slipway/internal/health"
+	"slipway/internal/kube"
 	"slipway/internal/plan"
 	"slipway/internal/track"
 )
@@ -30,4 +37,27 @@ func (j *job) checkWorkloads(ctx context.Context) error {
 		return &track.Failure{Complaint: track.NoLongerReady(down)}
 	}
 	return nil
+}
+
+// workloadsLookLimit is how long a cluster in ERROR gets to list its workloads, in wall time.
+const workloadsLookLimit = 2 * time.Second
+
+// failedWithWorkloads reports whether a cluster in ERROR shows a workload that is not Google's. cluster may be nil.
+// One whose create failed seldom answers, so silence is not held against a rebuild.
+func failedWithWorkloads(ctx context.Context, client *gcp.Client, cluster *container.Cluster) (found bool) {
+	if health.OfCluster(cluster).Status != health.Error {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, workloadsLookLimit)
+	defer cancel()
+	api, err := kube.Connect(ctx, cluster, client)
+	if err != nil {
+		return false
+	}
+	defer api.Close()
+	_ = api.EachWorkload(ctx, kube.AllWorkloads, func(name string, _ bool) { // What was listed before an error still counts.
+		namespace, _, _ := strings.Cut(name, "/")
+		found = found || !kube.IsSystemNamespace(namespace)
+	})
+	return found
 }

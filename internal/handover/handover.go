@@ -84,7 +84,9 @@ func withLabels(cluster *container.Cluster, labels map[string]string) *container
 // stack's. The user's own labels stay as they are, even where the files differ.
 // The error says that they do not fit.
 func (c *Cluster) ownedLabels(stack owner.Owner, live *container.Cluster) (map[string]string, error) {
-	// KeepProtection says whether the labels fit in the end.
+	// A list of protected pools that has lost a part is made whole first. KeepProtection says whether the labels fit in the end.
+	whole, _ := owner.StampPools(live.ResourceLabels, plan.ProtectedPools(live))
+	live = withLabels(live, whole)
 	labels, _ := owner.StampPools(live.ResourceLabels, c.AdoptedPools)
 	if c.Want.DeclaredElsewhere {
 		return owner.KeepProtection(labels, live.ResourceLabels, owner.Unprotected)

@@ -26,6 +26,8 @@ type Reading struct {
 	HistoryComplete bool
 	// VMs has an entry for each pool whose machines could be counted.
 	VMs map[string]gcp.VMs
+	// HasWorkloads is true if the cluster's Kubernetes API shows a workload that is not Google's.
+	HasWorkloads bool
 	// At is when the look was taken.
 	At    time.Time
 	Clock clock.Clock
@@ -65,6 +67,9 @@ type Evidence struct {
 	// Settling is true while it has time left to recover from "component … is unhealthy".
 	Settling bool
 
+	// Recovered and HasWorkloads show that a cluster has run. They are false for a pool.
+	Recovered, HasWorkloads bool
+
 	// The rest is for pools only.
 	VMsCounted bool
 	VMsRunning int
@@ -99,6 +104,7 @@ func Examine(reading Reading, poolName string) Evidence {
 	evidence.Settling = reading.settling(evidence.Health, poolName)
 	if !evidence.IsPool {
 		evidence.Instance = ClusterInstance(reading.Cluster)
+		evidence.Recovered, evidence.HasWorkloads = owner.Read(reading.Cluster.ResourceLabels).Recovered(), reading.HasWorkloads
 		return evidence
 	}
 
@@ -159,7 +165,9 @@ func (r Reading) otherWork(create *container.Operation, pool string) bool {
 			return false
 		}
 		started := gcp.Time(op.StartTime)
-		return started.IsZero() || !started.Before(gcp.Time(create.StartTime))
+		// Any other create of the name was an earlier instance's, even where the times are too coarse to show it.
+		builtEarlierOne := op.OperationType == create.OperationType && gcp.Target(op) == gcp.Target(create)
+		return started.IsZero() || (!builtEarlierOne && !started.Before(gcp.Time(create.StartTime)))
 	})
 }
 
@@ -229,8 +237,15 @@ func sameError(ofOperation, ofResource string) bool {
 var errorSource = lazy.Regexp(`^([^\s:]+( [^\s:]+){0,2}: )+`)
 
 // gist returns an error's first line, without its source and its full stop.
+// A line that ends in a colon heads many errors, so the next is taken with it.
 func gist(message string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	var line string
+	for next := range strings.Lines(strings.TrimSpace(message)) {
+		line = strings.TrimSpace(line + " " + next)
+		if !strings.HasSuffix(line, ":") {
+			break
+		}
+	}
 	line = strings.Join(strings.Fields(line), " ")
 	return strings.TrimRight(errorSource().ReplaceAllString(line, ""), ".…")
 }

@@ -195,3 +195,25 @@ func TestAnInstanceSurvivesASparseReplyButNotAReplacement(t *testing.T) {
 		}
 	}
 }
+
+func TestErrorsUnderOneHeadingAreToldApart(t *testing.T) {
+	const heading = "All cluster resources were brought up, but:\n\n - "
+	if sameError(heading+"no node registered", heading+"the key is disabled") {
+		t.Error("two errors pass for one")
+	}
+	if !sameError(heading+"no node registered.\nSee the log.", heading+"no node registered") {
+		t.Error("one error passes for two")
+	}
+}
+
+func TestAnEarlierCreateInTheSameSecondIsNoOtherWork(t *testing.T) {
+	op := func(kind string) *container.Operation {
+		return &container.Operation{OperationType: kind, Status: "DONE", StartTime: "2026-01-02T03:04:05Z"}
+	}
+	for between, want := range map[string]bool{"DELETE_CLUSTER": false, "UPDATE_CLUSTER": true} {
+		ops := []*container.Operation{op("CREATE_CLUSTER"), op(between), op("CREATE_CLUSTER")}
+		if got := Examine(Reading{Cluster: &container.Cluster{}, Operations: ops}, "").OtherWork; got != want {
+			t.Errorf("with %s between two creates, OtherWork is %t", between, got)
+		}
+	}
+}

@@ -21,6 +21,6 @@ func KeepProtection(labels, earlier map[string]string, atLeast Protection) (map[
 		writeProtection(kept, strongest)
 	}
 	maps.Copy(now.protectedPools, before.protectedPools)
-	protectedPoolList.write(kept, now.protectedPools)
+	writeProtectedPools(kept, now.protectedPools)
 	return kept, checkFit(kept)
 }

@@ -23,6 +23,7 @@ const (
 	repositoryLabel = "slipway-repository"
 	addressLabel    = "slipway-address"
 	protectedLabel  = "slipway-protected"
+	recoveredLabel  = "slipway-recovered"
 
 	keysPrefix           = "slipway-keys-"
 	protectedPoolsPrefix = "slipway-protected-pools-"
@@ -40,7 +41,7 @@ const (
 
 // Reserved reports whether a label's key is one of ours.
 func Reserved(key string) bool {
-	keys := []string{formatLabel, stackLabel, repositoryLabel, addressLabel, protectedLabel}
+	keys := []string{formatLabel, stackLabel, repositoryLabel, addressLabel, protectedLabel, recoveredLabel}
 	prefixes := []string{keysPrefix, protectedPoolsPrefix, adoptedPrefix, randomPrefix, bridgePrefix}
 	return slices.Contains(keys, key) || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }

@@ -23,7 +23,8 @@ var (
 		"slipway-stack":               "team",
 		"team":                        "web",
 	}
-	formatTwo = with(formatOne, "slipway-format", "2", "slipway-protected-pools-0", "l6xwlpc", "slipway-adopted-0", "hy6qrhxlx")
+	uncounted = with(formatOne, "slipway-format", "2", "slipway-protected-pools-0", "l6xwlpc", "slipway-adopted-0", "hy6qrhxlx")
+	formatTwo = with(uncounted, "slipway-protected", "true_1")
 )
 
 func with(labels map[string]string, pairs ...string) map[string]string {
@@ -189,6 +190,19 @@ func TestAMissingLabelLiftsNoProtection(t *testing.T) {
 		"also if the format is left out": without(formatTwo, "slipway-protected", "slipway-format") == PreventDestroy,
 		"the first format said nothing":  without(formatOne, "slipway-protected") == Unprotected,
 		"nobody's cluster has no record": without(nil) == Unprotected,
+	})
+}
+
+func TestAShortListOfProtectedPoolsLiftsNoProtection(t *testing.T) {
+	whole := stamp(t, nil, Claim{Owner: Named("team"), Address: address, Pools: []Pool{{Name: "db", Protected: true}}})
+	short, _ := WithBridge(whole, Bridge{Pool: "web", Name: "web-bridge"})
+	delete(short, "slipway-protected-pools-0")
+	want(t, map[string]bool{
+		"the length is on record":        whole["slipway-protected"] == "false_1" && Read(whole).Protection == Unprotected,
+		"adding the length is no change": OnlyUpgrades(uncounted, formatTwo),
+		"a whole list is believed":       Read(whole).PoolProtection("web") == Unprotected,
+		"a short one covers any pool":    Read(short).PoolProtection("db") == PreventDestroy,
+		"but a bridge is never listed":   Read(short).PoolProtection("web-bridge") == Unprotected,
 	})
 }
 

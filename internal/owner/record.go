@@ -18,17 +18,23 @@ type Record struct {
 
 	labels                        map[string]string
 	keys, protectedPools, adopted map[string]bool
+	// protectedPoolCount is how many digests protectedPools had when it was written.
+	protectedPoolCount int
 }
 
-// The values of the slipway-protected label.
+// The values of the slipway-protected label. Where pools are protected, their number
+// follows after countSeparator, so that a reply which leaves out their list can be told.
 const (
 	unprotectedValue        = "false"
 	deletionProtectionValue = "true"
 	preventDestroyValue     = "prevent-destroy"
+	countSeparator          = "_"
 )
 
 // Read decodes a cluster's labels.
 func Read(labels map[string]string) Record {
+	_, count, _ := strings.Cut(labels[protectedLabel], countSeparator)
+	protectedPoolCount, _ := strconv.Atoi(count) // It is left out when it is 0.
 	return Record{
 		Stack:          labels[stackLabel],
 		Address:        labels[addressLabel],
@@ -37,11 +43,13 @@ func Read(labels map[string]string) Record {
 		keys:           keyList.read(labels),
 		protectedPools: protectedPoolList.read(labels),
 		adopted:        adoptedList.read(labels),
+
+		protectedPoolCount: protectedPoolCount,
 	}
 }
 
 func readProtection(labels map[string]string) Protection {
-	switch labels[protectedLabel] {
+	switch value, _, _ := strings.Cut(labels[protectedLabel], countSeparator); value {
 	case unprotectedValue:
 		return Unprotected
 	case deletionProtectionValue:
@@ -152,9 +160,16 @@ func (r Record) Was(pool string) func(name string) bool {
 }
 
 // PoolProtection returns the protection of the pool of that name, as it was last applied.
+// While part of the list of protected pools is missing, any pool but a bridge may be on it.
 func (r Record) PoolProtection(pool string) Protection {
-	return ProtectionOf(false, r.protectedPools[protectedPoolList.digest(pool)])
+	mayBeListed := r.lacksProtectedPools() && !r.IsBridge(pool)
+	return ProtectionOf(false, mayBeListed || r.protectedPools[protectedPoolList.digest(pool)])
 }
+
+func (r Record) lacksProtectedPools() bool { return len(r.protectedPools) < r.protectedPoolCount }
+
+// Recovered reports whether slipway has seen the cluster RUNNING although its create failed.
+func (r Record) Recovered() bool { return r.labels[recoveredLabel] != "" }
 
 // Adopted reports whether the pool of that name, which Terraform made up, was
 // adopted for one of the addresses.

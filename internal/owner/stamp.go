@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
+	"strings"
 )
 
 // maxKeyLabels leaves room on the VMs, which inherit a cluster's labels.
@@ -108,8 +109,31 @@ func writePools(labels map[string]string, pools []Pool) {
 			adopted[adoptedList.digest(pool.AdoptedAt, pool.Name)] = true
 		}
 	}
-	protectedPoolList.write(labels, protected)
+	writeProtectedPools(labels, protected)
 	adoptedList.write(labels, adopted)
+}
+
+// writeProtectedPools replaces the list of protected pools, and the record of its length.
+func writeProtectedPools(labels map[string]string, digests map[string]bool) {
+	protectedPoolList.write(labels, digests)
+	value, _, _ := strings.Cut(labels[protectedLabel], countSeparator)
+	if value == "" || labels[formatLabel] != currentFormat {
+		return
+	}
+	if len(digests) > 0 {
+		value += countSeparator + strconv.Itoa(len(digests))
+	}
+	labels[protectedLabel] = value
+}
+
+// MarkRecovered returns labels that say that the cluster has been RUNNING although
+// its create failed. It returns them unchanged if there is no room for that.
+func MarkRecovered(labels map[string]string) map[string]string {
+	marked := copyOf(labels)
+	if len(marked) < MaxLabels {
+		marked[recoveredLabel] = "true"
+	}
+	return marked
 }
 
 // writeRandom spreads a value over as many labels as it needs, and at least one.
@@ -148,10 +172,15 @@ func Room(labels map[string]string) int {
 	return 0
 }
 
-// OnlyUpgrades reports whether the labels in next only restate those in have, which
-// are in the first format. A plan does not count such a rewrite as a change.
+// OnlyUpgrades reports whether the labels in next only restate those in have, which are in
+// the first format or do not count their protected pools. A plan does not count such a rewrite as a change.
 func OnlyUpgrades(have, next map[string]string) bool {
+	counted := copyOf(have)
+	writeProtectedPools(counted, protectedPoolList.read(have))
 	before, after := Read(have), Read(next)
+	if before.protectedPoolCount < len(before.protectedPools) && maps.Equal(counted, next) {
+		return true
+	}
 	sameProtection := (before.Protection == Unprotected) == (after.Protection == Unprotected)
 	if !before.FirstFormat() || !sameProtection {
 		return false

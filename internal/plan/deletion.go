@@ -69,7 +69,18 @@ func (p *Plan) ask(t target, request gate.Request) gate.Decision {
 
 // instance returns the instance of a target as it was observed, or "".
 func (p *Plan) instance(t target) health.Instance {
-	return health.Examine(p.World.reading(t.cluster.Seen), t.pool).Instance
+	return examine(p.World.reading(t.cluster.Seen), t.pool).Instance
+}
+
+// examine is health.Examine, but something broken always has an instance, since
+// naming that may be the only way past its protection. Where GKE gives nothing
+// better, it is known by its trouble, which a replacement does not have.
+func examine(reading health.Reading, pool string) health.Evidence {
+	evidence := health.Examine(reading, pool)
+	if evidence.Instance == "" && evidence.Troubled() {
+		evidence.Instance = health.NewInstance(evidence.Status+": "+evidence.Message, "")
+	}
+	return evidence
 }
 
 // Instance returns the ID that --replace ADDRESS@ID takes for the cluster as it
@@ -79,7 +90,7 @@ func (p *Plan) Instance(c *Cluster, pool string) health.Instance {
 }
 
 func (p *Plan) facts(t target, reading health.Reading) gate.Facts {
-	facts := gate.Facts{Evidence: health.Examine(reading, t.pool)}
+	facts := gate.Facts{Evidence: examine(reading, t.pool)}
 	if !facts.Exists {
 		return facts
 	}
@@ -171,6 +182,9 @@ func (p *planner) deletion(steps *sequence, name string, purpose Purpose) gate.R
 	}
 	if request.Ground == gate.Replace || request.Ground == gate.Destroy {
 		request.Named = named
+	}
+	if request.Ground == gate.Prune {
+		request.Named = decision.prunedInstance
 	}
 	// A bridge, or a pool of a new cluster, may be built in this run. One that moves zone gets new instance groups.
 	mayBecomeAnother := purpose == Bridging || c.Action.Builds() || changes(c.Changes, "node_locations")

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"google.golang.org/api/container/v1"
+
+	"slipway/internal/gcp"
 	"slipway/internal/health"
 	"slipway/internal/owner"
 	"slipway/internal/plan/gate"
@@ -20,6 +23,7 @@ func Destroy(stack *spec.Stack, world World, named Named) *Plan {
 	}
 	p.decidePrune()
 	p.refuseMisplaced()
+	p.refuseMisplacedPools()
 	p.order()
 	p.markRefused()
 	return p.Plan
@@ -84,10 +88,7 @@ func (p *planner) refuseMisplaced() {
 			absent[owner.AddressValue(address)] = c
 		}
 	}
-	if p.World.Partial && len(absent) > 0 {
-		p.note(noPlace, "GKE did not list every cluster",
-			"If a cluster's name or location has been edited since it was applied, it may still exist.")
-	}
+	located := map[*Cluster]bool{}
 	for id, seen := range p.World.Clusters {
 		record := recordOf(seen.Cluster)
 		c := absent[record.Address]
@@ -105,7 +106,48 @@ func (p *planner) refuseMisplaced() {
 		}
 		p.refuse(c.Want.Range, fmt.Sprintf("%s was applied as cluster %s in %s, project %s", c.Address, id.Cluster, id.Location, id.Project),
 			fmt.Sprintf("That cluster still exists. The files now name %s in %s, which does not. %s", c.ID.Cluster, c.ID.Location, way))
+		located[c] = true
 	}
+	for _, c := range p.Clusters {
+		if absent[owner.AddressValue(c.Address)] == c && !located[c] && !wasDeleted(c.Seen) {
+			p.explainNotFound(c)
+		}
+	}
+}
+
+// refuseMisplacedPools is refuseMisplaced for the pools of a cluster that is declared elsewhere.
+func (p *planner) refuseMisplacedPools() {
+	for _, c := range p.Clusters {
+		if c.Want == nil || !c.Want.DeclaredElsewhere || c.Seen.Cluster != nil || wasDeleted(c.Seen) {
+			continue
+		}
+		for id, seen := range p.World.Clusters {
+			namesake := id.Cluster == c.ID.Cluster && !p.declares(id) && recordOf(seen.Cluster).RelationTo(p.Owner) == owner.Ours
+			if namesake && len(Match(c.Want, seen.Cluster)) > 0 {
+				p.refuse(c.Want.Where("cluster"), "The declared pools are in cluster "+fullName(id),
+					fmt.Sprintf("The files name %s in %s, which does not exist. If they were edited, put the location back, then run:\n  %s",
+						c.ID.Cluster, c.ID.Location, p.Again()))
+			}
+		}
+	}
+}
+
+// wasDeleted reports whether GKE's record shows that a cluster of that name and location existed, and was deleted.
+func wasDeleted(seen Observed) bool {
+	return slices.ContainsFunc(seen.Operations, func(op *container.Operation) bool { return op.OperationType == gcp.DeleteCluster })
+}
+
+// explainNotFound says where a cluster that is to be destroyed could still be. A
+// project that the files do not name is not searched: one folder may serve several.
+func (p *planner) explainNotFound(c *Cluster) {
+	absence := fmt.Sprintf("There is no cluster %s in %s, project %s", c.ID.Cluster, c.ID.Location, c.ID.Project)
+	if !p.World.Partial {
+		p.note(c.Want.Range, absence, "If it was applied in another project, it still exists. Put that project back, and destroy again.")
+		return
+	}
+	p.refuse(c.Want.Range, c.Address+" may still exist",
+		absence+". But GKE did not list every cluster, and it may have been applied under another name or location. "+
+			"If you know that it is gone, remove it from the files. Otherwise, once all clusters can be listed, run:\n  "+p.Again())
 }
 
 // listPoolsThatGo adds the pools that are lost with a cluster and are not built again.

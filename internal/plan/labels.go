@@ -62,9 +62,25 @@ func hasNoDefaultPoolToRemove(want *spec.Cluster, live *container.Cluster) bool 
 	return nameIsDeclared || recordOf(live).Was("")(owner.NoDefaultPool)
 }
 
-// poolRecords returns what the labels are to say of each declared pool, in each of its generations.
+// ProtectedPools returns the live pools that count as protected at their last apply. live may be nil.
+func ProtectedPools(live *container.Cluster) []owner.Pool {
+	if live == nil {
+		return nil
+	}
+	var protected []owner.Pool
+	record := recordOf(live)
+	for _, pool := range live.NodePools {
+		if record.PoolProtection(pool.Name) != owner.Unprotected {
+			protected = append(protected, owner.Pool{Name: pool.Name, Protected: true})
+		}
+	}
+	return protected
+}
+
+// poolRecords returns what the labels are to say of the pools. Each stays protected
+// unless a later entry, for a declared pool in one of its generations, says otherwise.
 func poolRecords(want *spec.Cluster, live *container.Cluster) []owner.Pool {
-	var records []owner.Pool
+	records := ProtectedPools(live)
 	matched := Match(want, live)
 	for _, pool := range want.Pools {
 		if len(matched[pool]) == 0 {
@@ -112,6 +128,8 @@ type Progress struct {
 	Unfinished bool
 	// Created and Deleted hold the names of pools.
 	Created, Deleted map[string]bool
+	// Recovered is true if the cluster's create failed, and the run has seen it RUNNING since.
+	Recovered bool
 }
 
 // LabelsFor returns all the labels that a WriteLabels or RecordRoll step gives
@@ -140,7 +158,11 @@ func (p *Plan) LabelsFor(step *Step, live *container.Cluster, progress Progress)
 			return pool.Want == want && pool.Action == Replace && !progress.Created[pool.ID.Pool]
 		})
 	})
-	return labelsWithKeysOf(applied, p.Owner, c.Want, &current, progress.Unfinished)
+	labels, err := labelsWithKeysOf(applied, p.Owner, c.Want, &current, progress.Unfinished)
+	if progress.Recovered {
+		labels = owner.MarkRecovered(labels)
+	}
+	return labels, err
 }
 
 // decideLabels decides whether the cluster's labels need writing, and refuses those that GKE or slipway cannot take.

@@ -18,7 +18,7 @@ type Named struct {
 	// Instances holds the ADDRESS@ID of broken things that a destroy may delete
 	// although they were protected at the last apply.
 	Instances []string
-	// Prune holds the names of clusters and pools that are no longer declared.
+	// Prune holds the names of clusters and pools that are no longer declared, each with or without @ID.
 	Prune []string
 	// NoRoll accepts an outage: pools are deleted with their pods still on them.
 	NoRoll bool
@@ -61,7 +61,7 @@ func (p *Plan) Again(extra ...string) string {
 	}
 	add("--replace", slices.DeleteFunc(slices.Clone(p.named.Replace), renamed))
 	add("--instance", slices.DeleteFunc(slices.Clone(p.named.Instances), renamed))
-	add("--prune", p.named.Prune)
+	add("--prune", slices.DeleteFunc(slices.Clone(p.named.Prune), renamed))
 	if p.named.NoRoll {
 		flags = append(flags, "--no-roll")
 	}
@@ -119,7 +119,7 @@ func (p *planner) namedInstance(address string, t target) health.Instance {
 	if len(given) == 0 {
 		return ""
 	}
-	live := health.Examine(p.World.reading(t.cluster.Seen), t.pool)
+	live := examine(p.World.reading(t.cluster.Seen), t.pool)
 	for _, named := range given {
 		if named.Same(live.Instance) && !mayHaveReplaced(live, named) {
 			return named

@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/health"
 	"slipway/internal/owner"
 	"slipway/internal/spec"
 )
@@ -87,6 +88,8 @@ type Decision struct {
 	routine bool
 	// refused turns Action into Refused once the steps have been made.
 	refused bool
+	// prunedInstance is the ID that the user gave in --prune NAME@ID, or "".
+	prunedInstance health.Instance
 	// first and ready are the steps that begin its work and that leave it as
 	// declared. Either is nil if there is no such step.
 	first, ready *Step

@@ -184,7 +184,7 @@ func TestADeclaredDefaultPoolIsRecordedWithoutAPendingChange(t *testing.T) {
 
 func TestDestroySaysWhenAClusterMayHaveBeenMissed(t *testing.T) {
 	for _, partial := range []bool{false, true} {
-		if p := plan.Destroy(loadStack(t), plan.World{Partial: partial}, plan.Named{}); (len(p.Problems) > 0) != partial {
+		if p := plan.Destroy(loadStack(t), plan.World{Partial: partial}, plan.Named{}); len(p.Problems) != 1 || p.Problems.HasErrors() != partial {
 			t.Errorf("with Partial %t: %v", partial, p.Problems)
 		}
 	}

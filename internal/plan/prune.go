@@ -8,6 +8,7 @@ import (
 
 	"slipway/internal/base/text"
 	"slipway/internal/gcp"
+	"slipway/internal/health"
 	"slipway/internal/plan/gate"
 	"slipway/internal/spec"
 )
@@ -28,8 +29,11 @@ func (p *planner) listUndeclaredClusters() {
 
 func fullName(id spec.ID) string { return id.Project + "/" + id.Location + "/" + id.Name() }
 
-// answersTo reports whether name is the end of PROJECT/LOCATION/CLUSTER[/POOL].
-func answersTo(id spec.ID, name string) bool { return strings.HasSuffix("/"+fullName(id), "/"+name) }
+// answersTo reports whether name, without any @ID, is the end of PROJECT/LOCATION/CLUSTER[/POOL].
+func answersTo(id spec.ID, name string) bool {
+	name, _ = splitInstance(name)
+	return strings.HasSuffix("/"+fullName(id), "/"+name)
+}
 
 // PruneName returns the shortest name for --prune that means id and nothing else undeclared.
 func (p *Plan) PruneName(id spec.ID) string {
@@ -59,16 +63,22 @@ func (p *planner) keepsUndeclaredPool(c *Cluster) bool {
 func (p *planner) decidePrune() {
 	p.listUndeclaredClusters()
 	pruned := map[spec.ID]bool{}
-	for _, name := range p.named.Prune {
+	// An instance says more than a name alone, so those that have one come first.
+	withInstanceFirst := func(a, b string) int { return cmp.Compare(strings.Count(b, "@"), strings.Count(a, "@")) }
+	for _, value := range slices.SortedStableFunc(slices.Values(p.named.Prune), withInstanceFirst) {
+		name, instance := splitInstance(value)
 		found := slices.DeleteFunc(slices.Clone(p.Undeclared), func(id spec.ID) bool { return !answersTo(id, name) })
+		_, err := health.ParseInstance(instance)
 		switch {
+		case name != value && err != nil:
+			p.refuse(noPlace, fmt.Sprintf("--prune %s names no instance", value), text.Sentence(err.Error()))
 		case len(found) > 1:
 			p.refuse(noPlace, fmt.Sprintf("--prune %s is ambiguous", name), "Name one of: "+strings.Join(p.pruneNames(found), ", ")+".")
 		case len(found) == 0:
 			p.explainUnprunable(name)
 		case !pruned[found[0]]:
 			pruned[found[0]] = true
-			p.prune(found[0])
+			p.prune(found[0], health.Instance(instance))
 		}
 	}
 	p.Undeclared = slices.DeleteFunc(p.Undeclared, func(id spec.ID) bool { return pruned[id] })
@@ -82,7 +92,8 @@ func (p *planner) pruneNames(ids []spec.ID) []string {
 	return names
 }
 
-func (p *planner) prune(id spec.ID) {
+// prune plans the deletion of something undeclared. named is the instance that the user gave for it, or "".
+func (p *planner) prune(id spec.ID, named health.Instance) {
 	var c *Cluster
 	var decision *Decision
 	if id.Pool == "" {
@@ -98,9 +109,9 @@ func (p *planner) prune(id spec.ID) {
 		c.Relabel = c.Relabel || recordOf(c.Seen.Cluster).IsBridge(id.Pool)
 		decision = &pool.Decision
 	}
-	decision.Reason = "no longer declared, and named by --prune"
+	decision.Reason, decision.prunedInstance = "no longer declared, and named by --prune", named
 	t := target{cluster: c, pool: id.Pool}
-	if verdict := p.ask(t, gate.Request{Ground: gate.Prune}); verdict != gate.Allowed {
+	if verdict := p.ask(t, gate.Request{Ground: gate.Prune, Named: named}); verdict != gate.Allowed {
 		p.refuseDeletion(decision, t, verdict)
 	}
 }

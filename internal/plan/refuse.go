@@ -137,7 +137,8 @@ func (p *planner) noteNothingToReplace(d *Decision, t target) {
 	if instance := p.instance(t); instance != "" {
 		detail += " To replace it all the same, name this instance:\n  " + p.Again("--replace", d.Address+"@"+string(instance))
 	} else {
-		detail += " GKE does not say which instance it is. To replace it all the same, delete it and apply again:\n  " + gcloudDelete(d.ID)
+		detail += " GKE does not say which instance it is. To replace it all the same, remove it from the files until you have run:\n  " +
+			p.command("apply", "--prune", p.PruneName(d.ID))
 	}
 	p.note(t.source().Range, d.Address+" needs no replacing", detail)
 }
@@ -148,6 +149,9 @@ func (p *planner) refuseDeletion(d *Decision, t target, verdict gate.Decision) {
 	facts := p.facts(t, p.World.reading(t.cluster.Seen))
 	where, summary := t.source().Range, t.String()+" is protected from deletion"
 	switch {
+	case verdict == gate.OtherInstance || verdict == gate.InstanceUnknown:
+		p.refuse(where, t.String()+" cannot be deleted", text.Sentence(verdict.String())+" It is left whole. Name it without @ID to go on.")
+		return
 	case !verdict.Protected():
 		summary = t.String() + " cannot be deleted"
 	case verdict == gate.ProtectedInFile && facts.Protection.InFile == owner.DeletionProtection:
@@ -161,8 +165,8 @@ func (p *Plan) wayPastProtection(d *Decision, facts gate.Facts) string {
 	edit := liftingEdit(facts)
 	protectedAtLastApply := max(facts.Protection.LastApplied, facts.PoolProtection.LastApplied) != owner.Unprotected
 	switch {
-	case d.Address == "" && d.ID.Pool == "" && facts.Status == health.Error:
-		return "It is broken, so no apply could lift its protection. If you are sure, delete it yourself:\n  " + gcloudDelete(d.ID)
+	case d.Address == "" && facts.Troubled():
+		return "It is broken, and may accept no update. To delete it all the same, name this instance:\n  " + p.namingCommand(d, facts.Instance)
 	case d.Address == "":
 		return "Declare it again without its protection (deletion_protection = false, and no prevent_destroy or deletion_policy), and run:\n  " +
 			p.command("apply") + "\nThen remove it from the files, and run:\n  " + p.Again()
@@ -204,21 +208,12 @@ func liftingEdit(facts gate.Facts) string {
 // namingCommand returns the command that deletes one instance by name.
 func (p *Plan) namingCommand(d *Decision, instance health.Instance) string {
 	switch {
-	case instance == "":
-		return gcloudDelete(d.ID) // GKE gave nothing to name it by.
+	case d.Address == "":
+		return p.Again("--prune", p.PruneName(d.ID)+"@"+string(instance))
 	case p.Destroy:
 		return p.Again("--instance", d.Address+"@"+string(instance))
 	}
 	return p.Again("--replace", d.Address+"@"+string(instance))
-}
-
-// gcloudDelete returns the command for what slipway has no ground to delete.
-func gcloudDelete(id spec.ID) string {
-	words := []string{"gcloud", "container", "clusters", "delete", id.Cluster}
-	if id.Pool != "" {
-		words = []string{"gcloud", "container", "node-pools", "delete", id.Pool, "--cluster", id.Cluster}
-	}
-	return text.Command(append(words, "--location", id.Location, "--project", id.Project)...)
 }
 
 // Advice says what can be done about the declared cluster or pool that step

@@ -37,6 +37,8 @@ type Observed struct {
 	HistoryComplete bool
 	// VMs counts the machines of each pool in ERROR, where that could be done.
 	VMs map[string]gcp.VMs
+	// HasWorkloads is true if Kubernetes shows a workload that is not Google's. It is read only for a cluster in ERROR.
+	HasWorkloads bool
 	// Unreachable says why the Kubernetes API cannot be used for a drain. It is ""
 	// if it can be, or was not asked.
 	Unreachable string
@@ -78,6 +80,7 @@ func (w World) Nodes(pool *container.NodePool) (nodes int64, counted bool) {
 // reading returns what was seen of a cluster, as the evidence that the gate decides on.
 func (w World) reading(seen Observed) health.Reading {
 	return health.Reading{
-		Cluster: seen.Cluster, Operations: seen.Operations, HistoryComplete: seen.HistoryComplete, VMs: seen.VMs, At: w.At, Clock: w.Clock,
+		Cluster: seen.Cluster, Operations: seen.Operations, HistoryComplete: seen.HistoryComplete, VMs: seen.VMs,
+		HasWorkloads: seen.HasWorkloads, At: w.At, Clock: w.Clock,
 	}
 }

@@ -21,7 +21,11 @@ func TestPassingFaultsNeedNoSecondRun(t *testing.T) {
 		t.Run(scenario, func(t *testing.T) {
 			s := start(t, scenario, cluster("main")+pool("a", one)+spot)
 			s.expect(0, apply)
-			s.writes("clusters.create", "nodePools.create")
+			writes := []string{"clusters.create", "nodePools.create"}
+			if scenario == "error-but-healthy" {
+				writes = append(writes, "clusters.setResourceLabels") // The recovery is put on record.
+			}
+			s.writes(writes...)
 			s.settled()
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/sim"
+	"slipway/internal/sim/kubeapi"
 	"slipway/internal/testenv"
 )
 
@@ -95,8 +96,13 @@ func TestBrokenProtectedClusterThatIsUndeclaredIsNoDeadEnd(t *testing.T) {
 	s.built()
 	s.breakCluster(ninetyDays)
 	s.edit(`provider "google" {}`)
-	s.expect(1, apply+"--prune main", "gcloud container clusters delete main")
+	refusal := s.expect(1, apply+"--prune main", "--prune main@")
+	s.expect(1, apply+"--prune main@aaaaaaaaaa", "not the instance that was named")
+	s.expect(1, apply+"--prune main@", "names no instance")
 	s.writes()
+	s.paste(0, refusal, "@")
+	s.paste(0, refusal, "@")
+	s.deleted("main")
 }
 
 func TestFailedCreateIsKeptWhileItsHistoryCannotBeReadWhole(t *testing.T) {
@@ -136,6 +142,7 @@ func TestClusterThatRecoveredFromItsCreateIsKept(t *testing.T) {
 			s.addPool("later")
 			s.breakCluster(0)
 		},
+		"and has the same error again": func(s *stage) { s.breakCluster(0) },
 		"and has another error": func(s *stage) {
 			s.Cloud.EditCluster("main", func(c *container.Cluster) { c.Status, c.StatusMessage = "ERROR", "The key is disabled." })
 		},
@@ -151,6 +158,16 @@ func TestClusterThatRecoveredFromItsCreateIsKept(t *testing.T) {
 			s.deleted("main")
 		})
 	}
+}
+
+func TestFailedCreateThatHasWorkloadsIsKept(t *testing.T) {
+	s := start(t, "", cluster("main", unprotected)+pool("a", one))
+	s.failCreate()
+	s.Cloud.Deploy("main", kubeapi.App{Kind: "StatefulSet", Namespace: "shop", Name: "db", Replicas: 1})
+	refusal := s.expect(1, apply, "workloads have been deployed")
+	s.writes()
+	s.paste(0, refusal, "--replace")
+	s.deleted("main")
 }
 
 func TestFailedCreateWhoseOperationExpiredGoesByName(t *testing.T) {

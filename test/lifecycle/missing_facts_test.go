@@ -103,5 +103,67 @@ func TestAPoolWithNoInstanceIsNoDeadEnd(t *testing.T) {
 	s := start(t, "", cluster("main")+pool("a", one))
 	s.built()
 	s.Cloud.Inject(sim.DropFields("instanceGroupUrls"), sim.Refuse(403).On("operations.list"))
-	s.expect(0, "plan --replace google_container_node_pool.a", ":\n  gcloud container node-pools delete a ")
+	note := s.expect(0, apply+"--replace google_container_node_pool.a", "remove it from the files")
+	s.edit(cluster("main") + pool("b", one))
+	s.paste(0, note, "--prune")
+	s.deleted("a")
+}
+
+func TestABrokenClusterWithNoInstanceIsNoDeadEnd(t *testing.T) {
+	s := start(t, "", cluster("main")+pool("a", one))
+	s.built()
+	s.breakCluster(ninetyDays)
+	s.Cloud.Inject(sim.DropFields("id", "createTime"))
+	s.edit(cluster("main", unprotected) + pool("a", one))
+	refusal := s.expect(1, apply, "name this instance")
+	s.paste(0, refusal, "@")
+	s.paste(0, refusal, "@")
+	s.deleted("main")
+}
+
+func TestAPoolIsNotUnprotectedBecauseItsLabelIsMissing(t *testing.T) {
+	rest := cluster("main", unprotected) + pool("a", one)
+	s := start(t, "", rest+pool("db", one, `deletion_policy = "PREVENT"`))
+	s.built()
+	s.edit(rest)
+	s.Cloud.EditCluster("main", func(c *container.Cluster) { delete(c.ResourceLabels, "slipway-protected-pools-0") })
+	s.expect(1, destroy, "pools was protected")
+	for _, rewrite := range []string{"plan", "adopt --auto-approve", apply} {
+		s.expect(0, rewrite)
+		s.expect(1, apply+"--prune db", "protected")
+	}
+	s.edit(rest + pool("db", one))
+	s.built()
+	s.expect(0, destroy)
+	s.deleted("main")
+}
+
+func TestDestroyIsNotDoneWhileTheClusterMayBeElsewhere(t *testing.T) {
+	file := cluster("main", unprotected) + pool("a", one)
+	for name, fault := range map[string]sim.Fault{
+		"missingZones": sim.MissingZones("us-central1-a").On("clusters.list"),
+		"403":          sim.Refuse(403).On("clusters.list"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t, "", file)
+			s.built()
+			s.Cloud.Inject(fault)
+			s.edit(strings.Replace(file, "us-central1-a", "us-central1-b", 1))
+			s.expect(1, destroy, "may still exist")
+			s.edit(file)
+			s.expect(0, destroy)
+			s.expect(0, destroy, "nothing to destroy")
+			s.deleted("main")
+		})
+	}
+}
+
+func TestDestroyAfterTheProjectWasEdited(t *testing.T) {
+	s := start(t, "", cluster("main", unprotected)+pool("a", one))
+	s.built()
+	s.edit(cluster("main", unprotected, `project = "another-project"`) + pool("a", one))
+	s.expect(1, destroy, "was applied as cluster main in us-central1-a, project "+testenv.Project)
+	s.Set("GOOGLE_PROJECT=another-project")
+	s.expect(0, destroy, "If it was applied in another project, it still exists")
+	s.deleted()
 }

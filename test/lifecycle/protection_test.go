@@ -191,3 +191,13 @@ func TestUnwritableOutputIsAFailure(t *testing.T) {
 	}
 	s.writes()
 }
+
+func TestDestroyNamesOurPoolsAfterTheirLocationWasEdited(t *testing.T) {
+	s := start(t, "", cluster("main")+pool("a", one))
+	s.Set("SLIPWAY_STACK=shop")
+	s.built()
+	file := poolsOnly(pool("a", one))
+	pools := s.elsewhere(strings.Replace(file, "us-central1-a", "us-central1-b", 1))
+	pools.expect(1, destroy, "The declared pools are in cluster "+testenv.Project+"/us-central1-a/main")
+	s.writes()
+}

@@ -31,6 +31,8 @@ const (
 	CreateDidNotFail
 	OtherWorkSince
 	OtherError
+	Recovered
+	HasWorkloads
 	VMsUnknown
 	VMsRunning
 	MayRecover
@@ -81,6 +83,8 @@ func (d Decision) String() string {
 		CreateDidNotFail:  "its create did not fail",
 		OtherWorkSince:    "GKE has done other work on it since its create, so it may have run",
 		OtherError:        "it does not report the error that its create ended with, so it may have run",
+		Recovered:         "it was RUNNING after its create failed, so it may have run",
+		HasWorkloads:      "workloads have been deployed to it",
 		VMsUnknown:        "its VMs could not be counted",
 		VMsRunning:        "some of its VMs are running",
 		MayRecover:        "GKE called it unhealthy, and it may yet recover",

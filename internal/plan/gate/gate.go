@@ -42,7 +42,7 @@ const (
 // Request is a proposed deletion.
 type Request struct {
 	Ground Ground
-	// Named is the ID that the user gave in ADDRESS@ID, or "".
+	// Named is the ID that the user gave in ADDRESS@ID or NAME@ID, or "".
 	Named health.Instance
 	// Planned is the instance that the approved plan showed. It is "" while planning.
 	Planned health.Instance
@@ -117,7 +117,7 @@ func Decide(request Request, facts Facts) Decision {
 	case Replace:
 		return decideReplace(request, facts)
 	case Prune:
-		return decidePrune(facts)
+		return decidePrune(request, facts)
 	case FailedCreate:
 		return decideFailedCreate(facts)
 	case DefaultPool:
@@ -157,9 +157,12 @@ func decideReplace(request Request, facts Facts) Decision {
 	return unprotected(facts)
 }
 
-func decidePrune(facts Facts) Decision {
+func decidePrune(request Request, facts Facts) Decision {
 	if facts.Declared {
 		return StillDeclared
+	}
+	if namesBrokenInstance(request, facts) {
+		facts = withoutLastApplied(facts)
 	}
 	return unprotected(facts)
 }
@@ -197,6 +200,10 @@ func neverRan(facts Facts) Decision {
 		return OtherWorkSince
 	case !facts.ReportsCreateError:
 		return OtherError
+	case facts.Recovered:
+		return Recovered
+	case facts.HasWorkloads:
+		return HasWorkloads
 	case facts.IsPool && !facts.VMsCounted:
 		return VMsUnknown
 	case facts.IsPool && facts.VMsRunning > 0:
