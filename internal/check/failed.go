@@ -17,7 +17,7 @@ import (
 // last seen or wanted, and may be nil.
 func Project(ctx context.Context, client *gcp.Client, id spec.ID, known *container.Cluster) Report {
 	source := spec.Source{Instance: &model.Instance{Address: id.Name()}}
-	want := &spec.Cluster{Source: source, ID: id.WithPool(""), API: &container.Cluster{}}
+	want := &spec.Cluster{Source: source, ID: id.ClusterID(), API: &container.Cluster{}}
 	chosen := rules{cluster: projectRules()}
 	if known != nil {
 		want.API, want.Pools = asRequested(known), poolsToCheck(known, id.Pool, source)

@@ -30,7 +30,7 @@ func sourceOf(instance *model.Instance) spec.Source {
 
 // newCluster returns a wanted cluster with the live one of its name, but with no steps yet.
 func (p *pass) newCluster(want *spec.Cluster) *cluster {
-	c := &cluster{subject: p.newSubject(want.Source), want: want, id: want.ID.WithPool("")}
+	c := &cluster{subject: p.newSubject(want.Source), want: want, id: want.ID.ClusterID()}
 	c.cloud = c.projectCloud()
 	c.local = c.cloud
 	if c.id.Location == "" {

@@ -24,7 +24,7 @@ func allRules() rules {
 			checkDailyWindow, checkRecurringWindow, checkExclusions,
 			checkMasterVersion, checkChannelMove, checkRemovedFeatures,
 			checkProviderCreate, checkServicesBesideConfigs, checkNetworkPolicyAddon, checkDefaultPoolUpdate, checkProviderCrashes,
-			checkNamesFree, checkPoolsFindCluster, checkExternalCluster, checkBusy, checkHasPools,
+			checkNamesFree, checkPoolsFindCluster, checkClusterDeclaredElsewhere, checkBusy, checkHasPools,
 		}),
 		pool: append(vmRules(),
 			checkActAs, checkBootKey,

@@ -88,8 +88,8 @@ func checkPoolsFindCluster(c *cluster) {
 	}
 }
 
-// checkExternalCluster is for a cluster that only pools refer to.
-func checkExternalCluster(c *cluster) {
+// checkClusterDeclaredElsewhere is for a cluster that only pools refer to.
+func checkClusterDeclaredElsewhere(c *cluster) {
 	name := c.id.Cluster
 	if !c.want.DeclaredElsewhere || name == "" {
 		return

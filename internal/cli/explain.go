@@ -95,7 +95,7 @@ func (a *app) explainLog(ctx context.Context, path string, flags explainFlags) e
 func (a *app) explainCluster(ctx context.Context, flags explainFlags) error {
 	id := flags.target
 	if full, ok := spec.ParseID(id.Cluster); ok {
-		id = full.WithPool("")
+		id = full.ClusterID()
 	}
 	if id.Cluster == "" {
 		return errors.New("--cluster needs a name")

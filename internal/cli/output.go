@@ -81,6 +81,7 @@ func (a *app) output(ctx context.Context, dir, name string, flags outputFlags) e
 	if err != nil {
 		return err
 	}
+	// This command only looks at clusters that exist, and needs none of the reads that a plan makes.
 	flags.buildsNothing = true
 	flags.outputsOnly = true
 	loaded, err := a.load(ctx, dir, flags.folderFlags, fields.Strict, connector)

@@ -99,7 +99,7 @@ func surveyed(stack *spec.Stack) []*spec.Cluster {
 	}
 	for _, instance := range instances {
 		stored, found := plan.StoredID(instance)
-		id := stored.WithPool("")
+		id := stored.ClusterID()
 		if found && !listed[id] && access[id.Project] != nil {
 			clusters = append(clusters, &spec.Cluster{ID: id, Access: access[id.Project]})
 			listed[id] = true

@@ -74,7 +74,7 @@ func worthChecking(causes []Cause) bool {
 func withChecks(ctx context.Context, run Run, causes []Cause) []Cause {
 	ctx, cancel := context.WithTimeout(ctx, checkTime)
 	defer cancel()
-	report := check.Project(ctx, run.Client, run.ID.WithPool(""), run.Cluster)
+	report := check.Project(ctx, run.Client, run.ID.ClusterID(), run.Cluster)
 	found := causesOfFindings(report.Findings, run, causes)
 	agentChecked := !slices.ContainsFunc(report.Unchecked, func(u check.Unchecked) bool { return u.Cause == cause.ServiceAgentRoleMissing })
 	remaining := slices.DeleteFunc(causes, func(c Cause) bool {

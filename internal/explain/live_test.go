@@ -48,7 +48,7 @@ func (p project) create(id spec.ID, outcome sim.Outcome, wait time.Duration) {
 	if id.Pool == "" {
 		_, err = clusters.Create(id.Parent(), &container.CreateClusterRequest{Cluster: &container.Cluster{Name: id.Cluster, InitialNodeCount: 1}}).Do()
 	} else {
-		_, err = clusters.NodePools.Create(id.WithPool("").Path(), &container.CreateNodePoolRequest{NodePool: &container.NodePool{Name: id.Pool, InitialNodeCount: 1}}).Do()
+		_, err = clusters.NodePools.Create(id.ClusterID().Path(), &container.CreateNodePoolRequest{NodePool: &container.NodePool{Name: id.Pool, InitialNodeCount: 1}}).Do()
 	}
 	if err != nil {
 		p.Fatal(err)

@@ -59,7 +59,7 @@ func (c *Client) Lookup(ctx context.Context, id spec.ID) (*container.Cluster, er
 		return nil, err
 	}
 	if err == nil {
-		if cluster := listing.Clusters[id.WithPool("")]; cluster != nil || listing.Complete {
+		if cluster := listing.Clusters[id.ClusterID()]; cluster != nil || listing.Complete {
 			return cluster, nil
 		}
 	}
@@ -68,7 +68,7 @@ func (c *Client) Lookup(ctx context.Context, id spec.ID) (*container.Cluster, er
 
 // Cluster reads a cluster afresh. It returns nil only for one that does not exist.
 func (c *Client) Cluster(ctx context.Context, id spec.ID) (*container.Cluster, error) {
-	cluster, err := c.GKE.Projects.Locations.Clusters.Get(id.WithPool("").Path()).Context(ctx).Do()
+	cluster, err := c.GKE.Projects.Locations.Clusters.Get(id.ClusterID().Path()).Context(ctx).Do()
 	if err != nil {
 		return nil, unlessAbsent(err, "cluster "+id.Cluster)
 	}
@@ -91,7 +91,7 @@ func (c *Client) WithPools(ctx context.Context, id spec.ID, cluster *container.C
 	if cluster == nil || len(cluster.NodePools) > 0 || spec.Autopilot(cluster) {
 		return cluster
 	}
-	reply, err := c.GKE.Projects.Locations.Clusters.NodePools.List(id.WithPool("").Path()).Context(advisory(ctx, "pools")).Do()
+	reply, err := c.GKE.Projects.Locations.Clusters.NodePools.List(id.ClusterID().Path()).Context(asOptionalRead(ctx, "pools")).Do()
 	if err != nil {
 		return cluster // Each declared pool is still asked for by name before it is created.
 	}

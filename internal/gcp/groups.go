@@ -112,7 +112,7 @@ func (c *Client) manager(ctx context.Context, group Group, listed *compute.Insta
 	manager := listed
 	if manager == nil {
 		var err error
-		manager, err = Send[compute.InstanceGroupManager](advisory(ctx, "group"), c, group.Request(http.MethodGet))
+		manager, err = Send[compute.InstanceGroupManager](asOptionalRead(ctx, "group"), c, group.Request(http.MethodGet))
 		if err != nil {
 			return nil, err
 		}
@@ -145,7 +145,7 @@ func (c *Client) listManagers(ctx context.Context, zone Group) map[string]*compu
 	request := ComputeRequest(http.MethodGet, zone.Project, "zones", zone.Zone, "instanceGroupManagers")
 	request.Query = url.Values{"fields": {"items(name,targetSize,currentActions,status/isStable),nextPageToken"}}
 	// What is not listed is read by name.
-	managers, _ := Pages(advisory(ctx, "groups"), c, request,
+	managers, _ := Pages(asOptionalRead(ctx, "groups"), c, request,
 		func(page *compute.InstanceGroupManagerList) ([]*compute.InstanceGroupManager, string) {
 			return Present(page.Items), page.NextPageToken
 		})
@@ -176,7 +176,7 @@ func (m Managers) NodesPerZone(pool *container.NodePool) *int64 {
 
 // Members lists the VMs that an instance group has or is trying to make.
 func (c *Client) Members(ctx context.Context, group Group) ([]*compute.ManagedInstance, error) {
-	return Pages(advisory(ctx, "members"), c, group.Request(http.MethodPost, "listManagedInstances"),
+	return Pages(asOptionalRead(ctx, "members"), c, group.Request(http.MethodPost, "listManagedInstances"),
 		func(page *compute.InstanceGroupManagersListManagedInstancesResponse) ([]*compute.ManagedInstance, string) {
 			return Present(page.ManagedInstances), page.NextPageToken
 		})

@@ -91,7 +91,7 @@ func (c *Client) Operations(ctx context.Context, project string, maxAge time.Dur
 }
 
 func (c *Client) listOperations(ctx context.Context, project string) (*History, error) {
-	reply, err := c.GKE.Projects.Locations.Operations.List(everywhere(project)).Context(advisory(ctx, "operations")).Do()
+	reply, err := c.GKE.Projects.Locations.Operations.List(everywhere(project)).Context(asOptionalRead(ctx, "operations")).Do()
 	if err != nil {
 		return nil, fmt.Errorf("listing the operations of project %s: %w", project, err)
 	}

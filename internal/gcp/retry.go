@@ -50,9 +50,9 @@ type retrier struct {
 
 type advisoryKind struct{}
 
-// advisory marks reads that a run can do without. An outage of one kind of
+// asOptionalRead marks advisory reads: those that a run can do without. An outage of one kind of
 // them is waited for briefly and once, and not again at every step.
-func advisory(ctx context.Context, kind string) context.Context {
+func asOptionalRead(ctx context.Context, kind string) context.Context {
 	return context.WithValue(ctx, advisoryKind{}, kind)
 }
 

@@ -10,6 +10,6 @@ import (
 
 // UpgradeInfo returns when support for a cluster's version ends, and what GKE will upgrade it to.
 func (c *Client) UpgradeInfo(ctx context.Context, id spec.ID) (*container.ClusterUpgradeInfo, error) {
-	call := c.GKE.Projects.Locations.Clusters.FetchClusterUpgradeInfo(id.WithPool("").Path())
-	return call.Context(advisory(ctx, "upgrade info")).Do()
+	call := c.GKE.Projects.Locations.Clusters.FetchClusterUpgradeInfo(id.ClusterID().Path())
+	return call.Context(asOptionalRead(ctx, "upgrade info")).Do()
 }

@@ -171,7 +171,7 @@ func addressesInState(loaded *load.Loaded, clusters []*Cluster) []string {
 	var addresses []string
 	for _, instance := range loaded.State {
 		// Every pool of an adopted cluster is included, or Terraform's next apply would destroy the undeclared ones.
-		if id, ok := identify(instance); ok && (adopted[id] || adopted[id.WithPool("")]) {
+		if id, ok := identify(instance); ok && (adopted[id] || adopted[id.ClusterID()]) {
 			addresses = append(addresses, instance.Address)
 		}
 	}

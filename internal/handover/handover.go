@@ -39,7 +39,7 @@ type Cluster struct {
 	protectionInState owner.Protection
 }
 
-// existingClusters returns the stack's clusters that exist, external ones included.
+// existingClusters returns the stack's clusters that exist, those declared elsewhere included.
 func existingClusters(stack *spec.Stack, world plan.World) ([]*Cluster, error) {
 	var clusters []*Cluster
 	for _, want := range stack.Clusters {

@@ -56,7 +56,7 @@ func (s terraformState) protection(id spec.ID) owner.Protection {
 func (s terraformState) poolName(c *spec.Cluster, pool *spec.Pool) string {
 	if pool.Kind == spec.Separate {
 		instance, _ := s.byAddress.Find(pool.Instance)
-		if id, _ := identify(instance); id.WithPool("") == c.ID {
+		if id, _ := identify(instance); id.ClusterID() == c.ID {
 			return id.Pool
 		}
 		return ""

@@ -11,7 +11,7 @@ import (
 	"slipway/internal/tf/model"
 )
 
-// link puts each separate pool under its cluster, adding external clusters to
+// link puts each separate pool under its cluster, adding those declared elsewhere to
 // the stack as needed.
 func (e *evaluation) link() {
 	external := map[spec.ID]*spec.Cluster{}

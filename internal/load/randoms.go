@@ -21,7 +21,7 @@ type Random struct {
 	Value  string
 	Origin Origin
 	// Users are the addresses of the clusters that are made of the value, or
-	// whose pools are; for an external cluster, that of its first pool.
+	// whose pools are; for a cluster that is declared elsewhere, that of its first pool.
 	Users []string
 	// Keep is true if a later run could not derive the value again, so that it
 	// goes into its users' labels.

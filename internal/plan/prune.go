@@ -49,7 +49,7 @@ func (p *Plan) PruneName(id spec.ID) string {
 func (p *planner) keepsUndeclaredPool(c *Cluster) bool {
 	// c's pools are the last to have been listed.
 	for _, id := range slices.Backward(p.Undeclared) {
-		if id.WithPool("") != c.ID {
+		if id.ClusterID() != c.ID {
 			break
 		}
 		if !slices.ContainsFunc(p.named.Prune, func(name string) bool { return answersTo(id, name) }) {
@@ -102,7 +102,7 @@ func (p *planner) prune(id spec.ID, named health.Instance) {
 		listPoolsThatGo(c)
 		decision = &c.Decision
 	} else {
-		c = p.Clusters[slices.IndexFunc(p.Clusters, func(c *Cluster) bool { return c.ID == id.WithPool("") })]
+		c = p.Clusters[slices.IndexFunc(p.Clusters, func(c *Cluster) bool { return c.ID == id.ClusterID() })]
 		pool := c.addPool(nil, id.Pool, Delete)
 		pool.Have, pool.removal = gcp.PoolOf(c.Seen.Cluster, id.Pool), Pruning
 		// The record of a bridge goes with it.

@@ -187,9 +187,9 @@ func (p *planner) readDeleted(stack *spec.Stack) {
 		if !stored || id.Pool == "" {
 			continue
 		}
-		c := holders[id.WithPool("")]
+		c := holders[id.ClusterID()]
 		if c == nil {
-			c = add(id.WithPool(""))
+			c = add(id.ClusterID())
 		}
 		pool := c.addPool(nil, id.Pool, Delete)
 		pool.Address, pool.Before, pool.removal = instance.Address, storedPool(instance, instance.Planned.Before), Pruning

@@ -97,7 +97,7 @@ func (p *planner) deleteStoredPool(steps *sequence, purpose Purpose) {
 	step := steps.add(DeletePool, purpose)
 	step.Changes = steps.pool.Changes
 	if id, stored := StoredID(steps.pool.Want.Instance); stored && steps.pool.Want.Kind == spec.Separate {
-		step.ID, step.LiveCluster = id, p.World.Clusters[id.WithPool("")].Cluster
+		step.ID, step.LiveCluster = id, p.World.Clusters[id.ClusterID()].Cluster
 		step.LivePool = gcp.PoolOf(step.LiveCluster, id.Pool)
 	}
 }

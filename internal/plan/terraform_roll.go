@@ -25,7 +25,7 @@ func Bridges(terraform *Plan, world World, command Command) *Plan {
 	p := newRollPlanner(world, command)
 	clusters := map[spec.ID]*Cluster{}
 	for _, step := range terraform.Steps() {
-		id := step.ID.WithPool("")
+		id := step.ID.ClusterID()
 		if clusters[id] == nil {
 			clusters[id] = &Cluster{Decision: Decision{ID: id, Action: Keep}, Seen: world.Clusters[id]}
 		}
@@ -54,7 +54,7 @@ func (p *Plan) IncludeRoll(bridges *Plan) {
 			continue
 		}
 		for _, c := range bridges.Clusters {
-			if c.ID == deletion.ID.WithPool("") {
+			if c.ID == deletion.ID.ClusterID() {
 				deletion.Cluster.Seen.Unreachable = c.Seen.Unreachable
 				putBefore(deletion, c.Steps)
 			}

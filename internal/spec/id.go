@@ -20,6 +20,9 @@ func (id ID) WithPool(name string) ID {
 	return id
 }
 
+// ClusterID returns the ID of a pool's cluster. For a cluster it returns id itself.
+func (id ID) ClusterID() ID { return id.WithPool("") }
+
 // Complete reports whether the cluster's project, location and name are all known.
 func (id ID) Complete() bool { return id.Project != "" && id.Location != "" && id.Cluster != "" }
 

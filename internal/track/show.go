@@ -77,7 +77,7 @@ const readLimit = 20 * time.Second
 // some of its pools, or with the cluster's own ID all of them. It opens and
 // closes the work itself. A cluster that cannot be read gets a note, and no error.
 func (w *Watcher) VerifyWithEvents(ctx context.Context, ids []spec.ID, wait Wait) (Readiness, error) {
-	id := ids[0].WithPool("")
+	id := ids[0].ClusterID()
 	reading, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
 	cluster, err := w.Client.Cluster(reading, id)

@@ -38,7 +38,7 @@ type Baseline struct {
 // change that recreates nodes or upgrades the control plane. If the Kubernetes
 // API cannot be read, which costs about three seconds, it emits a note and returns nil.
 func (w *Watcher) TakeBaseline(ctx context.Context, id spec.ID, cluster *container.Cluster) *Baseline {
-	baseline := &Baseline{id: id.WithPool(""), cluster: cluster}
+	baseline := &Baseline{id: id.ClusterID(), cluster: cluster}
 	var err error
 	baseline.ready, err = w.readWorkloads(ctx, cluster)
 	if err != nil {

@@ -56,7 +56,7 @@ func listOutcomes(w io.Writer, style Style, outcomes []*engine.Outcome) {
 	incomplete := map[spec.ID]bool{}
 	for _, outcome := range outcomes {
 		if outcome.State == engine.Failed || outcome.State == engine.Running {
-			incomplete[outcome.ID.WithPool("")] = true
+			incomplete[outcome.ID.ClusterID()] = true
 		}
 	}
 	listed, unlisted := 0, 0

@@ -188,7 +188,7 @@ func poolsKeptByPlan(found *survey.Survey, id spec.ID) []string {
 		if stored.ID == id && id.Pool == "" && stored.Abandoned() {
 			return nil
 		}
-		within := stored.ID == id || stored.ID.WithPool("") == id
+		within := stored.ID == id || stored.ID.ClusterID() == id
 		if within && stored.ID.Pool != "" && !going[address] {
 			kept = append(kept, address)
 		}

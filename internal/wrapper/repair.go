@@ -179,7 +179,7 @@ func (j *job) importByPush(missing survey.Subjects) error {
 			attributes["remove_default_node_pool"] = cty.False
 		}
 		if s.IsPool && s.Declared.Get("cluster").Unknown() {
-			attributes["cluster"] = cty.StringVal(s.ID.WithPool("").Path())
+			attributes["cluster"] = cty.StringVal(s.ID.ClusterID().Path())
 		}
 		if err := editor.Add(object); err != nil {
 			return err

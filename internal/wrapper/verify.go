@@ -190,7 +190,7 @@ func byCluster(subjects survey.Subjects) []survey.Subjects {
 	var groups []survey.Subjects
 	index := map[spec.ID]int{}
 	for _, s := range subjects {
-		id := s.ID.WithPool("")
+		id := s.ID.ClusterID()
 		if _, seen := index[id]; !seen {
 			index[id] = len(groups)
 			groups = append(groups, nil)

@@ -57,7 +57,7 @@ func (a *Advisor) knowsWhichPool(subject spec.ID) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for pool := range a.failed {
-		if pool.WithPool("") == subject {
+		if pool.ClusterID() == subject {
 			return true
 		}
 	}
@@ -75,7 +75,7 @@ func (a *Advisor) stepsFor(subject spec.ID) []*plan.Step {
 		if step.ID == subject {
 			return []*plan.Step{step}
 		}
-		if step.Inline && step.ID.WithPool("") == subject {
+		if step.Inline && step.ID.ClusterID() == subject {
 			found = append(found, step)
 		}
 	}

@@ -81,7 +81,7 @@ func clusterReference(s Subject, declared *model.Value) *model.Value {
 	cluster := declared.Get("cluster")
 	if cluster.Unknown() {
 		// The cluster is missing too. Its name would have been known, so this is its id.
-		return &model.Value{Cty: cty.StringVal(s.ID.WithPool("").Path())}
+		return &model.Value{Cty: cty.StringVal(s.ID.ClusterID().Path())}
 	}
 	reference, _ := cluster.Text()
 	id, isID := spec.ParseID(reference)

@@ -222,7 +222,7 @@ func (c *Cloud) Watch(ctx context.Context, work Subjects, blind func(project str
 func operationsOf(work Subjects, now time.Time) func(spec.ID, *container.Operation) bool {
 	clusters := map[spec.ID]bool{}
 	for _, s := range work {
-		clusters[s.ID.WithPool("")], clusters[s.Wanted.WithPool("")] = true, true
+		clusters[s.ID.ClusterID()], clusters[s.Wanted.ClusterID()] = true, true
 	}
 	return func(id spec.ID, op *container.Operation) bool {
 		expected := clusters[spec.ID{Project: id.Project, Location: id.Location}] || clusters[spec.ID{Project: id.Project}]

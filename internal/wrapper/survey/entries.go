@@ -149,7 +149,7 @@ func (found *Survey) Gone(j *journal.Journal, attempt time.Time) journal.Edit {
 		}
 	}
 	return journal.Edit{Remove: j.Entries(func(e journal.Entry) bool {
-		return (gone[e.ID] || gone[e.ID.WithPool("")]) && !e.Noted.Equal(attempt)
+		return (gone[e.ID] || gone[e.ID.ClusterID()]) && !e.Noted.Equal(attempt)
 	})}
 }
 

@@ -258,7 +258,7 @@ func (found *Survey) dropNeedlessImports() {
 		}
 	}
 	for _, s := range found.Subjects.Where(func(s *Subject) bool { return s.State == nil }) {
-		if held[s.ID] || (s.IsPool && going[s.ID.WithPool("")]) {
+		if held[s.ID] || (s.IsPool && going[s.ID.ClusterID()]) {
 			s.Verdict = repair.Verdict{}
 		}
 	}

@@ -62,8 +62,8 @@ func declaredInstances(loaded *load.Loaded) []*model.Instance {
 }
 
 func isWhollyRead(loaded *load.Loaded) bool {
-	hasExternal := slices.ContainsFunc(loaded.Clusters, func(c *spec.Cluster) bool { return c.DeclaredElsewhere })
-	if len(loaded.Unread) > 0 || len(loaded.Randoms) > 0 || hasExternal {
+	hasClusterElsewhere := slices.ContainsFunc(loaded.Clusters, func(c *spec.Cluster) bool { return c.DeclaredElsewhere })
+	if len(loaded.Unread) > 0 || len(loaded.Randoms) > 0 || hasClusterElsewhere {
 		return false
 	}
 	return !slices.ContainsFunc(declaredInstances(loaded), func(instance *model.Instance) bool {

@@ -60,7 +60,7 @@ func (c *Cloud) locate(ctx context.Context, s *Subject) *gcp.Client {
 		s.Status = "its name is not known until it is applied"
 		return nil
 	}
-	cluster := s.ID.WithPool("")
+	cluster := s.ID.ClusterID()
 	client, err := c.Client(ctx, s)
 	if err == nil {
 		s.Live, err = client.Lookup(ctx, cluster)
@@ -197,7 +197,7 @@ func (s *Subject) asOwnCreate(op *container.Operation) *container.Operation {
 // the state holds, and whether the list was read whole. It sets StoredOperation.
 func (s *Subject) readOperations(ctx context.Context, client *gcp.Client) (ops []*container.Operation, complete bool) {
 	history, err := client.Operations(ctx, s.ID.Project, time.Second)
-	ops, complete = history.Of(s.ID.WithPool("")), err == nil && history.Complete
+	ops, complete = history.Of(s.ID.ClusterID()), err == nil && history.Complete
 	if s.State == nil || s.State.Operation == "" {
 		return ops, complete
 	}

@@ -203,6 +203,6 @@ func withoutLostPools(declared, others Subjects) Subjects {
 		clusters[s.ID] = clusters[s.ID] || !s.IsPool
 	}
 	return declared.Where(func(s *Subject) bool {
-		return !s.IsPool || s.Action != model.Create || !clusters[s.ID.WithPool("")]
+		return !s.IsPool || s.Action != model.Create || !clusters[s.ID.ClusterID()]
 	})
 }

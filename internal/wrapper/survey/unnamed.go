@@ -74,7 +74,7 @@ func (c *Cloud) poolCreated(ctx context.Context, s *Subject, pool spec.ID) time.
 		return time.Time{}
 	}
 	history, _ := client.Operations(ctx, pool.Project, time.Second)
-	create := ownCreate(history.Of(pool.WithPool("")), pool.Pool)
+	create := ownCreate(history.Of(pool.ClusterID()), pool.Pool)
 	if create == nil {
 		return time.Time{}
 	}
