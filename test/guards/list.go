@@ -58,6 +58,9 @@ func evidenceGuards() []guard {
 		),
 		in("internal/health/instance.go", health, skipped("Differs", "false"), always("Same", "equal > 0"), always("Same", "unequal == 0")),
 		in("internal/engine/observe.go", lifecycle("LeaveOutItsGroups"), never("failedPoolVMs", "len(gcp.GroupsOf(cluster.NodePools...)) == 0")),
+		in("internal/engine/workloads.go", lifecycle("HasWorkloads"), skipped("failedWithWorkloads", "false")),
+		in("internal/owner/record.go", all("internal/owner"), skipped("lacksProtectedPools", "false")),
+		in("internal/owner/stamp.go", lifecycle("RecoversWhile"), skipped("MarkRecovered", "labels")),
 		in("internal/engine/read.go", lifecycle("WholeRecordOnItsFreshRead"), always("reading", "err == nil && history.Complete")),
 	)
 }

@@ -160,6 +160,20 @@ func TestClusterThatRecoveredFromItsCreateIsKept(t *testing.T) {
 	}
 }
 
+func TestClusterThatRecoversWhileItsRebuildWaitsIsKeptFromThenOn(t *testing.T) {
+	s := start(t, "", cluster("main")+pool("a", one))
+	s.failCreate()
+	recovers := func(sim.Request) {
+		s.Cloud.EditCluster("main", func(c *container.Cluster) { c.Status, c.StatusMessage = "RUNNING", "" })
+		s.Cloud.EditPool("main", "a", func(p *container.NodePool) { p.Status, p.StatusMessage = "RUNNING", "" })
+	}
+	s.Cloud.Inject(sim.Before(recovers).On("clusters.get").Times(1))
+	s.expect(1, apply, "kept, since it has changed", "0 of its 1 VMs")
+	s.breakCluster(0)
+	s.expect(1, apply, "may have run")
+	s.deleted()
+}
+
 func TestFailedCreateThatHasWorkloadsIsKept(t *testing.T) {
 	s := start(t, "", cluster("main", unprotected)+pool("a", one))
 	s.failCreate()
