@@ -61,7 +61,7 @@ func (j *job) hasLabels(step *plan.Step, progress plan.Progress) bool {
 // unreverted reports whether the cluster as read still has a setting that was removed from the files.
 func (j *job) unreverted(live *container.Cluster) bool {
 	record := owner.Read(live.ResourceLabels)
-	if len(fields.ClusterCalls(j.cluster.Want, live, record.Was(""))) > 0 {
+	if len(fields.ClusterCalls(j.cluster.Want, live, record.ClusterDeclared)) > 0 {
 		return true
 	}
 	return slices.ContainsFunc(j.cluster.Pools, func(pool *plan.Pool) bool {

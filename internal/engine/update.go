@@ -37,7 +37,7 @@ func (r remainder) only(approved []spec.Change) remainder {
 type pending func(context.Context) (remainder, error)
 
 func (j *job) clusterRemainder(live *container.Cluster) remainder {
-	want, was := j.cluster.Want, owner.Read(live.ResourceLabels).Was("")
+	want, was := j.cluster.Want, owner.Read(live.ResourceLabels).ClusterDeclared
 	return remainder{fields.ClusterCalls(want, live, was), fields.DiffCluster(want, live, was)}
 }
 

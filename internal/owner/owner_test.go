@@ -199,7 +199,7 @@ func TestAShortListOfProtectedPoolsLiftsNoProtection(t *testing.T) {
 	delete(short, "slipway-protected-pools-0")
 	want(t, map[string]bool{
 		"the length is on record":        whole["slipway-protected"] == "false_1" && Read(whole).Protection == Unprotected,
-		"adding the length is no change": OnlyUpgrades(uncounted, formatTwo),
+		"adding the length is no change": OnlyChangesFormat(uncounted, formatTwo),
 		"a whole list is believed":       Read(whole).PoolProtection("web") == Unprotected,
 		"a short one covers any pool":    Read(short).PoolProtection("db") == PreventDestroy,
 		"but a bridge is never listed":   Read(short).PoolProtection("web-bridge") == Unprotected,
@@ -232,7 +232,7 @@ func TestALargeClaimIsRecordedWholeOrRefused(t *testing.T) {
 	labels := stamp(t, nil, large)
 	record := Read(labels)
 	for _, key := range large.Keys {
-		want(t, map[string]bool{key.Name: record.Was("")(key.Name)})
+		want(t, map[string]bool{key.Name: record.ClusterDeclared(key.Name)})
 	}
 	for _, pool := range large.Pools {
 		want(t, map[string]bool{pool.Name: record.PoolProtection(pool.Name) == PreventDestroy && record.Adopted(pool.Name, long)})
@@ -263,7 +263,7 @@ func TestAnUpgradeIsToldFromAChange(t *testing.T) {
 	after := func(edit func(*Claim)) bool {
 		next := claim()
 		edit(&next)
-		return OnlyUpgrades(formatOne, stamp(t, formatOne, next))
+		return OnlyChangesFormat(formatOne, stamp(t, formatOne, next))
 	}
 	want(t, map[string]bool{
 		"the same files only upgrade":     after(func(*Claim) {}),
@@ -272,8 +272,8 @@ func TestAnUpgradeIsToldFromAChange(t *testing.T) {
 		"so is a new key":                 !after(func(c *Claim) { c.Keys = append(c.Keys, Key{Name: "new"}) }),
 		"so is another key":               !after(func(c *Claim) { c.Keys[0].Name = "new" }),
 		"so is a move":                    !after(func(c *Claim) { c.Address = "moved" }),
-		"so is a label of the user's":     !OnlyUpgrades(formatOne, with(formatTwo, "team", "data")),
-		"today's format needs no upgrade": !OnlyUpgrades(formatTwo, formatTwo),
+		"so is a label of the user's":     !OnlyChangesFormat(formatOne, with(formatTwo, "team", "data")),
+		"today's format needs no upgrade": !OnlyChangesFormat(formatTwo, formatTwo),
 	})
 }
 

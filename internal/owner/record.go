@@ -159,6 +159,9 @@ func (r Record) Was(pool string) func(name string) bool {
 	return func(name string) bool { return len(r.keys) > 0 && r.keys[keyList.digest(pool, name)] }
 }
 
+// ClusterDeclared reports whether a key of the cluster itself was declared at the last apply.
+func (r Record) ClusterDeclared(name string) bool { return r.Was("")(name) }
+
 // PoolProtection returns the protection of the pool of that name, as it was last applied.
 // While part of the list of protected pools is missing, any pool but a bridge may be on it.
 func (r Record) PoolProtection(pool string) Protection {

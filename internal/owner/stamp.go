@@ -172,9 +172,9 @@ func Room(labels map[string]string) int {
 	return 0
 }
 
-// OnlyUpgrades reports whether the labels in next only restate those in have, which are in
+// OnlyChangesFormat reports whether the labels in next only restate those in have, which are in
 // the first format or do not count their protected pools. A plan does not count such a rewrite as a change.
-func OnlyUpgrades(have, next map[string]string) bool {
+func OnlyChangesFormat(have, next map[string]string) bool {
 	counted := copyOf(have)
 	writeProtectedPools(counted, protectedPoolList.read(have))
 	before, after := Read(have), Read(next)

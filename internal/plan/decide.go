@@ -103,7 +103,7 @@ func (p *planner) decideCluster(c *Cluster) {
 	case condition.Status == health.Stopping:
 		c.Action, c.Reason = Create, onceDeleted
 	default:
-		c.Changes = fields.DiffCluster(c.Want, live, owner.Read(live.ResourceLabels).Was(""))
+		c.Changes = fields.DiffCluster(c.Want, live, owner.Read(live.ResourceLabels).ClusterDeclared)
 		p.noteUnseen(c.ID, c.Want.Source, condition, fields.Unseen(c.Want, live))
 		p.decideExisting(&c.Decision, target{cluster: c}, condition)
 	}

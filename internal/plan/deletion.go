@@ -134,14 +134,14 @@ func addClusterFacts(facts *gate.Facts, want *spec.Cluster, live *container.Clus
 	if want != nil {
 		facts.Declared = true
 		facts.Protection.InFile = clusterProtection(want)
-		facts.Forced = facts.Forced || slices.ContainsFunc(fields.DiffCluster(want, live, record.Was("")), forces)
+		facts.Forced = facts.Forced || slices.ContainsFunc(fields.DiffCluster(want, live, record.ClusterDeclared), forces)
 	}
 }
 
 func addPoolFacts(facts *gate.Facts, t target, live *container.Cluster, record owner.Record) {
 	facts.Protection.LastApplied = record.PoolProtection(t.pool)
 	facts.Declared = declarations(t.cluster.Want, live)[t.pool] != nil
-	if record.Was("")(owner.NoDefaultPool) {
+	if record.ClusterDeclared(owner.NoDefaultPool) {
 		facts.Origin = health.AddedLater
 	}
 	if t.want == nil {

@@ -91,7 +91,7 @@ func sandboxed(config *container.NodeConfig) bool {
 // An empty cluster has nothing to lose to a Spot pool. The others are too scarce,
 // or are accepted only beside a pool such as the default one.
 func chooseFirstPool(c *Cluster) {
-	first := slices.IndexFunc(c.Pools, func(pool *Pool) bool { return canComeFirst(c.Want, pool.Want) })
+	first := slices.IndexFunc(c.Pools, func(pool *Pool) bool { return canBeOnlyPoolAtCreate(c.Want, pool.Want) })
 	switch {
 	case first >= 0:
 		c.Pools[first].Inline, c.Pools[first].Reason = true, ""
@@ -107,8 +107,8 @@ func chooseFirstPool(c *Cluster) {
 	}
 }
 
-// canComeFirst reports whether a cluster can be created with this pool alone.
-func canComeFirst(cluster *spec.Cluster, pool *spec.Pool) bool {
+// canBeOnlyPoolAtCreate reports whether a cluster can be created with this pool alone.
+func canBeOnlyPoolAtCreate(cluster *spec.Cluster, pool *spec.Pool) bool {
 	obstacle := obstacleOf(cluster, pool.API)
 	return obstacle == noObstacle || obstacle == isSpot || pool.API.Name == spec.DefaultPoolName
 }

@@ -13,6 +13,10 @@ import (
 	"slipway/internal/spec"
 )
 
+// A cluster's labels stand in for a state file. The record in them says who owns
+// the cluster, what is protected, which arguments were declared (their keys), and
+// which pools are bridges: temporary pools that hold a replaced pool's pods.
+
 // Labels returns all the labels that a cluster should have: the user's, other
 // tools' and ours. live is nil for a new cluster. unfinished keeps on record the
 // arguments whose removal may not have been carried out. The error says that the
@@ -47,7 +51,7 @@ func labelsWithKeysOf(
 	if live == nil {
 		return owner.Stamp(want.API.ResourceLabels, claim)
 	}
-	return owner.Stamp(fields.Labels(want, live, recordOf(live).Was("")), claim)
+	return owner.Stamp(fields.Labels(want, live, recordOf(live).ClusterDeclared), claim)
 }
 
 // hasNoDefaultPoolToRemove reports whether owner.NoDefaultPool is to be on record. live is nil for a new cluster.
@@ -56,10 +60,10 @@ func hasNoDefaultPoolToRemove(want *spec.Cluster, live *container.Cluster) bool 
 		return false
 	}
 	if live == nil {
-		return slices.ContainsFunc(want.Pools, func(pool *spec.Pool) bool { return canComeFirst(want, pool) })
+		return slices.ContainsFunc(want.Pools, func(pool *spec.Pool) bool { return canBeOnlyPoolAtCreate(want, pool) })
 	}
 	nameIsDeclared := slices.ContainsFunc(want.Pools, func(pool *spec.Pool) bool { return pool.API.Name == spec.DefaultPoolName })
-	return nameIsDeclared || recordOf(live).Was("")(owner.NoDefaultPool)
+	return nameIsDeclared || recordOf(live).ClusterDeclared(owner.NoDefaultPool)
 }
 
 // ProtectedPools returns the live pools that count as protected at their last apply. live may be nil.
@@ -183,9 +187,10 @@ func (p *planner) decideLabels(c *Cluster) {
 			c.LabelsLeft = new(owner.Room(labels))
 		}
 	}
-	if !c.Relabel || owner.OnlyUpgrades(live.ResourceLabels, labels) {
+	if !c.Relabel || owner.OnlyChangesFormat(live.ResourceLabels, labels) {
 		return
 	}
+	// Attach only waits for work that is already running.
 	if c.Action == Keep || c.Action == Attach {
 		c.Action, c.Reason = Update, "only slipway's labels, which record what is declared"
 	}

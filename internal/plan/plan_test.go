@@ -177,7 +177,7 @@ func TestADeclaredDefaultPoolIsRecordedWithoutAPendingChange(t *testing.T) {
 		t.Errorf("in the first format: %s", got)
 	}
 	labels, err := plan.Labels(s.Owner, s.Clusters[0], seen.Cluster, false)
-	if err != nil || !owner.Read(labels).Was("")(owner.NoDefaultPool) {
+	if err != nil || !owner.Read(labels).ClusterDeclared(owner.NoDefaultPool) {
 		t.Errorf("the labels are %v: %v", labels, err)
 	}
 }

@@ -40,7 +40,7 @@ func (p *planner) foresee(c *Cluster) {
 	case live == nil:
 		c.Action = Create
 	default:
-		changes := fields.DiffCluster(c.Want, live, owner.Read(live.ResourceLabels).Was(""))
+		changes := fields.DiffCluster(c.Want, live, owner.Read(live.ResourceLabels).ClusterDeclared)
 		foreseeExisting(&c.Decision, changes, live.Status)
 	}
 	if !c.Action.Builds() {

@@ -28,10 +28,11 @@ var (
 	nodeValuePattern = lazyPattern(`(?:[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?)?`)
 )
 
-func checkName(message, name string) error {
+// checkName checks the name of a kind of resource: "cluster" or "node_pool".
+func checkName(kind, name string) error {
 	if !namePattern().MatchString(name) {
 		return invalid("Invalid value for field \"%s.name\": %q. Must be a match of regex '%s' (only alphanumerics and '-' allowed, "+
-			"must start with a letter and end with an alphanumeric, and must be no longer than 40 characters).", message, name, nameSyntax)
+			"must start with a letter and end with an alphanumeric, and must be no longer than 40 characters).", kind, name, nameSyntax)
 	}
 	return nil
 }

@@ -273,7 +273,7 @@ func (c *compiler) splat(e *hclsyntax.SplatExpr) {
 		return
 	}
 	if each, ok := e.Each.(*reference); ok && each.base == e.Item {
-		source.only = each.steps[0].name
+		source.splatAttribute = each.steps[0].name
 	}
 }
 
@@ -308,7 +308,7 @@ func (c *compiler) loop(e *hclsyntax.ForExpr) hclsyntax.Expression {
 	if call, ok := source.(*functionCall); ok {
 		call.rangedOver = e.KeyVar == ""
 	} else if ref := wholeResource(source); ref != nil {
-		ref.taken = attributesTaken(c.boundUses[firstUse:], e.ValVar)
+		ref.loopAttributes = attributesTaken(c.boundUses[firstUse:], e.ValVar)
 	}
 	if collection.outermost == invariant {
 		compiled.filter = filterIn(e.CondExpr, e, firstName)

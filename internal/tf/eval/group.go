@@ -25,8 +25,14 @@ type instanceKey struct {
 
 // group is the instances of one resource block or module call in one instance
 // of a module.
+//
+// Values carry the references that they were made of as cty marks. expose turns
+// such a value into a model.Value, with those references in Refs.
 type group struct {
+	// once has the group's address. With it, ev.run expands the group a single
+	// time, and reports false for a cycle, whose stand-in value is g.cycle.
 	once
+	// repetition holds count, for_each, enabled and depends_on.
 	*repetition
 	ev     *evaluation
 	module *moduleInstance
@@ -46,6 +52,7 @@ type group struct {
 	// views remembers the results of all, by attribute.
 	views map[string]cty.Value
 
+	// waited guards the working out of dependencies.
 	waited       once
 	dependencies []string
 }
@@ -67,6 +74,7 @@ func (m *moduleInstance) callGroup(name string) *group {
 		g = &group{once: once{name: "module." + name, at: c.at}, repetition: &c.repetition, callName: name}
 		m.groups[valueName{"module", name}] = g
 		if m.children[name] == nil {
+			// The module's files could not be loaded, so there is nothing to expand.
 			g.opaque, g.started, g.done = m.ev.alreadyReported(m.prefix+g.name+" was not read"), true, true
 		}
 	}
@@ -88,7 +96,7 @@ func (g *group) expanded(m *moduleInstance) *group {
 // expand works out the keys of the instances.
 func (g *group) expand() {
 	g.keys = []instanceKey{{}}
-	switch keys, chained := g.chainedKeys(); {
+	switch keys, chained := g.keysOfForEachResource(); {
 	case chained:
 		g.keys = keys
 	case g.count != nil:
@@ -241,11 +249,11 @@ func (g *group) member(i int) member {
 }
 
 // all returns the instances of a block that has count or for_each, as a tuple
-// or an object.
+// or an object. If the reference needs only some attributes of each, the others are left out.
 func (g *group) all(ref *reference) (cty.Value, hcl.Diagnostics) {
-	view := ref.only
-	if ref.taken != nil {
-		view = " " + strings.Join(ref.taken, " ")
+	view := ref.splatAttribute
+	if ref.loopAttributes != nil {
+		view = " " + strings.Join(ref.loopAttributes, " ")
 	}
 	if v, ok := g.views[view]; ok {
 		return v, nil
@@ -254,7 +262,7 @@ func (g *group) all(ref *reference) (cty.Value, hcl.Diagnostics) {
 	for i := range g.keys {
 		var diags hcl.Diagnostics
 		switch {
-		case ref.taken != nil:
+		case ref.loopAttributes != nil:
 			views[i] = ref.narrowed(g.member(i))
 		case g.forEach != nil:
 			views[i] = g.member(i).whole()
@@ -297,6 +305,7 @@ func (g *group) evaluateAll() []string {
 }
 
 // uncertainty returns why the number of the group's instances is unknown, or nil.
+// The reason may lie in a module call above it: module.from is that call's group.
 func (g *group) uncertainty() *model.Value {
 	for ; g != nil; g = g.module.from {
 		if g.unknownCount != nil {
@@ -347,6 +356,7 @@ func union(sorted, more []string) []string {
 
 // dependency evaluates what an item of depends_on names, and returns the addresses.
 func (m *moduleInstance) dependency(ref *reference) []string {
+	// This counts toward the limit on how long a chain of references may be.
 	defer func(chain int) { m.ev.chain = chain }(m.ev.chain)
 	m.ev.extendChain(0, ref.Range())
 	switch {

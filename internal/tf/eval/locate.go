@@ -96,6 +96,8 @@ func located(planned, written *model.Value, at hcl.Range, exact bool) *model.Val
 		v.Items = locatedBlocks(planned.Items, written.List(), v.Range, exact)
 	case written != nil:
 		v.Sensitive = v.Sensitive || written.Sensitive
+		// Why is set on an unknown value, and says what it waits for. The folder may
+		// know the references behind it where the plan does not.
 		untraced := len(v.Refs) == 0 && v.Why != ""
 		if len(written.Refs) > 0 && (exact || untraced) {
 			v.Refs = written.Refs

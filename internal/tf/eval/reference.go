@@ -36,10 +36,10 @@ type reference struct {
 	name  string
 	base  hclsyntax.Expression
 	steps []step
-	// only names the one attribute that a splat takes from each instance.
-	only string
-	// taken, if not nil, names all that a loop takes from each instance.
-	taken []string
+	// splatAttribute names the one attribute that a splat takes from each instance.
+	splatAttribute string
+	// loopAttributes, if not nil, names all that a loop takes from each instance.
+	loopAttributes []string
 	// problem is the error of an invalidRoot, if Load has not reported it.
 	problem *hcl.Diagnostic
 }
@@ -216,11 +216,11 @@ func (r *reference) intoInstance(m member, steps []step, ctx *hcl.EvalContext) (
 
 // view returns as much of an instance as the reference's user can see.
 func (r *reference) view(m member) (cty.Value, hcl.Diagnostics) {
-	if r.only == "" {
+	if r.splatAttribute == "" {
 		return m.whole(), nil
 	}
-	v, diags := m.attribute(r.only, r)
-	return cty.ObjectVal(map[string]cty.Value{r.only: v}), diags
+	v, diags := m.attribute(r.splatAttribute, r)
+	return cty.ObjectVal(map[string]cty.Value{r.splatAttribute: v}), diags
 }
 
 func (s step) keyValue(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {

@@ -39,8 +39,8 @@ func attributesTaken(uses []*reference, variable string) []string {
 // narrowed returns the attributes of m that r's loop takes. If m lacks one, it
 // returns all of m, for the loop to fail on, or to try, where it is used.
 func (r *reference) narrowed(m member) cty.Value {
-	attributes := make(map[string]cty.Value, len(r.taken))
-	for _, name := range r.taken {
+	attributes := make(map[string]cty.Value, len(r.loopAttributes))
+	for _, name := range r.loopAttributes {
 		v, diags := m.attribute(name, r)
 		if diags.HasErrors() {
 			return m.whole()
@@ -50,9 +50,9 @@ func (r *reference) narrowed(m member) cty.Value {
 	return cty.ObjectVal(attributes)
 }
 
-// chainedKeys returns the keys of a block whose for_each is another resource
+// keysOfForEachResource returns the keys of a block whose for_each is another resource
 // with for_each and known keys.
-func (g *group) chainedKeys() ([]instanceKey, bool) {
+func (g *group) keysOfForEachResource() ([]instanceKey, bool) {
 	if g.forEach == nil {
 		return nil, false
 	}
