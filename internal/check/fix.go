@@ -28,7 +28,7 @@ func grantCommand(project, member, role string) string {
 }
 
 // set returns the lines of a fix that give an argument a value: HCL, or the
-// flag if the subject came from a command line.
+// flag if the subject is a Config Controller instance, which a command line describes.
 func (s *subject) set(argument string, value cty.Value) string {
 	if s.pass.controller != nil {
 		if flag := controllerFlags[argument]; flag != "" && value.Type() == cty.String {
@@ -48,7 +48,8 @@ func (s *subject) set(argument string, value cty.Value) string {
 // consequenceOfSetting returns what else a fix must say if it sets an argument, or "".
 func (s *subject) consequenceOfSetting(argument string) string {
 	if s.temporary && isWithin(argument, "node_config") && !s.ignoresNodeConfig() {
-		// Once the default pool is gone, the provider compares the cluster's
+		// The subject is the default pool that remove_default_node_pool deletes.
+		// Once it is gone, the provider compares the cluster's
 		// node_config with another pool's, and replaces the cluster if they differ.
 		return s.ignoreChanges("node_config")
 	}

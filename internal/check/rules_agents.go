@@ -12,6 +12,9 @@ import (
 )
 
 // This file holds the rules about the roles of Google's own service agents.
+//
+// A missing role's doubt is a sentence on why the agent may have the permissions
+// after all, or "". With a doubt, the finding is a warning that ends with it.
 
 const (
 	serviceAgentRole = "roles/container.serviceAgent"

@@ -199,7 +199,7 @@ func checkSurgeSettings(p *pool) {
 	unavailable, unavailableKnown := p.arg("upgrade_settings.max_unavailable").Int()
 	bothZero := surgeKnown && unavailableKnown && surge == 0 && unavailable == 0
 	bySurge := cmp.Or(p.text("upgrade_settings.strategy"), "SURGE") == "SURGE" && p.whyUnknown("upgrade_settings.strategy") == ""
-	if bothZero && bySurge && p.sends("upgrade_settings") && !p.mayBeShortLived() {
+	if bothZero && bySurge && p.sends("upgrade_settings") && !p.mayHaveExpiringNodes() {
 		p.warn(cause.FieldInvalid, argument,
 			"With max_surge and max_unavailable both 0, no node could ever be upgraded, and GKE is likely to refuse that.",
 			"Allow one or the other:"+p.set(argument, cty.NumberIntVal(1)))

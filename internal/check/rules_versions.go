@@ -232,7 +232,7 @@ func checkAlphaManagement(p *pool) {
 // managementTurnedOff lists the settings under management that are sent as false.
 func (p *pool) managementTurnedOff() (off []string) {
 	names := []string{"auto_upgrade", "auto_repair"}
-	if p.mayBeShortLived() {
+	if p.mayHaveExpiringNodes() {
 		names = []string{"auto_upgrade"} // Google itself creates such pools with auto-repair off.
 	}
 	changesChannel := !p.cluster.creating && p.cluster.sends("release_channel")
@@ -244,8 +244,8 @@ func (p *pool) managementTurnedOff() (off []string) {
 	return off
 }
 
-// mayBeShortLived reports whether the pool may use flex-start or queued provisioning, whose nodes expire.
-func (p *pool) mayBeShortLived() bool {
+// mayHaveExpiringNodes reports whether the pool may use flex-start or queued provisioning, whose nodes expire.
+func (p *pool) mayHaveExpiringNodes() bool {
 	const flexStart, queued = "node_config.flex_start", "queued_provisioning.enabled"
 	return p.isTrue(flexStart) || p.isTrue(queued) || p.whyUnknown(flexStart, queued) != ""
 }

@@ -13,6 +13,11 @@ import (
 	"slipway/internal/spec"
 )
 
+// A declared pool with a generated name gets a new name each time that it is
+// replaced, so several generations of it may be live at once. A bridge is a
+// temporary pool that holds a replaced pool's pods. A cluster is Unsettled while
+// it is still coming up, when it may not show all of its pools yet.
+
 func (c *Cluster) addPool(want *spec.Pool, name string, action Action) *Pool {
 	pool := &Pool{Decision: Decision{ID: c.ID.WithPool(name), Action: action}, Want: want}
 	if want != nil {
@@ -78,6 +83,7 @@ func (p *planner) decideDefaultPool(c *Cluster, live *container.NodePool) bool {
 	if ignores(c.Want.Source, "remove_default_node_pool") && !marked {
 		return false
 	}
+	// The gate holds the rules that allow or refuse every delete.
 	if p.ask(target{cluster: c, pool: live.Name}, gate.Request{Ground: gate.DefaultPool}) != gate.Allowed {
 		return false
 	}
@@ -119,11 +125,11 @@ func (p *planner) decidePool(c *Cluster, want *spec.Pool, existing []*container.
 // unless the files have gone back to what an older one is.
 func currentGeneration(want *spec.Pool, existing []*container.NodePool, record owner.Record) *container.NodePool {
 	newest := existing[len(existing)-1]
-	if len(existing) == 1 || !poolForced(want, newest, record) {
+	if len(existing) == 1 || !poolNeedsReplacing(want, newest, record) {
 		return newest
 	}
 	for _, older := range slices.Backward(existing[:len(existing)-1]) {
-		if older.Status == health.Running && !poolForced(want, older, record) {
+		if older.Status == health.Running && !poolNeedsReplacing(want, older, record) {
 			return older
 		}
 	}
@@ -154,7 +160,8 @@ func autoscaleLater(ops []*container.Operation, pool *Pool) bool {
 	if !spec.Autoscaled(pool.Want.API) || pool.Action == Replace {
 		return false
 	}
-	if !health.MaySettle(gcp.Complaint(health.LatestCreate(ops, pool.ID.Pool))) {
+	createEndedUnhealthy := health.MaySettle(gcp.Complaint(health.LatestCreate(ops, pool.ID.Pool)))
+	if !createEndedUnhealthy {
 		return false
 	}
 	// A rebuild that was cut short after its delete goes on in the same way.

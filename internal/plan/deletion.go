@@ -129,7 +129,7 @@ func addClusterFacts(facts *gate.Facts, want *spec.Cluster, live *container.Clus
 			facts.PoolProtection.InFile = owner.PreventDestroy
 		}
 		// As in Terraform, a pool that is written inside its cluster can force that to be replaced.
-		facts.Forced = facts.Forced || (wanted.Kind != spec.Separate && poolForced(wanted, pool, record))
+		facts.Forced = facts.Forced || (wanted.Kind != spec.Separate && poolNeedsReplacing(wanted, pool, record))
 	}
 	if want != nil {
 		facts.Declared = true
@@ -149,11 +149,11 @@ func addPoolFacts(facts *gate.Facts, t target, live *container.Cluster, record o
 		return
 	}
 	facts.Protection.InFile = owner.ProtectionOf(false, poolProtected(t.want))
-	facts.Forced = poolForced(t.want, gcp.PoolOf(live, t.pool), record)
+	facts.Forced = poolNeedsReplacing(t.want, gcp.PoolOf(live, t.pool), record)
 	facts.Recorded = namedByUs(t.cluster.Want, t.want, t.pool) || record.Adopted(t.pool, poolAddresses(t.want)...)
 }
 
-func poolForced(want *spec.Pool, live *container.NodePool, record owner.Record) bool {
+func poolNeedsReplacing(want *spec.Pool, live *container.NodePool, record owner.Record) bool {
 	return slices.ContainsFunc(fields.DiffPool(want, live, nil, record.Was(PoolKey(want))), forces)
 }
 

@@ -10,7 +10,8 @@ import (
 // stockoutTime is how long an instance group goes on trying for VMs that a zone does not have.
 const stockoutTime = 35 * time.Minute
 
-// stock dooms a pool that needs VMs where its machine type is out of stock.
+// stock returns the failure that a create ends in if the pool needs VMs in a
+// zone that is out of its machine type, and otherwise nil.
 func (a admission) stock(pool *container.NodePool) *Outcome {
 	hasStock := func(zone string) bool {
 		out := a.project.OutOfStock

@@ -127,7 +127,8 @@ func (l *Line) readFlag(words []string) flag {
 	return f
 }
 
-// conflict finds the mistakes that splitting a command in two would hide.
+// conflict returns why Terraform would refuse the line, or "". slipway runs an apply
+// as a plan and an apply of that plan, each of which Terraform might accept.
 func (l *Line) conflict() string {
 	if l.Subcommand == Taint || l.Subcommand == StateRemove {
 		return ""

@@ -42,6 +42,7 @@ func (v *Surveyor) FirstBuild(ctx context.Context, line *cmdline.Line, vars []ev
 	if err != nil || len(current.Instances) > 0 {
 		return nil
 	}
+	// Terraform has made no plan yet, so an empty one stands in for it.
 	plan := &tool.Plan{Plan: new(planfile.Plan), Origin: tool.Foreseen, Partial: true}
 	return &Survey{Line: line, Plan: plan, Moment: repair.BeforeApply, Loaded: loaded, Subjects: subjects}
 }
@@ -61,6 +62,8 @@ func declaredInstances(loaded *load.Loaded) []*model.Instance {
 	return instances
 }
 
+// isWhollyRead reports whether the files settle everything about the clusters.
+// They do not if they use a random_* resource, whose value Terraform chooses.
 func isWhollyRead(loaded *load.Loaded) bool {
 	hasClusterElsewhere := slices.ContainsFunc(loaded.Clusters, func(c *spec.Cluster) bool { return c.DeclaredElsewhere })
 	if len(loaded.Unread) > 0 || len(loaded.Randoms) > 0 || hasClusterElsewhere {
