@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"slipway/internal/gcp"
 	"slipway/internal/plan"
@@ -38,7 +39,7 @@ func Run(ctx context.Context, p *plan.Plan, options Options) Result {
 	}
 
 	var running sync.WaitGroup
-	for _, step := range steps {
+	for place, step := range steps {
 		running.Go(func() {
 			defer close(tasks[step].ended)
 			job := jobs[step.Cluster]
@@ -46,6 +47,8 @@ func Run(ctx context.Context, p *plan.Plan, options Options) Result {
 				job.skip(ctx, step, unmet)
 				return
 			}
+			// Steps that become ready together start in the plan's order, so a run on a fake clock repeats exactly.
+			time.Sleep(time.Duration(place) * time.Nanosecond)
 			tasks[step].succeeded = job.take(ctx, step)
 		})
 	}

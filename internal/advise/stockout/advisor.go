@@ -45,11 +45,17 @@ func (a *Advisor) Hear(ctx context.Context, e event.Event) {
 	if e.Stockout == nil || a.knowsWhichPool(e.Subject) {
 		return
 	}
+	var news []*plan.Step
 	for _, step := range a.stepsFor(e.Subject) {
 		if a.record(step.ID, e.Stockout.Zones) {
-			a.working.Go(func() { a.adviseOn(ctx, step) })
+			news = append(news, step)
 		}
 	}
+	a.working.Go(func() {
+		for _, step := range news {
+			a.adviseOn(ctx, step)
+		}
+	})
 }
 
 // knowsWhichPool reports whether subject is a cluster whose stockout has been traced to one of its pools.
