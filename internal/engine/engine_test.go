@@ -376,6 +376,18 @@ func TestUnchangedRunReadsNothingTwice(t *testing.T) {
 	})
 }
 
+func TestSizeThatThePlanCouldNotReadIsComparedWhenVerifying(t *testing.T) {
+	onStage(t, func(s *stage) {
+		s.apply(cluster()+pool("a", one), plan.Named{})
+		remove := s.cloud.Inject(sim.Refuse(http.StatusServiceUnavailable).Service("compute"))
+		p := s.plan(cluster()+pool("a", "node_count = 3"), plan.Named{})
+		remove()
+		if outcome := states(s.run(s.Context(), p)); !strings.Contains(outcome, "pool a is not as declared") {
+			s.Fatalf("the run ended with %s", outcome)
+		}
+	})
+}
+
 func TestNoChangePlanTakesTwoRoundTrips(t *testing.T) {
 	onStage(t, func(s *stage) {
 		file := cluster() + pool("a", one) + pool("b", one)

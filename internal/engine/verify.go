@@ -117,15 +117,22 @@ func (j *job) subject(ctx context.Context, step *plan.Step, pools []*plan.Pool) 
 }
 
 // plannedSubject returns what the plan has just read and compared, and whether
-// that will do. It does if there was no other step, and all of it was RUNNING.
+// that will do. It does if there was no other step, all of it was RUNNING, and each size could be read.
 func (j *job) plannedSubject(pools []*plan.Pool) (track.Subject, bool) {
 	subject := track.Subject{ID: j.cluster.ID, Cluster: j.cluster.Seen.Cluster}
-	fresh := j.cluster.OnlyVerifies() && health.OfCluster(subject.Cluster).Status == health.Running
+	if !j.cluster.OnlyVerifies() || health.OfCluster(subject.Cluster).Status != health.Running {
+		return subject, false
+	}
 	for _, pool := range pools {
-		fresh = fresh && health.OfPool(pool.Have).Status == health.Running
+		if health.OfPool(pool.Have).Status != health.Running {
+			return subject, false
+		}
+		if plan.Sized(pool.Want) && j.plan.World.Managers.NodesPerZone(pool.Have) == nil {
+			return subject, false
+		}
 		subject.Pools = append(subject.Pools, pool.Have)
 	}
-	return subject, fresh
+	return subject, true
 }
 
 // readSubject reads the cluster and the given pools, and waits for a verdict on any that is not RUNNING.
