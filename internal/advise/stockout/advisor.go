@@ -18,17 +18,16 @@ import (
 type Advisor struct {
 	connector *gcp.Connector
 	plan      *plan.Plan
-	// show is called with each new piece of advice, from any goroutine.
+	// show is called with each new piece of advice, from any goroutine, one call at a time.
 	show    func(Advice)
 	working sync.WaitGroup
 
 	mu sync.Mutex
 	// failed holds the zones that each pool has met a stockout in, as far as they are known.
 	failed map[spec.ID][]string
-
-	// turn is held while advice is worked out, and guards advice. It is a channel
+	// turns has a pool's entry held while its advice is worked out. Each is a channel
 	// because waiting for a sync.Mutex across a request would stop a fake clock.
-	turn   chan struct{}
+	turns  map[spec.ID]chan struct{}
 	advice map[spec.ID]Advice
 }
 
@@ -36,7 +35,7 @@ type Advisor struct {
 func NewAdvisor(connector *gcp.Connector, p *plan.Plan, show func(Advice)) *Advisor {
 	return &Advisor{
 		connector: connector, plan: p, show: show,
-		failed: map[spec.ID][]string{}, turn: make(chan struct{}, 1), advice: map[spec.ID]Advice{},
+		failed: map[spec.ID][]string{}, turns: map[spec.ID]chan struct{}{}, advice: map[spec.ID]Advice{},
 	}
 }
 
@@ -93,18 +92,26 @@ func (a *Advisor) record(pool spec.ID, zones []string) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	before, seen := a.failed[pool]
+	if !seen {
+		a.turns[pool] = make(chan struct{}, 1)
+	}
 	a.failed[pool] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before, zones))))
 	return !seen || len(a.failed[pool]) > len(before)
 }
 
-// adviseOn works on one pool at a time, so that later advice always knows of more zones than earlier advice.
+// adviseOn works out a pool's advice once at a time, so that later advice always knows of more zones than earlier advice.
 func (a *Advisor) adviseOn(ctx context.Context, step *plan.Step) {
-	a.turn <- struct{}{}
-	defer func() { <-a.turn }()
+	a.mu.Lock()
+	turn := a.turns[step.ID]
+	a.mu.Unlock()
+	turn <- struct{}{}
+	defer func() { <-turn }()
+
 	a.mu.Lock()
 	failed := a.failed[step.ID]
+	earlier, advised := a.advice[step.ID]
 	a.mu.Unlock()
-	if earlier, advised := a.advice[step.ID]; advised && slices.Equal(earlier.Failed, failed) {
+	if advised && slices.Equal(earlier.Failed, failed) {
 		return
 	}
 	access := step.Cluster.Seen.Access
@@ -116,6 +123,8 @@ func (a *Advisor) adviseOn(ctx context.Context, step *plan.Step) {
 	var advice Advice
 	facts.Settle(ctx, a.connector.Client, func(set *facts.Set) { advice = advise(set.As(access), step, live, failed) })
 	if ctx.Err() == nil {
+		a.mu.Lock()
+		defer a.mu.Unlock()
 		a.advice[step.ID] = advice
 		a.show(advice)
 	}
