@@ -37,6 +37,8 @@ type Options struct {
 	// Applying is true if slipway itself is about to run the plan. Otherwise a
 	// folder that it could build may yet be given to Terraform.
 	Applying bool
+	// RollCommand is the user's Terraform apply with --roll, for fixes to give. It may be "".
+	RollCommand string
 	// Memory, if set, keeps what was read for later runs.
 	Memory *facts.Memory
 }

@@ -362,7 +362,7 @@ func TestTextOutput(t *testing.T) {
 	result := e.Run(folder(t, regional(`initial_node_count = 2; node_config { disk_size_gb = 80 }`)), "slipway", "check")
 	const want = `Error: Not enough SSD quota [quota-ssd]
   on main.tf:6, in google_container_cluster.c
-  This needs 480 of the quota SSD_TOTAL_GB in us-central1, where 400 of 500 is free.
+  This needs 480 of the quota SSD_TOTAL_GB in us-central1, where the limit is 500 and 400 is free.
     google_container_cluster.c (default-pool): 2 nodes x 3 zones x 80 GB of pd-balanced = 480
   Fix: Use smaller disks (disk_size_gb) or fewer nodes, or ask for more:
     gcloud beta quotas preferences create --project=demo-project --service=compute.googleapis.com --dimensions=region=us-central1 --quota-id=SSD-TOTAL-GB-per-project-region --preferred-value=580 --email=YOUR_EMAIL

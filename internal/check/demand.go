@@ -31,6 +31,14 @@ type supply struct{ limit, used int64 }
 
 func (s supply) free() int64 { return s.limit - s.used }
 
+// String returns a clause on the limit and on how much of it is left.
+func (s supply) String() string {
+	if s.used == 0 {
+		return fmt.Sprintf("the limit is %d", s.limit)
+	}
+	return fmt.Sprintf("the limit is %d and %d is free", s.limit, max(s.free(), 0))
+}
+
 // likelihood is how surely a shortfall comes about.
 type likelihood int
 
@@ -169,7 +177,10 @@ func (s shortfall) arithmetic() string {
 	var lines strings.Builder
 	for _, c := range s.held[:min(shown, len(s.held))] {
 		name, product := c.pool.describe(), c.nodes.sum
-		if c.role != lasting && c.role != fullSize {
+		switch {
+		case c.role == surge && c.live != nil:
+			name += ", the last old node, which stays until the new ones are ready"
+		case c.role != lasting && c.role != fullSize:
 			name += ", " + string(c.role)
 		}
 		if c.reserved > 0 {

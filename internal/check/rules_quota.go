@@ -118,9 +118,9 @@ func checkDemand(q quota, d demand) {
 	if !short {
 		return
 	}
-	free := fmt.Sprintf("%d of %d is free", max(available.free(), 0), available.limit)
+	free := available.String()
 	if s.returned > 0 {
-		free += fmt.Sprintf(", and %d comes back from what is deleted", s.returned)
+		free += fmt.Sprintf(". The nodes that are replaced or deleted give back %d", s.returned)
 	}
 	doubt := cmp.Or(whyReservationsUnknown, d[0].cluster.pass.whyQuotaMayGrow())
 	if !countedForCertain(q.metric) {
@@ -266,8 +266,8 @@ func checkFirewallQuota(p *pass) {
 		mayFit := c.usesSharedVPC() || p.deletesSomething() ||
 			len(p.declared.deletedByPlan(firewallType)) > 0 || p.whyQuotaMayGrow() != ""
 		c.report(errorIf(!mayFit), cause.QuotaOther, "",
-			fmt.Sprintf("This needs %d of the quota FIREWALLS in project %s, where %d of %d is free.\n%s x %d rules = %d",
-				needed, project, max(limit-used, 0), limit, text.Count(len(clusters), "cluster"), firewallsPerCluster, needed),
+			fmt.Sprintf("This needs %d of the quota FIREWALLS in project %s, where %s.\n%s x %d rules = %d",
+				needed, project, supply{limit, used}, text.Count(len(clusters), "cluster"), firewallsPerCluster, needed),
 			"Delete rules that old clusters left behind, or "+q.askForMore(used+needed))
 	}
 }

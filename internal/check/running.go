@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"golang.org/x/sync/errgroup"
 
+	"slipway/internal/base/text"
+	"slipway/internal/cause"
 	"slipway/internal/check/facts"
 	"slipway/internal/check/hazard"
 	"slipway/internal/gcp"
@@ -34,7 +36,9 @@ func (r *Report) AddImpact(ctx context.Context, stack *spec.Stack, p *plan.Plan,
 	looks.SetLimit(readsAtOnce)
 	for i, cluster := range r.Impact.Clusters {
 		looks.Go(func() error {
-			results[i] = lookForHazards(ctx, options.Connector, cluster)
+			if !r.RefusesUpgrade(cluster.Plan) {
+				results[i] = lookForHazards(ctx, options.Connector, cluster)
+			}
 			return nil
 		})
 	}
@@ -46,6 +50,9 @@ func (r *Report) AddImpact(ctx context.Context, stack *spec.Stack, p *plan.Plan,
 			if h.StopsDrain && (options.Applying || p.Terraform) {
 				h.Fix += "\nOr accept an outage:\n  " + p.WithoutRoll()
 			}
+			if h.DrainHelps {
+				h.Fix += options.waysToMovePods(p, r.Impact.Clusters[i], h.Pool)
+			}
 			findings = append(findings, hazardFinding(r.Impact.Clusters[i], h))
 		}
 		for id, reason := range result.Unchecked {
@@ -53,6 +60,31 @@ func (r *Report) AddImpact(ctx context.Context, stack *spec.Stack, p *plan.Plan,
 		}
 	}
 	r.addFound(stack, options, findings)
+}
+
+// waysToMovePods returns the end of a fix: the commands that move a pool's pods before the change.
+func (o Options) waysToMovePods(p *plan.Plan, cluster *impact.Cluster, pool string) string {
+	var simFlag []string
+	if o.Connector != nil && o.Connector.Simulated {
+		simFlag = []string{"--sim"}
+	}
+	id := cluster.Plan.ID.WithPool(pool)
+	drain := slices.Concat([]string{"slipway", "drain", id.Name(), "--project", id.Project, "--location", id.Location}, simFlag)
+	ways := " To move them to the cluster's other pools:\n  " + text.Command(drain...)
+	if p.Terraform && entryFor(cluster, pool).Effect >= impact.PoolReplaced {
+		roll := slices.Concat([]string{"slipway", "terraform"}, simFlag, []string{"--roll", "apply"})
+		ways += "\nOr have slipway move them during the apply:\n  " + cmp.Or(o.RollCommand, text.Command(roll...))
+	}
+	return ways
+}
+
+// RefusesUpgrade reports whether a cluster is to be upgraded to a version that GKE does not offer.
+// The way there, and what would break on it, are then not worth telling.
+func (r *Report) RefusesUpgrade(c *plan.Cluster) bool {
+	upgrades := slices.ContainsFunc(c.Changes, func(change spec.Change) bool { return change.Argument == masterVersionArg })
+	return upgrades && slices.ContainsFunc(r.Findings, func(f Finding) bool {
+		return f.Cause == cause.VersionUnsupported && f.Severity == Error && f.Address == c.Address
+	})
 }
 
 // countNodes adds to world the sizes that an impact lacks. It reports whether it read any.

@@ -40,7 +40,7 @@ func TestOnePoolShrinksAsAnotherGrows(t *testing.T) {
 		{name: "slipway shrinks first", files: poolsOf("node_count = 2", "node_count = 7"), cloud: full},
 		{name: "Terraform may not", files: poolsOf("node_count = 2", "node_count = 7") + foreign, cloud: full, want: check.Warning, says: "nothing sets that order"},
 		{name: "Terraform does if it is told", files: poolsOf("node_count = 2", "node_count = 7; depends_on = [google_container_node_pool.p0]") + foreign, cloud: full},
-		{name: "too little comes back", files: poolsOf("node_count = 3", "node_count = 7"), cloud: full, want: check.Error, says: "8 comes back"},
+		{name: "too little comes back", files: poolsOf("node_count = 3", "node_count = 7"), cloud: full, want: check.Error, says: "give back 8"},
 		{name: "too little under Terraform", files: poolsOf("node_count = 3", "node_count = 7") + foreign, cloud: full, want: check.Error},
 	})
 }

@@ -35,6 +35,10 @@ func (a *app) adoptCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "adopt [DIR]",
 		Short: "Take over clusters that exist, changing only their labels",
+		Long: `Make the declared clusters this stack's, changing only their labels.
+
+That includes a cluster that belongs to another stack or folder, which loses it:
+its own apply and destroy are refused from then on.`,
 		Example: `  slipway adopt
   slipway adopt --stack shop --state ../pulled.tfstate`,
 		Args: cobra.MaximumNArgs(1),

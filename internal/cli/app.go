@@ -82,7 +82,11 @@ func Run(ctx context.Context, process Process) int {
 	if err == nil || errors.Is(err, exitPending) {
 		err = cmp.Or(a.outputError(), err)
 	}
-	return int(a.conclude(err))
+	code := a.conclude(err)
+	if scenario := detachedScenario(a.Args); scenario != "" && code == exitFailed {
+		a.note("To choose a scenario, write --sim=" + scenario + ", with an equals sign.")
+	}
+	return int(code)
 }
 
 // outputError returns an error if anything could not be written to standard output.

@@ -73,6 +73,13 @@ func (a *app) destroyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "destroy [DIR]",
 		Short: "Delete the declared clusters",
+		Long: `Delete the declared clusters, with their pools and all that runs on them.
+
+A cluster that is protected, in the files or at the last apply, is left whole.
+deletion_protection is true by default, and lifting it takes an apply of its own.
+
+Disks, and some load balancers, outlive their cluster and are still billed.
+destroy lists them, and slipway leftovers gives the commands that remove them.`,
 		Example: `  slipway destroy
   slipway destroy --sim examples/basic --auto-approve`,
 		Args: cobra.MaximumNArgs(1),

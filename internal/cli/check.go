@@ -157,7 +157,7 @@ func objectionTo(assessed impact.Impact, unread []string, limit impact.Effect) s
 	var reached []string
 	for _, summary := range assessed.Summaries() {
 		if summary.Effect >= limit {
-			reached = append(reached, fmt.Sprintf("%s is %s", summary.Address, summary.Effect))
+			reached = append(reached, fmt.Sprintf("%s has the effect %s", summary.Address, summary.Effect))
 		}
 	}
 	if len(reached) > 0 {

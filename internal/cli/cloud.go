@@ -3,11 +3,14 @@ package cli
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"slipway/internal/gcp"
+	"slipway/internal/sim"
 )
 
 // plainSim is the value of a --sim that names no scenario.
@@ -17,6 +20,8 @@ const plainSim = "default"
 type cloudFlags struct {
 	cmd      *cobra.Command
 	scenario string
+	// forKubectl is set by a command that only writes endpoints down, for use after it has ended.
+	forKubectl bool
 }
 
 func (f *cloudFlags) register(cmd *cobra.Command) {
@@ -38,7 +43,7 @@ func (a *app) connector(flags cloudFlags) (*gcp.Connector, error) {
 	switch endpoint := a.getenv("SLIPWAY_ENDPOINT"); {
 	case flags.simulated():
 		options.Simulated = true
-		options.Endpoint, options.Clock, err = a.embedSim(flags.scenario)
+		options.Endpoint, options.Clock, err = a.embedSim(flags)
 	case gcp.IsLoopback(endpoint):
 		// Only a simulator on this machine can run faster than real time.
 		options.Endpoint = endpoint
@@ -63,4 +68,18 @@ func (a *app) speedSetting(usual float64) (float64, error) {
 		return 0, fmt.Errorf("SLIPWAY_SIM_SPEED is %q, which is not a positive number", setting)
 	}
 	return speed, nil
+}
+
+// detachedScenario returns the word after a bare --sim if it names scenarios and no folder, or "".
+func detachedScenario(args []string) string {
+	at := slices.IndexFunc(args, func(arg string) bool { return arg == "--sim" || arg == "-sim" })
+	if at < 0 || at == len(args)-1 || isDirectory(args[at+1]) {
+		return ""
+	}
+	for name := range strings.SplitSeq(args[at+1], ",") {
+		if !slices.ContainsFunc(sim.Scenarios(), func(s sim.Scenario) bool { return s.Name == name }) {
+			return ""
+		}
+	}
+	return args[at+1]
 }

@@ -16,19 +16,29 @@ func (p *proposal) commandFor(verb string, extra ...string) string {
 	}
 	words = slices.Concat(words, extra, p.flags.words())
 	if verb == "apply" || verb == "destroy" {
-		words = append(words, p.flags.runWords()...)
+		words = append(words, p.flags.skipWords()...)
+	}
+	if p.flags.approves(verb) {
+		words = append(words, "--auto-approve")
 	}
 	return text.Command(words...)
 }
 
-// runWords returns the flags that say how this run was to be carried out.
-func (f *planFlags) runWords() []string {
+// approves reports whether this run's --auto-approve was given for verb. It is never passed on to another.
+func (f *planFlags) approves(verb string) bool {
+	own := "apply"
+	if f.destroy {
+		own = "destroy"
+	}
+	approve := f.cmd.Flag("auto-approve")
+	return verb == own && approve != nil && approve.Value.String() == "true"
+}
+
+// skipWords returns the flags that leave checks out.
+func (f *planFlags) skipWords() []string {
 	var words []string
 	for _, id := range f.skip {
 		words = append(words, "--skip", string(id))
-	}
-	if approve := f.cmd.Flag("auto-approve"); approve != nil && approve.Value.String() == "true" {
-		words = append(words, "--auto-approve")
 	}
 	return words
 }

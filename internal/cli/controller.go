@@ -218,6 +218,7 @@ func (a *app) controllerDescribeCommand() *cobra.Command {
 
 func (a *app) controllerCredentialsCommand() *cobra.Command {
 	var flags controllerFlags
+	flags.forKubectl = true
 	var entry entryFlags
 	cmd := a.instanceCommand(&cobra.Command{
 		Use:     "get-credentials",

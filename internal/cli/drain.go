@@ -77,6 +77,9 @@ func (a *app) drain(ctx context.Context, flags drainFlags, name string) error {
 	case state.Nodes == 0:
 		fmt.Fprintf(a.Out, "%s has no node in the cluster, so there is nothing to drain.\n", text.Line(target.id.Name()))
 		return nil
+	case state.Stranded && !state.Marked():
+		ui.DrainNotBegun(a.Out, a.style(a.Out), target.id, state, append([]string{"slipway"}, a.Args...))
+		return exitRunning
 	}
 
 	hazards := hazard.ReadAndJudge(ctx, target.client, hazard.Draining(target.cluster, target.id.Pool))
@@ -122,8 +125,7 @@ func (p poolToDrain) look(ctx context.Context) (drain.State, error) {
 	if err := drain.Check(ctx, p.client, p.cluster); err != nil {
 		return drain.State{}, err
 	}
-	states, err := drain.ReadStates(ctx, p.client, p.cluster)
-	return states[p.id.Pool], err
+	return drain.ReadState(ctx, p.client, p.cluster, p.id.Pool)
 }
 
 func (a *app) drainPool(ctx context.Context, flags drainFlags, target poolToDrain) error {

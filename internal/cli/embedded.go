@@ -28,7 +28,8 @@ func (a *app) simDir() (string, error) {
 }
 
 // embedSim serves the simulator until the command ends, and says so on screen.
-func (a *app) embedSim(scenario string) (endpoint string, c clock.Clock, err error) {
+func (a *app) embedSim(flags cloudFlags) (endpoint string, c clock.Clock, err error) {
+	scenario := flags.scenario
 	if scenario == plainSim {
 		scenario = ""
 	}
@@ -41,8 +42,8 @@ func (a *app) embedSim(scenario string) (endpoint string, c clock.Clock, err err
 		return "", c, err
 	}
 	// The log is dropped: nothing reads it, and a long run would fill memory.
-	options := sim.Options{Scenario: scenario, Speed: c.Speed, Dir: dir, Log: func(sim.Request) {}}
-	endpoint, err = a.serveSim("127.0.0.1:0", options)
+	options := sim.Options{Scenario: scenario, Speed: c.Speed, Dir: dir, LastingEndpoints: flags.forKubectl, Log: func(sim.Request) {}}
+	_, endpoint, err = a.serveSim("127.0.0.1:0", options)
 	if err != nil {
 		return "", c, err
 	}
@@ -58,21 +59,21 @@ func simBanner(options sim.Options) string {
 	return fmt.Sprintf("This is a simulated Google Cloud%s. Times are modelled, at %gx speed.", scenario, options.Speed)
 }
 
-// serveSim serves a simulator at address until the command ends, and returns its URL.
-func (a *app) serveSim(address string, options sim.Options) (string, error) {
+// serveSim serves a simulator at address until the command ends, and returns it with its URL.
+func (a *app) serveSim(address string, options sim.Options) (*sim.Cloud, string, error) {
 	options.Kubernetes = true
 	cloud, err := sim.New(options)
 	if err != nil {
-		return "", err
+		return nil, "", err
 	}
 	// Closing only lets go of sockets; the world is saved as it changes.
 	a.onExit(func() { _ = cloud.Close() })
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return "", fmt.Errorf("serving the simulator: %w", err)
+		return nil, "", fmt.Errorf("serving the simulator: %w", err)
 	}
 	server := &http.Server{Handler: cloud, ReadHeaderTimeout: time.Minute}
 	a.onExit(func() { _ = server.Close() })
 	go func() { _ = server.Serve(listener) }() // It returns when closed.
-	return "http://" + listener.Addr().String(), nil
+	return cloud, "http://" + listener.Addr().String(), nil
 }

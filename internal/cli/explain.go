@@ -30,10 +30,11 @@ func (a *app) explainCommand() *cobra.Command {
 		Use:   "explain [FILE|-]",
 		Short: "Give the cause of a failure and its fix, from a log or from the live project",
 		Long: `Explain reads an error or a whole log from Terraform, OpenTofu, gcloud, Pulumi or
-Config Connector, and sends it nowhere. With --cluster it reads the live project
-instead, which works even for a cluster that Google has already removed.
+Config Connector. The log is not uploaded. Only if it says that a network is still
+in use does explain call Google: it reads that project, to list what uses the network.
 
-If the log says that a network is still in use, explain lists what uses it.`,
+With --cluster it reads the live project instead of a log, which works even for a
+cluster that Google has already removed.`,
 		Example: `  slipway explain apply.log
   terraform apply -auto-approve 2>&1 | slipway explain
   slipway explain --cluster prod --project my-project`,

@@ -50,6 +50,7 @@ Other entries are kept and no token is stored. A single cluster becomes the curr
 }
 
 func (a *app) kubeconfig(ctx context.Context, flags kubeconfigFlags, args []string) error {
+	flags.forKubectl = true
 	connector, err := a.connector(flags.cloudFlags)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -136,14 +137,15 @@ func (a *app) review(ctx context.Context, p *proposal) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if p.flags.json {
+	switch {
+	case p.flags.json:
 		a.printJSON(struct {
 			Event string `json:"event"`
 			*plan.Plan
 			Changes plan.Tally `json:"changes"`
 			ui.ReportFields
 		}{"plan", p.Plan, p.Tally(), ui.FieldsOf(p.report)})
-	} else {
+	case !slices.ContainsFunc(p.Clusters, p.report.RefusesUpgrade):
 		ui.Plan(a.Out, a.style(a.Out), p.Plan)
 		ui.Impact(a.Out, a.style(a.Out), p.report)
 	}

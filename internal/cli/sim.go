@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -99,7 +100,7 @@ func (a *app) runSim(ctx context.Context, flags simFlags) error {
 		}
 	}
 	ctx = a.interruptible(ctx)
-	base, err := a.serveSim(address, options)
+	cloud, base, err := a.serveSim(address, options)
 	if err != nil {
 		return err
 	}
@@ -114,8 +115,25 @@ func (a *app) runSim(ctx context.Context, flags simFlags) error {
 		return err
 	}
 	fmt.Fprintf(a.Err, "%s\nServing at %s until interrupted.\n", simBanner(options), base)
+	if flags.keep {
+		keepClaimingEndpoints(ctx, cloud)
+	}
 	<-ctx.Done()
 	return nil
+}
+
+// keepClaimingEndpoints lets kubectl reach a kept world's clusters while other commands come and go.
+func keepClaimingEndpoints(ctx context.Context, cloud *sim.Cloud) {
+	ticker := time.NewTicker(250 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			_ = cloud.ClaimEndpoints() // A world that cannot be read is reported to each request.
+		}
+	}
 }
 
 // loopbackAddress returns HOST:PORT if HOST is on loopback. No host means 127.0.0.1.

@@ -2,9 +2,16 @@ package cli_test
 
 import (
 	"bufio"
+	"errors"
+	"net"
 	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+
+	"google.golang.org/api/container/v1"
 
 	"slipway/internal/sim"
 	"slipway/internal/testenv"
@@ -64,4 +71,36 @@ func TestAKeptWorldSurvivesAKillUntilItIsReset(t *testing.T) {
 	if third := create(); first != http.StatusOK || second != http.StatusConflict || third != http.StatusOK {
 		t.Errorf("creates got %d, then %d after a kill, then %d after a reset", first, second, third)
 	}
+}
+
+func TestAKubeconfigNamesThePortThatAKeptWorldWillTakeUp(t *testing.T) {
+	e, dir := testenv.Offline(t), t.TempDir()
+	e.Set("SLIPWAY_SIM_DIR=" + dir)
+	open := func() *sim.Cloud {
+		cloud, err := sim.New(sim.Options{Dir: dir, Kubernetes: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = cloud.Close() })
+		return cloud
+	}
+	holder := open()
+	if err := errors.Join(holder.Seed(testenv.Project, "us-east1-b", &container.Cluster{Name: "web"}), holder.ClaimEndpoints()); err != nil {
+		t.Fatal(err)
+	}
+	// Both of these start while the cluster's port is taken.
+	kept := open()
+	e.Must("", "slipway", "kubeconfig", "web", "--sim", "--project", testenv.Project)
+	if err := errors.Join(holder.Close(), kept.ClaimEndpoints()); err != nil {
+		t.Fatal(err)
+	}
+	written, err := os.ReadFile(filepath.Join(dir, "kubeconfig"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	conn, err := net.Dial("tcp", regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(string(written)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = conn.Close()
 }

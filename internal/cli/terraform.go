@@ -17,7 +17,8 @@ import (
 	"slipway/internal/wrapper/cmdline"
 )
 
-const terraformHelp = `Run your own %[1]s with the same arguments, output and exit codes.
+const terraformHelp = `Run your own %[1]s with the same arguments and output. The exit code is its own
+too, unless slipway stops the run, has a repair pending or cannot verify the result.
 
 Around a plan, apply or destroy that touches GKE, slipway runs its checks, shows
 GKE's progress, verifies the result, and repairs what an interrupted or failed
@@ -33,7 +34,7 @@ the environment: SLIPWAY_ADOPT=1 for --adopt, SLIPWAY_SKIP=CAUSE for --skip, and
 const terraformExamples = `  alias %[1]s='slipway %[1]s'
   slipway %[1]s apply
   slipway %[1]s --adopt apply     also import what the journal cannot prove is yours
-  slipway %[1]s --roll apply      replace node pools with no outage
+  slipway %[1]s --roll apply      move the pods off a pool before it is replaced
   slipway %[1]s repair`
 
 // wrapperFlags are slipway's own flags under `slipway terraform`.

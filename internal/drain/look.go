@@ -25,6 +25,10 @@ type State struct {
 	// SavedAutoscaling holds the settings that a drain has turned off, or is nil.
 	SavedAutoscaling *container.NodePoolAutoscaling
 
+	// Stranded is true if no node outside the pool could take any of its pods, and
+	// none would be added. Only ReadState sets it.
+	Stranded bool
+
 	marked bool
 }
 
@@ -45,16 +49,35 @@ func Check(ctx context.Context, client *gcp.Client, cluster *container.Cluster) 
 
 // ReadStates returns the state of each pool that has a node, by the pool's name. It changes nothing.
 func ReadStates(ctx context.Context, client *gcp.Client, cluster *container.Cluster) (map[string]State, error) {
+	facts, err := readNodesAndPods(ctx, client, cluster)
+	if err != nil {
+		return nil, err
+	}
+	return statesOf(facts), nil
+}
+
+// ReadState returns the state of one pool that is to be drained with nothing put in its place.
+func ReadState(ctx context.Context, client *gcp.Client, cluster *container.Cluster, pool string) (State, error) {
+	facts, err := readNodesAndPods(ctx, client, cluster)
+	if err != nil {
+		return State{}, err
+	}
+	state := statesOf(facts)[pool]
+	state.Stranded = state.Pods > 0 && !anyPodCanLeave(facts, cluster, pool)
+	return state, nil
+}
+
+func readNodesAndPods(ctx context.Context, client *gcp.Client, cluster *container.Cluster) (*workload.Facts, error) {
 	api, err := kube.Connect(ctx, cluster, client)
 	if err != nil {
 		return nil, err
 	}
 	defer api.Close()
 	facts := workload.Read(ctx, api, workload.Nodes, workload.Pods)
-	if err := cmp.Or(facts.Unread[workload.Nodes], facts.Unread[workload.Pods]); err != nil {
-		return nil, err
-	}
+	return facts, cmp.Or(facts.Unread[workload.Nodes], facts.Unread[workload.Pods])
+}
 
+func statesOf(facts *workload.Facts) map[string]State {
 	nodesByPool, podsByNode := map[string][]*workload.Node{}, map[string]int{}
 	for _, node := range facts.Nodes {
 		nodesByPool[node.Pool()] = append(nodesByPool[node.Pool()], node)
@@ -72,7 +95,7 @@ func ReadStates(ctx context.Context, client *gcp.Client, cluster *container.Clus
 		}
 		states[pool] = state
 	}
-	return states, nil
+	return states
 }
 
 // stateOf returns all that a pool's nodes say, which leaves out its pods.

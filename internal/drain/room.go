@@ -107,6 +107,24 @@ func (r *room) reserve(pod *workload.Pod) prospect {
 	return best
 }
 
+// anyPodCanLeave reports whether a node outside the pool, now or to come, could take one of its pods.
+func anyPodCanLeave(facts *workload.Facts, cluster *container.Cluster, pool string) bool {
+	s := &survey{snapshot: snapshot{nodes: facts.Nodes, pods: facts.Pods}, poolNodes: map[string]*workload.Node{}}
+	for _, node := range facts.Nodes {
+		if node.Pool() == pool {
+			s.poolNodes[node.Name] = node
+		}
+	}
+	r := room{open: openNodes(s), growth: growthOf(cluster, pool)}
+	gainsNodes := func(other *container.NodePool) bool { return other.Name != pool && health.OfPool(other).InFlux() }
+	if r.growth.makesPools || slices.ContainsFunc(cluster.NodePools, gainsNodes) {
+		return true
+	}
+	return slices.ContainsFunc(facts.Pods, func(pod *workload.Pod) bool {
+		return pod.Moves() && s.poolNodes[pod.Node] != nil && r.reserve(pod) <= onNewNode
+	})
+}
+
 // suits reports whether a pod may run on a node, and can attach its disks there.
 func (r *room) suits(node *workload.Node, pod *workload.Pod) bool {
 	for _, volume := range pod.Volumes {

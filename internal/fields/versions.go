@@ -47,6 +47,12 @@ func leaveIdentity(want *spec.Pool, have *container.NodePool) []Call {
 	return []Call{{Arguments: []string{path}, Send: putPool(request)}}
 }
 
+// AheadOfDeclared reports whether a pool runs a later version than any that its declared one stands for.
+func AheadOfDeclared(want *spec.Pool, have *container.NodePool) bool {
+	declared := spec.Version(orZero(want.Final).Version)
+	return declared.Valid() && !ignored(want.Source, "version") && spec.Version(have.Version).Compare(declared) > 0
+}
+
 // Emulates reports whether a control plane is between the two steps of a minor
 // upgrade: it runs the new version, but still behaves as the one before.
 func Emulates(cluster *container.Cluster) bool {

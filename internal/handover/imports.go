@@ -8,11 +8,12 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"slipway/internal/load"
 	"slipway/internal/owner"
 )
 
 const (
-	importsName    = "slipway_imports.tf"
+	importsName    = load.ExportedImports
 	importsPreface = "# Once `terraform apply` has run, this file can go. It needs Terraform 1.5 or any OpenTofu.\n"
 	receiptPrefix  = "# slipway: "
 	receiptFormat  = 1

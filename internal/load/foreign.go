@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,11 +15,21 @@ import (
 	"slipway/internal/tf/random"
 )
 
+// ExportedImports is the file of import blocks that an export writes.
+const ExportedImports = "slipway_imports.tf"
+
 const useTerraform = "`slipway terraform apply` builds this folder with Terraform, with slipway's checks and explanations."
 
 // foreign reports what in the files only Terraform can do. A hand-over accepts
 // the blocks that are about Terraform's state, since they are its business.
 func foreign(root *eval.Root, handover bool) hcl.Diagnostics {
+	for _, extra := range root.Extras {
+		if filepath.Base(extra.Range.Filename) == ExportedImports && !handover {
+			return hcl.Diagnostics{diag.Error(extra.Range, "This folder was exported to Terraform",
+				"`slipway export` wrote this file. Use `slipway terraform plan`, `apply` or `destroy` here. "+
+					"To manage the clusters with slipway again, run `slipway adopt`, then remove this file.")}
+		}
+	}
 	diags := foreignBlocks(root.Blocks, handover)
 	if b := root.Backend; b != nil && !handover {
 		diags = append(diags, diag.Error(b.Range, "This folder keeps a Terraform state",

@@ -79,6 +79,11 @@ func (r Record) FirstFormat() bool { return r.labels[formatLabel] == firstFormat
 // named no stack. Any such folder may be its owner.
 func (r Record) Shared() bool { return r.FirstFormat() && r.Stack == SharedStack }
 
+// NamesStack reports whether the cluster's owner is a stack that a user named.
+func (r Record) NamesStack() bool {
+	return r.Stack != "" && !r.Shared() && !strings.HasPrefix(r.Stack, folderPrefix)
+}
+
 // Relation is how a cluster's labels stand to a run.
 type Relation int
 

@@ -40,6 +40,7 @@ func Apply(stack *spec.Stack, world World, named Named) *Plan {
 	for _, want := range stack.Clusters {
 		p.decideAll(p.add(want))
 	}
+	p.noteNeverLowered()
 	p.decidePrune()
 	p.order()
 	p.markRefused()

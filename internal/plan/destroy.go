@@ -97,6 +97,9 @@ func (p *planner) refuseMisplaced() {
 		}
 		way := "Put its name and location back in the files"
 		switch {
+		case record.OnlyOf(p.Owner) && p.Owner.Named:
+			way = "If this folder is a copy, that cluster is the original's: give this one a stack of its own. " +
+				"Otherwise check the variables, or put the name and location back in the files, then run:\n  " + p.Again()
 		case record.OnlyOf(p.Owner):
 			way += ", or delete it by name:\n  " + p.Again("--prune", p.PruneName(id))
 		case record.RelationTo(p.Owner) == owner.Ours && id.Cluster == c.ID.Cluster:

@@ -27,6 +27,19 @@ func (p *planner) listUndeclaredClusters() {
 	slices.SortFunc(p.Undeclared, func(a, b spec.ID) int { return cmp.Compare(a.Path(), b.Path()) })
 }
 
+// MayBeOfACopy reports whether an undeclared cluster was applied under a named
+// stack, at an address where these files declare another. A rename looks like
+// that, but so does a copy of the folder, whose original still declares the cluster.
+func (p *Plan) MayBeOfACopy(id spec.ID) bool {
+	if !p.Owner.Named || id.Pool != "" {
+		return false
+	}
+	record := recordOf(p.World.Clusters[id].Cluster)
+	return slices.ContainsFunc(p.Clusters, func(c *Cluster) bool {
+		return c.Want != nil && !c.Want.DeclaredElsewhere && record.At(c.Want.Addresses()...)
+	})
+}
+
 func fullName(id spec.ID) string { return id.Project + "/" + id.Location + "/" + id.Name() }
 
 // answersTo reports whether name, without any @ID, is the end of PROJECT/LOCATION/CLUSTER[/POOL].

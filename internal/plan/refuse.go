@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -83,16 +84,51 @@ func (p *planner) mayTouch(c *Cluster) bool {
 		return true
 	}
 	c.Action = Refused
-	way := "Choose another name, or take it over:\n  " + p.command("adopt")
-	switch {
-	case c.Want.DeclaredElsewhere:
-		way = "A folder of pools needs the same stack as the folder of their cluster: give both the same --stack. " +
-			"Or declare the cluster here and take it over with `slipway adopt`, or add the pool with `slipway terraform apply`."
-	case p.Destroy:
-		way = "It is left alone. To make it this folder's:\n  " + p.command("adopt")
-	}
-	p.refuse(c.Want.Range, subject+" already exists and is not ours", text.Sentence(err.Error())+" "+way)
+	p.refuse(c.Want.Range, subject+" already exists and is not ours", text.Sentence(err.Error())+" "+p.wayPastOwner(c))
 	return false
+}
+
+// wayPastOwner says what to do about a declared cluster that is someone else's.
+func (p *planner) wayPastOwner(c *Cluster) string {
+	if c.Want.DeclaredElsewhere {
+		return "A folder of pools needs the same stack as the folder of their cluster: give both the same --stack. " +
+			"Or declare the cluster here and take it over with `slipway adopt`, or add the pool with `slipway terraform apply`."
+	}
+	record := recordOf(c.Seen.Cluster)
+	adopt, from := ":\n  "+p.command("adopt"), ""
+	if record.RelationTo(p.Owner) == owner.OtherStack {
+		from = fmt.Sprintf(", which takes it away from stack %q", record.Stack)
+	}
+	if slip := p.likelySlip(c, record); slip != "" {
+		return "It is left alone.\n" + slip + "\nOnly if it is meant to change hands, adopt it" + from + adopt
+	}
+	if p.Destroy {
+		return "It is left alone. To make it this folder's" + from + adopt
+	}
+	return "Choose another name, or take it over" + from + adopt
+}
+
+// likelySlip returns the mistake on the command line that would explain why a
+// run declares another stack's cluster, or "" if nothing points to one.
+func (p *planner) likelySlip(c *Cluster, record owner.Record) string {
+	if record.RelationTo(p.Owner) != owner.OtherStack {
+		return ""
+	}
+	var ours []string
+	for id, seen := range p.World.Clusters {
+		if other := recordOf(seen.Cluster); other.OnlyOf(p.Owner) && other.At(c.Want.Addresses()...) {
+			ours = append(ours, fullName(id))
+		}
+	}
+	switch {
+	case len(ours) > 0:
+		return fmt.Sprintf("This stack's cluster at that address is %s, so the variables are probably wrong: check --var-file and --var.",
+			slices.Min(ours))
+	case record.NamesStack():
+		return fmt.Sprintf("If you meant that stack, run this with --stack %s. If you meant another cluster, check its name and the variables.",
+			record.Stack)
+	}
+	return ""
 }
 
 // source returns the target's declaration, or an empty one.

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
 	"google.golang.org/api/container/v1"
 
+	"slipway/internal/base/text"
 	"slipway/internal/fields"
 	"slipway/internal/spec"
 )
@@ -83,4 +85,25 @@ func versionChange(resourceType, argument, from, to string) spec.Change {
 		Argument: argument, From: strconv.Quote(from), To: strconv.Quote(to),
 		Disruption: disruption, RecreatesNodes: disruption.RecreatesNodes(),
 	}
+}
+
+// noteNeverLowered says, once for the plan, that pools keep a later version than they declare.
+func (p *planner) noteNeverLowered() {
+	var ahead []*Pool
+	for _, c := range p.Clusters {
+		for _, pool := range c.Pools {
+			if pool.Stays() && pool.Have != nil && !pool.Action.Builds() && fields.AheadOfDeclared(pool.Want, pool.Have) {
+				ahead = append(ahead, pool)
+			}
+		}
+	}
+	if len(ahead) == 0 {
+		return
+	}
+	first := ahead[0]
+	detail := fmt.Sprintf("Pool %s declares %s, and stays at %s.", first.ID.Name(), first.Want.Final.Version, first.Have.Version)
+	if len(ahead) > 1 {
+		detail += fmt.Sprintf(" The same goes for %s.", text.Count(len(ahead)-1, "other pool"))
+	}
+	p.note(first.Want.Where("version"), "A version is never lowered", detail)
 }

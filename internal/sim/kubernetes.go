@@ -33,22 +33,36 @@ func (c *Cloud) serveKubernetes() error {
 		ca, noCA := server.CA()
 		// The caller is outside every VPC, and no public authority vouches for a simulated name.
 		closed, noClosed := server.Unreachable()
-		open, noOpen := server.Endpoint(record.Project + "/" + record.key())
+		open, noOpen := server.Endpoint(endpointKey(record))
+		if c.options.LastingEndpoints {
+			open = server.LastingEndpoint(endpointKey(record))
+		}
 		if errors.Join(noCA, noClosed, noOpen) != nil {
 			return closedEndpoints(record)
 		}
 		return endpoints{Public: open, Private: closed, DNS: strings.Replace(closed, "127.0.0.1", "localhost", 1), CA: ca}
 	}
-	// kubectl comes to a kept cluster without asking GKE first.
-	var kept []*cluster
-	err = c.transact(func(time.Time) error {
+	c.claimEndpoint = server.Claim
+	return c.ClaimEndpoints()
+}
+
+func endpointKey(record *cluster) string { return record.Project + "/" + record.key() }
+
+// ClaimEndpoints serves each cluster at its lasting endpoint, where kubectl comes
+// without asking GKE first. Calling it again takes up the clusters that another
+// process has made since, and the ports that one has let go. It needs Options.Kubernetes.
+func (c *Cloud) ClaimEndpoints() error {
+	var keys []string
+	err := c.transact(func(time.Time) error {
 		for _, p := range c.world.allProjects() {
-			kept = append(kept, p.clustersIn("-")...)
+			for _, record := range p.clustersIn("-") {
+				keys = append(keys, endpointKey(record))
+			}
 		}
 		return nil
 	})
-	for _, record := range kept {
-		c.endpoints(record)
+	for _, key := range keys {
+		c.claimEndpoint(key)
 	}
 	return err
 }

@@ -37,6 +37,9 @@ type Options struct {
 	// Kubernetes opens a loopback port for each cluster that is read, on which its
 	// Kubernetes API answers until Close. Leave it off under testing/synctest.
 	Kubernetes bool
+	// LastingEndpoints reports each cluster's lasting endpoint even while another
+	// process holds its port. That suits a kubeconfig, which outlives both.
+	LastingEndpoints bool
 	// Log receives each request once it is answered. When it is set, Requests keeps none.
 	Log func(Request)
 }
@@ -47,7 +50,9 @@ type Cloud struct {
 	// endpoints gives a cluster its addresses and CA. It is called without the
 	// lock, once for each version of a cluster that is served.
 	endpoints func(*cluster) endpoints
-	closers   []func() error
+	// claimEndpoint serves a cluster at its lasting endpoint, if that is free.
+	claimEndpoint func(key string)
+	closers       []func() error
 
 	mu    sync.Mutex // guards world, store and kubernetesChanged
 	world *world

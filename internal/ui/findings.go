@@ -93,7 +93,21 @@ func verdict(style Style, report check.Report) string {
 	if len(report.Unchecked) > 0 {
 		words += fmt.Sprintf("; %s not checked", text.Count(causesIn(report.Unchecked), "cause"))
 	}
-	return words + "."
+	return text.Join(" ", describeUnread(style, report), words+".")
+}
+
+// describeUnread returns the sentence that keeps "nothing found" from passing for a clean bill, or "".
+func describeUnread(style Style, report check.Report) string {
+	unread := slices.DeleteFunc(slices.Clone(report.Impact.Unknown), func(cluster impact.Unknown) bool {
+		return !cluster.Named || cluster.Reason == facts.Offline
+	})
+	switch {
+	case len(unread) == 0 || report.Failed():
+		return ""
+	case len(unread) < report.Clusters:
+		return style.Yellow(text.Count(len(unread), "cluster") + " could not be read.")
+	}
+	return style.Yellow("The project could not be read, so this check is incomplete.")
 }
 
 // causesIn counts the different causes. One may be unchecked for several reasons.

@@ -31,13 +31,20 @@ func describeEffect(entry *impact.Entry) string {
 		}
 		return "the pool is replaced" + consent(entry) + ", and " + allNodes(entry.Nodes(), "goes", "go")
 	case impact.PoolDeleted:
-		return "the pool is deleted, and " + allNodes(entry.Nodes(), "goes", "go")
+		return describeDeletion("pool", entry)
 	case impact.ClusterReplaced:
 		return "the cluster is replaced" + consent(entry) + ", and " + allNodes(entry.Nodes(), "goes", "go")
 	case impact.ClusterDeleted:
-		return "the cluster is deleted, and " + allNodes(entry.Nodes(), "goes", "go")
+		return describeDeletion("cluster", entry)
 	}
 	return "no running node is touched"
+}
+
+func describeDeletion(kind string, entry *impact.Entry) string {
+	if entry.Refused {
+		return "the " + kind + " would be deleted, and " + allNodes(entry.Nodes(), "would go", "would go")
+	}
+	return "the " + kind + " is deleted, and " + allNodes(entry.Nodes(), "goes", "go")
 }
 
 func consent(entry *impact.Entry) string {

@@ -26,6 +26,10 @@ func Leftovers(w io.Writer, style Style, report leftover.Report) {
 		fmt.Fprintln(w, style.Bold(headline))
 		removableLeftovers(w, style, report.Leftovers)
 	}
+	if len(report.Unasked) > 0 {
+		fmt.Fprintf(w, "\n%s\n", style.Wrap("These live clusters could not be asked for their volumes: "+text.List(report.Unasked)+
+			". Before you delete a disk, make sure that none of them was given it.", ""))
+	}
 	doubtfulLeftovers(w, "Not proven to be leftovers, so no command is given:", report.Doubtful)
 	unreadLists(w, style, report.Unread)
 }

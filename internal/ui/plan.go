@@ -50,11 +50,20 @@ func planTally(w io.Writer, style Style, tally plan.Tally) {
 }
 
 func undeclared(w io.Writer, style Style, p *plan.Plan) {
-	if len(p.Undeclared) > 0 {
-		fmt.Fprintf(w, "\nNot declared here, but part of stack %q. They are kept unless you apply with --prune:\n", p.Stack)
+	if len(p.Undeclared) == 0 {
+		return
 	}
+	fmt.Fprintf(w, "\nNot declared here, but part of stack %q. They are kept unless you apply with --prune:\n", p.Stack)
 	for _, id := range p.Undeclared {
-		fmt.Fprintf(w, "  %s  %s\n", Subject(id), style.Cyan(text.Command("--prune", p.PruneName(id))))
+		way := style.Cyan(text.Command("--prune", p.PruneName(id)))
+		if p.MayBeOfACopy(id) {
+			way = style.Yellow("may belong to a folder that this one was copied from")
+		}
+		fmt.Fprintf(w, "  %s  %s\n", Subject(id), way)
+	}
+	if p.Owner.Named {
+		fmt.Fprintln(w, style.Wrap("Another folder that names this stack may still declare them. "+
+			"A copy of a folder needs a stack name of its own.", ""))
 	}
 }
 

@@ -25,6 +25,8 @@ const (
 type plainView struct {
 	out  io.Writer
 	opts ProgressOptions
+	// lastProblem is the last error that was printed in full.
+	lastProblem string
 }
 
 func (v *plainView) period() time.Duration {
@@ -38,6 +40,9 @@ func (v *plainView) clear() {}
 
 func (v *plainView) show(e event.Event, w *work) {
 	style := v.opts.Style
+	if e.Kind == event.Evidence || e.Kind == event.Failed {
+		e.Message = v.unlessRepeated(e.Message)
+	}
 	switch e.Kind {
 	case event.Started, event.Progress:
 		v.print(w, state(e))
@@ -48,6 +53,17 @@ func (v *plainView) show(e event.Event, w *work) {
 	default:
 		v.print(w, outcome(e))
 	}
+}
+
+// unlessRepeated returns an error, or a reference to it if it is long and was the
+// last to be printed. GKE gives one error for a cluster, its pool and their operation.
+func (v *plainView) unlessRepeated(problem string) string {
+	const long = 200
+	if len(problem) > long && problem == v.lastProblem {
+		return "the same error as above"
+	}
+	v.lastProblem = problem
+	return problem
 }
 
 func (v *plainView) tick(open []*work) {

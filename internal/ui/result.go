@@ -9,6 +9,7 @@ import (
 
 	"slipway/internal/base/text"
 	"slipway/internal/engine"
+	"slipway/internal/explain"
 	"slipway/internal/health/probe"
 	"slipway/internal/plan"
 	"slipway/internal/spec"
@@ -137,7 +138,7 @@ func failure(w io.Writer, style Style, outcome *engine.Outcome) {
 	}
 	seen(w, style, outcome.Evidence, outcome.Message)
 	fmt.Fprintln(w)
-	Causes(w, style, outcome.Causes)
+	Causes(w, style, withoutEvidenceIn(outcome.Message, outcome.Causes))
 	kept := ""
 	if outcome.Kept && outcome.Action != plan.Update && outcome.Action != plan.Keep {
 		kept = "It was kept, and costs money while it exists."
@@ -146,6 +147,17 @@ func failure(w io.Writer, style Style, outcome *engine.Outcome) {
 		fmt.Fprintln(w)
 		advise(w, style, advice, "")
 	}
+}
+
+// withoutEvidenceIn returns the causes without the evidence that only repeats what has been said.
+func withoutEvidenceIn(said string, causes []explain.Cause) []explain.Cause {
+	causes = slices.Clone(causes)
+	for i, c := range causes {
+		if strings.Contains(said, strings.Trim(c.Evidence, "…")) {
+			causes[i].Evidence = ""
+		}
+	}
+	return causes
 }
 
 func closing(w io.Writer, style Style, result engine.Result, run Run) {

@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -11,9 +12,13 @@ import (
 	"slipway/internal/plan"
 )
 
+// longestInCell is the length from which a message goes below the table.
+const longestInCell = 60
+
 // Status shows a table of clusters and their pools, then what is undeclared.
 func Status(w io.Writer, style Style, rows []engine.Row, p *plan.Plan) {
 	var page strings.Builder
+	var footnotes []string
 	table := tabwriter.NewWriter(&page, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tLOCATION\tSTATUS\tVERSION\tVMS\tNOTE")
 	for _, row := range rows {
@@ -24,7 +29,14 @@ func Status(w io.Writer, style Style, rows []engine.Row, p *plan.Plan) {
 		if row.Percent != nil {
 			percent = fmt.Sprintf("%d%%", *row.Percent)
 		}
-		note := text.Join("; ", text.Join(" ", row.Operation, row.Stage, percent), row.Message, statusNote(row.Action))
+		message := text.Line(row.Message)
+		if len(message) > longestInCell {
+			if !slices.Contains(footnotes, message) {
+				footnotes = append(footnotes, message)
+			}
+			message = fmt.Sprintf("see [%d]", slices.Index(footnotes, message)+1)
+		}
+		note := text.Join("; ", text.Join(" ", row.Operation, row.Stage, percent), message, statusNote(row.Action))
 		cells := []string{row.ID.Name(), row.ID.Location, row.Status, row.Version, vms, note}
 		for i, cell := range cells {
 			cells[i] = text.Line(cell)
@@ -34,6 +46,9 @@ func Status(w io.Writer, style Style, rows []engine.Row, p *plan.Plan) {
 	_ = table.Flush() // A strings.Builder cannot fail.
 	for line := range strings.Lines(page.String()) {
 		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
+	}
+	for i, message := range footnotes {
+		fmt.Fprintf(w, "\n%s\n", style.Wrap(fmt.Sprintf("[%d] %s", i+1, message), ""))
 	}
 	undeclared(w, style, p)
 }

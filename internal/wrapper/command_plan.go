@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"slipway/internal/wrapper/cmdline"
+	"slipway/internal/wrapper/console"
 	"slipway/internal/wrapper/survey"
 	"slipway/internal/wrapper/tool"
 )
@@ -88,5 +89,11 @@ func (j *job) noteSavedPlan(ctx context.Context, found *survey.Survey, path stri
 	}
 	if err := j.options.markSimulatedPlan(path); err != nil {
 		j.console.Warn("This plan cannot be applied under --sim: %s", err)
+		return
 	}
+	// Terraform has just suggested a bare apply, which would go to Google.
+	j.console.Advise(console.Remedy{
+		Sentence: "This plan was made on the simulator. Apply it only there:",
+		Command:  j.commands.Plain(cmdline.Apply, found.Line.Value("out")),
+	})
 }

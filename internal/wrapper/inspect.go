@@ -101,7 +101,7 @@ func (j *job) stepsOf(ctx context.Context, found *survey.Survey) *plan.Plan {
 
 // check runs the checks and adds the impact. It drops the findings that a repair is about to cure.
 func (j *job) check(ctx context.Context, found *survey.Survey, steps *plan.Plan) check.Report {
-	options := check.Options{Connector: j.cloud.Connector(), Files: found.Loaded.Files, Skip: j.options.Skip}
+	options := check.Options{Connector: j.cloud.Connector(), Files: found.Loaded.Files, Skip: j.options.Skip, RollCommand: j.withRoll().Text}
 	report := check.Run(ctx, found.Loaded.Stack, steps, options)
 	report.AddImpact(ctx, found.Loaded.Stack, steps, options)
 	curable := []cause.ID{cause.AlreadyExists, cause.DeletionProtection, cause.StoredOperationStuck}

@@ -253,11 +253,15 @@ func (j *job) reportUnfinishedRoll(found *survey.Survey, past *history) {
 		Reason:   "the pods stay where they were moved to, and a temporary pool costs money while it exists.",
 		Remedies: []console.Remedy{{Sentence: "To finish it, once the cause is removed:", Command: j.commands.Again(found.Destroying())}},
 	}
+	var simFlag []string
+	if j.options.Connector.Simulated {
+		simFlag = []string{"--sim"}
+	}
 	for _, step := range past.rolled {
 		if step.Kind == plan.Drain {
 			problem.Remedies = append(problem.Remedies, console.Remedy{
 				Sentence: fmt.Sprintf("To put %s back in service, if it still exists:", step.ID.Name()),
-				Command:  console.Command{Text: text.Command(ui.UndoDrainCommand(step.ID)...)},
+				Command:  console.Command{Text: text.Command(ui.UndoDrainCommand(step.ID, simFlag...)...)},
 			})
 		}
 	}

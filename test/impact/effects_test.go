@@ -142,7 +142,7 @@ func TestFailOnGatesAtAnEffectAndOnNotKnowing(t *testing.T) {
 	s.edit(folder{nodes: billingLabel})
 	s.expect(0, "check")
 	s.expect(0, "check --fail-on pool-replaced")
-	s.expect(1, "check --fail-on nodes-recreated", "google_container_node_pool.web is nodes-recreated")
+	s.expect(1, "check --fail-on nodes-recreated", "google_container_node_pool.web has the effect nodes-recreated")
 	s.expect(1, "check --fail-on control-plane --format markdown", "### slipway: nodes are recreated")
 	s.expect(1, "check --fail-on recreated", "use one of none, nodes-added")
 

@@ -51,7 +51,7 @@ func TestLiftingProtectionTakesAnApplyOfItsOwn(t *testing.T) {
 	s.built()
 	refusal := s.expect(1, destroy+"--var protect=false", "at the last apply")
 	s.writes()
-	s.paste(0, refusal, "apply")
+	s.expect(0, s.printed(refusal, "apply")+" --auto-approve")
 	s.deleted()
 	s.paste(0, refusal, "destroy")
 	s.deleted("main")

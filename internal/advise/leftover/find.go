@@ -39,6 +39,8 @@ type Report struct {
 	// Doubtful are the resources that may be leftovers, but are not proven to be.
 	Doubtful []Item   `json:"doubtful"`
 	Unread   []Unread `json:"unread"`
+	// Unasked names the live clusters that could not confirm that they use none of the leftover disks.
+	Unasked []string `json:"unasked,omitempty"`
 }
 
 // Find lists what deleted clusters left in a project. If the project's clusters
@@ -120,6 +122,7 @@ func (s *survey) report() Report {
 			use.keptUsers[used] = fmt.Sprintf("%s %s", item.Kind, item.Name)
 		}
 	}
+	report.Unasked = s.unasked(report.Leftovers)
 	return report
 }
 
@@ -168,6 +171,8 @@ func (s *survey) doubt(m *member, owner owner, use usage) string {
 		return "its cluster may be in another project that shares the network: " + text.Line(gcp.Message(s.guestsErr))
 	case m.is(FirewallRule) && slices.ContainsFunc(m.TargetTags, isPersonsTag):
 		return "it also applies to VMs that are not that cluster's nodes"
+	case m.is(Disk) && s.possibleHeirOf(m) != "":
+		return "it has been attached since cluster " + s.possibleHeirOf(m) + " was made, which could not be asked for its volumes"
 	case m.hasMembers():
 		return "it still has members"
 	case use.keptUserOf(m) != "":
@@ -176,6 +181,34 @@ func (s *survey) doubt(m *member, owner owner, use usage) string {
 		return fmt.Sprintf("a %s may use it, and those could not be listed", unreadUsers)
 	}
 	return ""
+}
+
+// possibleHeirOf names a live cluster that may have taken a disk over unseen, or returns "".
+func (s *survey) possibleHeirOf(disk *member) string {
+	var names []string
+	for _, c := range s.live {
+		if c.mayHaveTakenOver(disk.resource) {
+			names = append(names, c.id.Cluster)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return text.Line(slices.Min(names))
+}
+
+// unasked names the project's live clusters that did not say which disks they use, if a disk is left over.
+func (s *survey) unasked(leftovers []Item) (names []string) {
+	if !slices.ContainsFunc(leftovers, func(item Item) bool { return item.Kind == Disk }) {
+		return nil
+	}
+	for _, c := range s.live {
+		if c.contents == nil && c.id.Project == s.project {
+			names = append(names, text.Line(c.id.Cluster))
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func isPersonsTag(tag string) bool { return !nodeTagPattern().MatchString(tag) }

@@ -279,3 +279,30 @@ func BenchmarkLeftovers(b *testing.B) {
 		})
 	}
 }
+
+func TestADiskThatAnUnreachableClusterMayHaveTakenOverGetsNoCommand(t *testing.T) {
+	t.Parallel()
+	p := start(t)
+	p.seed(testenv.Project, "live")
+	const before, after = "2001-01-01T00:00:00-08:00", "2999-01-01T00:00:00-08:00"
+	p.edit(func(project *sim.Project) {
+		for name, disk := range map[string]struct{ zone, made, attached string }{
+			"taken-over": {zone, before, after},
+			"idle-since": {zone, before, before},
+			"younger":    {zone, after, after},
+			"elsewhere":  {"us-east1-b", before, after},
+		} {
+			project.AddResource("zones/"+disk.zone+"/disks/"+name, document{
+				"labels": document{"goog-k8s-cluster-name": "gone"}, "creationTimestamp": disk.made, "lastAttachTimestamp": disk.attached,
+			})
+		}
+	})
+	if report := p.leftovers(); len(report.Leftovers) != 4 || len(report.Unasked) > 0 {
+		t.Fatalf("with a cluster that answers: %+v", report)
+	}
+	p.Cloud.Inject(sim.DropFields("masterAuth", "controlPlaneEndpointsConfig").Service("container"))
+	report := p.leftovers()
+	if len(report.Leftovers) != 3 || len(report.Doubtful) != 1 || report.Doubtful[0].Name != "taken-over" || !slices.Equal(report.Unasked, []string{"live"}) {
+		t.Fatalf("with one that does not: %+v", report)
+	}
+}

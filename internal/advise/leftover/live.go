@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/api/container/v1"
@@ -68,6 +69,34 @@ func (c *liveCluster) mayHaveNode(vm string) bool {
 // mayBeOn reports whether the cluster could be on a network, given by its link.
 func (c *liveCluster) mayBeOn(network string) bool {
 	return network == "" || c.api.Network == "" || path.Base(c.api.Network) == path.Base(network)
+}
+
+// mayHaveTakenOver reports whether the cluster could not be asked for its volumes,
+// and there are signs that it has taken a disk over: the disk is older than the
+// cluster, and has been attached in one of its zones since the cluster was made.
+func (c *liveCluster) mayHaveTakenOver(disk *resource) bool {
+	if c.contents != nil || c.id.Project != disk.project || disk.LastAttachTimestamp == "" || !c.mayHaveNodesIn(disk.location) {
+		return false
+	}
+	made := c.api.CreateTime
+	return !isKnownToPrecede(made, disk.CreationTimestamp) && !isKnownToPrecede(disk.LastAttachTimestamp, made)
+}
+
+// mayHaveNodesIn reports whether the cluster could have a node in a zone, or in a region.
+func (c *liveCluster) mayHaveNodesIn(location string) bool {
+	zones := slices.Clone(c.api.Locations)
+	for _, pool := range c.api.NodePools {
+		zones = append(zones, pool.Locations...)
+	}
+	return len(zones) == 0 || slices.ContainsFunc(zones, func(zone string) bool {
+		return zone == location || strings.HasPrefix(zone, location+"-")
+	})
+}
+
+func isKnownToPrecede(earlier, later string) bool {
+	first, firstErr := time.Parse(time.RFC3339, earlier)
+	second, secondErr := time.Parse(time.RFC3339, later)
+	return firstErr == nil && secondErr == nil && first.Before(second)
 }
 
 // listClusters returns all of a project's clusters, or an error if that is not certain.

@@ -27,6 +27,8 @@ type resource struct {
 	// Users are the VMs that a disk is attached to, or whatever holds an address.
 	Users      []string
 	TargetTags []string
+	// CreationTimestamp and LastAttachTimestamp say when a disk was made, and last given to a VM.
+	CreationTimestamp, LastAttachTimestamp string
 	// Instances are the VMs of a target pool.
 	Instances []string
 

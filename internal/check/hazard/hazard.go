@@ -26,6 +26,8 @@ type Hazard struct {
 	Subject string
 	// StopsDrain is true if slipway's own drain could not finish because of it.
 	StopsDrain bool
+	// DrainHelps is true if moving the pool's pods beforehand avoids it.
+	DrainHelps bool
 	// Message starts with the subject.
 	Message string
 	// Fix is prose, followed by commands on lines indented by two spaces.

@@ -95,9 +95,11 @@ func allReplicasHazard(pods []leaver) Hazard {
 	first := pods[0]
 	replicas := fmt.Sprintf("all %d replicas", len(pods))
 	if first.pool.Departure == Deletion {
-		return first.hazard(
+		h := first.hazard(
 			replicas+" stop at once, because GKE ignores disruption budgets when it deletes a pool.",
-			"Move the pods before the pool is deleted, with `slipway terraform --roll apply` or `slipway drain`.")
+			"Move the pods before the pool is deleted.")
+		h.DrainHelps = true
+		return h
 	}
 	where := "are on nodes that GKE may drain at the same time"
 	if !slices.ContainsFunc(pods, func(pod leaver) bool { return pod.node != first.node }) {
@@ -137,9 +139,11 @@ func replicasEvictedByTaint(s *scene) []Hazard {
 	}
 	var hazards []Hazard
 	for _, replicas := range s.wholeWorkloadsAmong(evicted) {
-		hazards = append(hazards, replicas[0].hazard(
+		h := replicas[0].hazard(
 			fmt.Sprintf("the new NO_EXECUTE taint may evict all %d replicas at once, whatever their disruption budget.", len(replicas)),
-			"Use NO_SCHEDULE, give the pods a toleration, or move them first with `slipway drain`."))
+			"Use NO_SCHEDULE, give the pods a toleration, or move them first.")
+		h.DrainHelps = true
+		hazards = append(hazards, h)
 	}
 	return hazards
 }

@@ -106,6 +106,7 @@ func splitSteps(c *plan.Cluster) (own steps, ofPools []steps) {
 // newEntry adds the entry of the cluster itself.
 func (c *Cluster) newEntry() *Entry {
 	entry := &Entry{Address: cmp.Or(c.Plan.Address, c.Plan.ID.Name()), ID: c.Plan.ID, Unconsented: c.Plan.Unconsented}
+	entry.Refused = c.Plan.Action == plan.Refused
 	if c.Plan.Want != nil {
 		entry.Source = c.Plan.Want.Source
 	}

@@ -48,6 +48,8 @@ type Entry struct {
 	WithCluster bool
 	// Unconsented is true for a replacement that the user has not agreed to yet.
 	Unconsented bool
+	// Refused is true if the plan may not be carried out for it.
+	Refused bool
 	// EndsRoll is true if all that goes is what an earlier run's roll left.
 	EndsRoll bool
 }
@@ -63,6 +65,8 @@ type Argument struct {
 type Unknown struct {
 	Address string `json:"address"`
 	Reason  string `json:"reason"`
+	// Named is true if the files say which cluster it is, so that it could be looked for.
+	Named bool `json:"-"`
 }
 
 // Of returns the impact of a plan.
@@ -70,7 +74,8 @@ func Of(p *plan.Plan) Impact {
 	var impact Impact
 	for _, planned := range p.Clusters {
 		if isGuessed(planned) {
-			impact.Unknown = append(impact.Unknown, Unknown{cmp.Or(planned.Address, planned.Want.Address), planned.Seen.Unread})
+			address := cmp.Or(planned.Address, planned.Want.Address)
+			impact.Unknown = append(impact.Unknown, Unknown{Address: address, Reason: planned.Seen.Unread, Named: planned.ID.Complete()})
 			continue
 		}
 		cluster := assess(p, planned)

@@ -70,6 +70,7 @@ func deletesIn(all steps) steps {
 
 func (c *Cluster) newPoolEntry(pool *plan.Pool) *Entry {
 	entry := &Entry{Address: cmp.Or(pool.Address, pool.ID.Name()), ID: pool.ID, Unconsented: pool.Unconsented}
+	entry.Refused = pool.Action == plan.Refused
 	if pool.Want != nil {
 		entry.Address, entry.Source = pool.Want.Address, pool.Want.Source
 	}

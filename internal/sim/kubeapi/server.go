@@ -76,7 +76,37 @@ func (s *Server) Endpoint(key string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return s.listen(key, func(l net.Listener) {
+	return s.listen(key, s.starter(a))
+}
+
+// LastingEndpoint returns the host and port that a cluster has in every process,
+// unless another holds that port.
+func (s *Server) LastingEndpoint(key string) string {
+	sum := sha256.Sum256([]byte("port\x00" + s.secret + "\x00" + key))
+	return fmt.Sprintf("127.0.0.1:%d", firstPort+binary.BigEndian.Uint32(sum[:])%ports)
+}
+
+// Claim serves a cluster at its lasting endpoint, if that is free by now.
+func (s *Server) Claim(key string) {
+	a, err := s.authority()
+	address := s.LastingEndpoint(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, held := s.keys[address]; held || s.closed || err != nil {
+		return
+	}
+	l, err := net.Listen("tcp", address)
+	if err != nil {
+		return
+	}
+	// An endpoint that stood in for this one stays open until the HTTP server closes.
+	s.listeners[key], s.keys[address] = l, key
+	s.starter(a)(l)
+}
+
+// starter returns the function that serves Kubernetes on a listener. It is called with s.mu held.
+func (s *Server) starter(a authority) func(net.Listener) {
+	return func(l net.Listener) {
 		if s.http == nil {
 			s.http = &http.Server{
 				Handler:           http.HandlerFunc(s.route),
@@ -86,7 +116,7 @@ func (s *Server) Endpoint(key string) (string, error) {
 		}
 		secure := tls.NewListener(l, &tls.Config{Certificates: []tls.Certificate{a.leaf}, MinVersion: tls.VersionTLS12})
 		go func(server *http.Server) { _ = server.Serve(secure) }(s.http)
-	})
+	}
 }
 
 // Unreachable returns an endpoint that turns every connection away, as a private
@@ -117,8 +147,7 @@ func (s *Server) listen(key string, start func(net.Listener)) (string, error) {
 	if l, ok := s.listeners[key]; ok {
 		return l.Addr().String(), nil
 	}
-	sum := sha256.Sum256([]byte("port\x00" + s.secret + "\x00" + key))
-	l, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", firstPort+binary.BigEndian.Uint32(sum[:])%ports))
+	l, err := net.Listen("tcp", s.LastingEndpoint(key))
 	if err != nil {
 		l, err = net.Listen("tcp", "127.0.0.1:0")
 	}
