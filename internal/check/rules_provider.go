@@ -28,8 +28,8 @@ func (s *subject) providerMayBe(major int) (older, newer bool) {
 	}
 	// Constraints can only be tested against a version. So try those that they
 	// name, and the lowest and highest version on each side of major.
-	named := versionsIn().FindAllString(s.Provider.Version, -1)
-	candidates := append(named, "0.1", fmt.Sprintf("%d.999", major-1), fmt.Sprint(major), "999")
+	candidates := versionsIn().FindAllString(s.Provider.Version, -1)
+	candidates = append(candidates, "0.1", fmt.Sprintf("%d.999", major-1), fmt.Sprint(major), "999")
 	for _, candidate := range candidates {
 		if v, err := version.NewVersion(candidate); err == nil && constraints.Check(v) {
 			older = older || v.Segments()[0] < major

@@ -55,7 +55,8 @@ func (p *livePool) readSpare(ctx context.Context) (settings *container.NodePoolA
 	}
 	encoded, exists := annotations[p.spareMark()]
 	var spare spareCopy
-	if json.Unmarshal([]byte(encoded), &spare) != nil || spare.Instance.Differs(p.instance()) {
+	readable := json.Unmarshal([]byte(encoded), &spare) == nil
+	if !readable || spare.Instance.Differs(p.instance()) {
 		return nil, exists, nil
 	}
 	return spare.Autoscaling, true, nil

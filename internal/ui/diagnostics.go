@@ -92,7 +92,9 @@ func diagnostic(w io.Writer, style Style, files map[string]*hcl.File, d *hcl.Dia
 	}
 }
 
-var secretLiteral = lazy.Regexp(`(?i)\b((?:\w*(?:password|secret|token)|credentials|private_key|client_key)"?\s*[=:]\s*)"[^$"](?:[^"\\]|\\.)*"?`)
+// secretLiteral matches an argument whose name suggests a secret, and the quoted text that it is set to.
+var secretLiteral = lazy.Regexp(`(?i)\b((?:\w*(?:password|secret|token)|credentials|private_key|client_key)"?\s*[=:]\s*)` +
+	`"[^$"](?:[^"\\]|\\.)*"?`)
 
 // excerpt returns the line on which r starts, or the part of it around r.
 func excerpt(file *hcl.File, r hcl.Range) string {

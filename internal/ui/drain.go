@@ -36,7 +36,8 @@ func DrainPlan(w io.Writer, style Style, id spec.ID, pool *container.NodePool, s
 // DrainNotBegun reports a drain whose pods have nowhere to go. again is the command that repeats it.
 func DrainNotBegun(w io.Writer, style Style, id spec.ID, state drain.State, again []string) {
 	fmt.Fprintln(w, style.Yellow("The drain of "+text.Line(id.Name())+" cannot finish, so nothing was cordoned or changed."))
-	fmt.Fprintln(w, style.Wrap("No node outside the pool could take its "+text.Count(state.Pods, "pod")+", and no autoscaler would add one.", ""))
+	reason := "No node outside the pool could take its " + text.Count(state.Pods, "pod") + ", and no autoscaler would add one."
+	fmt.Fprintln(w, style.Wrap(reason, ""))
 	fmt.Fprintf(w, "\nAdd a pool that has room for them and suits their selectors and tolerations, or grow one. Then run:\n  %s\n",
 		style.Cyan(text.Command(again...)))
 }

@@ -124,7 +124,7 @@ func (s *warningSplitter) textLine(line []byte) {
 
 // keep adds any empty line that waits, and then line, to the warning being read or else to the output.
 func (s *warningSplitter) keep(line []byte) {
-	text := append(s.blank, line...)
+	text := slices.Concat(s.blank, line)
 	s.blank = nil
 	if s.current != nil {
 		s.current = append(s.current, text...)
