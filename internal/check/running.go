@@ -36,9 +36,7 @@ func (r *Report) AddImpact(ctx context.Context, stack *spec.Stack, p *plan.Plan,
 	looks.SetLimit(readsAtOnce)
 	for i, cluster := range r.Impact.Clusters {
 		looks.Go(func() error {
-			if !r.RefusesUpgrade(cluster.Plan) {
-				results[i] = lookForHazards(ctx, options.Connector, cluster)
-			}
+			results[i] = lookForHazards(ctx, options.Connector, cluster)
 			return nil
 		})
 	}
@@ -47,6 +45,10 @@ func (r *Report) AddImpact(ctx context.Context, stack *spec.Stack, p *plan.Plan,
 	var findings []found
 	for i, result := range results {
 		for _, h := range result.Hazards {
+			// Its fix would be to upgrade the pools towards a version that does not exist.
+			if h.Cause == cause.VersionSkew && r.RefusesUpgrade(r.Impact.Clusters[i].Plan) {
+				continue
+			}
 			if h.StopsDrain && (options.Applying || p.Terraform) {
 				h.Fix += "\nOr accept an outage:\n  " + p.WithoutRoll()
 			}
@@ -64,10 +66,7 @@ func (r *Report) AddImpact(ctx context.Context, stack *spec.Stack, p *plan.Plan,
 
 // waysToMovePods returns the end of a fix: the commands that move a pool's pods before the change.
 func (o Options) waysToMovePods(p *plan.Plan, cluster *impact.Cluster, pool string) string {
-	var simFlag []string
-	if o.Connector != nil && o.Connector.Simulated {
-		simFlag = []string{"--sim"}
-	}
+	simFlag := o.Connector.CloudFlags()
 	id := cluster.Plan.ID.WithPool(pool)
 	drain := slices.Concat([]string{"slipway", "drain", id.Name(), "--project", id.Project, "--location", id.Location}, simFlag)
 	ways := " To move them to the cluster's other pools:\n  " + text.Command(drain...)
@@ -79,7 +78,6 @@ func (o Options) waysToMovePods(p *plan.Plan, cluster *impact.Cluster, pool stri
 }
 
 // RefusesUpgrade reports whether a cluster is to be upgraded to a version that GKE does not offer.
-// The way there, and what would break on it, are then not worth telling.
 func (r *Report) RefusesUpgrade(c *plan.Cluster) bool {
 	upgrades := slices.ContainsFunc(c.Changes, func(change spec.Change) bool { return change.Argument == masterVersionArg })
 	return upgrades && slices.ContainsFunc(r.Findings, func(f Finding) bool {

@@ -115,10 +115,7 @@ func (a *app) controllerClient(ctx context.Context, flags controllerFlags, accou
 // command returns another controller command about the same instance, ready to paste.
 func (c instanceCall) command(verb string) string {
 	words := []string{"slipway", "controller", verb, c.id.Name, "--location", c.id.Location, "--project", c.id.Project}
-	if c.connector.Simulated {
-		words = append(words, "--sim")
-	}
-	return text.Command(words...)
+	return text.Command(append(words, c.connector.CloudFlags()...)...)
 }
 
 // missing returns the error for an instance that does not exist.

@@ -134,10 +134,7 @@ func (a *app) drainPool(ctx context.Context, flags drainFlags, target poolToDrai
 	result, err := drain.PoolWithEvents(ctx, watcher, target.id, drain.Options{UntilDone: flags.timeout > 0, PoolStays: true})
 	progress.Close()
 
-	var simFlag []string
-	if flags.simulated() {
-		simFlag = []string{"--sim"}
-	}
+	simFlag := flags.simWords()
 	if stopped, ok := errors.AsType[*drain.Unfinished](err); ok {
 		ui.DrainStopped(a.Out, a.style(a.Out), stopped, append([]string{"slipway"}, a.Args...), simFlag...)
 		return exitRunning

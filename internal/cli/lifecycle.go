@@ -145,7 +145,7 @@ func (a *app) review(ctx context.Context, p *proposal) error {
 			Changes plan.Tally `json:"changes"`
 			ui.ReportFields
 		}{"plan", p.Plan, p.Tally(), ui.FieldsOf(p.report)})
-	case !slices.ContainsFunc(p.Clusters, p.report.RefusesUpgrade):
+	case !p.onlyUpgradesInVain():
 		ui.Plan(a.Out, a.style(a.Out), p.Plan)
 		ui.Impact(a.Out, a.style(a.Out), p.report)
 	}
@@ -159,6 +159,12 @@ func (a *app) review(ctx context.Context, p *proposal) error {
 	}
 	a.diagnose(p.Problems)
 	return a.outputError()
+}
+
+// onlyUpgradesInVain reports whether every cluster that would change is to get a version that GKE does not offer.
+func (p *proposal) onlyUpgradesInVain() bool {
+	changesOtherwise := func(c *plan.Cluster) bool { return !c.Idle() && !p.report.RefusesUpgrade(c) }
+	return !p.Empty() && !slices.ContainsFunc(p.Clusters, changesOtherwise)
 }
 
 // prose returns the stream for results that are only text. Under --json, standard output has none.

@@ -87,6 +87,14 @@ func (c *Client) Log() *httplog.Log { return c.log }
 // ReplacedNetwork returns what a test has put in place of the network, or nil.
 func (c *Client) ReplacedNetwork() http.RoundTripper { return c.replacedNetwork }
 
+// CloudFlags returns the flags that make another slipway command reach the same cloud. c may be nil.
+func (c *Connector) CloudFlags() []string {
+	if c == nil || !c.Simulated {
+		return nil
+	}
+	return []string{"--sim"}
+}
+
 // Client returns the client for access, loading its credentials on first use.
 // If they cannot be used, the error is access.Problem or a *CredentialsError.
 func (c *Connector) Client(ctx context.Context, access *spec.Access) (*Client, error) {

@@ -233,9 +233,7 @@ func (j *job) runSteps(ctx context.Context, steps *plan.Plan, again console.Comm
 
 	run := ui.Run{Verb: "The roll", Elapsed: connector.Clock.Since(began), Modelled: connector.Clock.Speed > 0}
 	run.Again, _ = shellwords.Parse(again.Text) // It was quoted from words.
-	if connector.Simulated {
-		run.CloudFlags = []string{"--sim"}
-	}
+	run.CloudFlags = connector.CloudFlags()
 	ui.Result(j.console.Err, j.console.Style, result, run)
 	j.console.Diagnostic("slipway stopped: the roll did not finish")
 	if result.Any(engine.Failed) {
@@ -253,15 +251,11 @@ func (j *job) reportUnfinishedRoll(found *survey.Survey, past *history) {
 		Reason:   "the pods stay where they were moved to, and a temporary pool costs money while it exists.",
 		Remedies: []console.Remedy{{Sentence: "To finish it, once the cause is removed:", Command: j.commands.Again(found.Destroying())}},
 	}
-	var simFlag []string
-	if j.options.Connector.Simulated {
-		simFlag = []string{"--sim"}
-	}
 	for _, step := range past.rolled {
 		if step.Kind == plan.Drain {
 			problem.Remedies = append(problem.Remedies, console.Remedy{
 				Sentence: fmt.Sprintf("To put %s back in service, if it still exists:", step.ID.Name()),
-				Command:  console.Command{Text: text.Command(ui.UndoDrainCommand(step.ID, simFlag...)...)},
+				Command:  console.Command{Text: text.Command(ui.UndoDrainCommand(step.ID, j.options.Connector.CloudFlags()...)...)},
 			})
 		}
 	}

@@ -55,6 +55,9 @@ func TestOnlyAPoolsLowerVersionIsNotedAndOnlyOnce(t *testing.T) {
 	s.edit(files("1.60", "1.35"))
 	lacks(t, s.expect(0, "plan", "not offered"), "upgrade the control plane to", "version-skew")
 	lacks(t, s.expect(1, "check", "not offered"), "minor versions behind")
+
+	s.edit(files("1.60", "1.35") + cluster("second"))
+	s.expect(0, "plan", "not offered", "google_container_cluster.second")
 }
 
 func TestARefusedDestroyDoesNotApproveAnApply(t *testing.T) {

@@ -164,7 +164,8 @@ var trials = []trial{{
 	config: cluster("sparse"),
 	strike: func(s *stage) { s.Cloud.Inject(sim.DropFields("legacyAbac", "networkConfig", "ipEndpointsConfig")) },
 	bare: func(s *stage) {
-		s.run(1, apply, "Plugin did not respond")
+		// Terraform words the error in either of two ways, but always passes the panic on.
+		s.run(1, apply, "panic: runtime error")
 		s.Cloud.ClearFaults()
 		s.run(1, apply, "Already exists")
 	},
