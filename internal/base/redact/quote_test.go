@@ -22,6 +22,19 @@ func TestQuoteLeavesOutWhatIsNotKnownToBeSafe(t *testing.T) {
 	}
 }
 
+func TestQuoteLeavesOutAValueThatLooksSafe(t *testing.T) {
+	for _, secret := range []string{"network", "4711", "10.1.2.3"} {
+		if got := Quote("refused " + secret); !strings.Contains(got, secret) {
+			t.Fatalf("%s does not look safe: %s", secret, got)
+		}
+		for _, form := range []string{`tool -k % next`, `password % was refused`, `pin % was refused`, `db => %`} {
+			if got := Quote(strings.ReplaceAll(form, "%", secret)); strings.Contains(got, secret) {
+				t.Errorf("%s shows %s", form, got)
+			}
+		}
+	}
+}
+
 func TestQuoteKeepsAGoogleURLWithoutItsQuery(t *testing.T) {
 	for _, address := range []string{
 		"https://cloudkms.googleapis.com/v1/projects/shop/locations/us/keyRings",
