@@ -12,6 +12,7 @@ import (
 	"google.golang.org/api/container/v1"
 
 	"slipway/internal/spec"
+	"slipway/internal/testenv"
 	"slipway/internal/tf/model"
 )
 
@@ -39,10 +40,7 @@ func asWritten(block *argument, attributes map[string]cty.Value) cty.Value {
 // Whatever real GKE made of a create request, asking for the same again must
 // show no change.
 func TestRealRepliesAreNoChange(t *testing.T) {
-	logs, _ := filepath.Glob("../../../shared/recordings/*.log")
-	if len(logs) == 0 {
-		t.Skip("there are no recordings")
-	}
+	logs, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "recordings"), "*.log"))
 	compared := 0
 	for _, log := range logs {
 		content, err := os.ReadFile(log)

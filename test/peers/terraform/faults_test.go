@@ -164,8 +164,8 @@ var trials = []trial{{
 	config: cluster("sparse"),
 	strike: func(s *stage) { s.Cloud.Inject(sim.DropFields("legacyAbac", "networkConfig", "ipEndpointsConfig")) },
 	bare: func(s *stage) {
-		// Terraform words the error in either of two ways, but always passes the panic on.
-		s.run(1, apply, "panic: runtime error")
+		// The error is "Plugin did not respond" or "Request cancelled", and the stack trace may be lost. Both name the call.
+		s.run(1, apply, "plugin.(*GRPCProvider).ApplyResourceChange")
 		s.Cloud.ClearFaults()
 		s.run(1, apply, "Already exists")
 	},
@@ -224,8 +224,13 @@ func (s *stage) wantDeleted(want ...string) {
 
 func TestFaults(t *testing.T) {
 	forTools(t, func(t *testing.T, tool string) {
-		for _, trial := range trials {
-			for how, then := range map[string]func(*stage){"bare": trial.bare, "slipway": trial.slipway} {
+		for i, trial := range trials {
+			ways := map[string]func(*stage){"slipway": trial.slipway}
+			// What happens without slipway is the provider's doing, so the tools take turns at it.
+			if hasTurn(tool, i) {
+				ways["bare"] = trial.bare
+			}
+			for how, then := range ways {
 				t.Run(trial.name+"/"+how, func(t *testing.T) {
 					t.Parallel()
 					s := newStage(t, tool, trial.config)

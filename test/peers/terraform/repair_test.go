@@ -82,7 +82,7 @@ output "endpoint" { value = google_container_cluster.this.endpoint }
 
 // The runner dies holding the lock, and the next has nothing but the bucket.
 func TestModulesOnAGCSBackendSurviveTheLossOfTheRunner(t *testing.T) {
-	forTools(t, func(t *testing.T, tool string) {
+	withOneTool(t, func(t *testing.T, tool string) {
 		bucket := fakegcs.New()
 		server := httptest.NewServer(bucket)
 		t.Cleanup(server.Close)
@@ -136,7 +136,7 @@ resource "terraform_data" "dns" { input = { for name, gke in module.gke : name =
 
 // slipway dies right after each kind of write to the state, and so before the next.
 func TestKillingSlipwayInTheMiddleOfARepairLosesNothing(t *testing.T) {
-	forTools(t, func(t *testing.T, tool string) {
+	withOneTool(t, func(t *testing.T, tool string) {
 		s := newStage(t, tool, cluster("lost", removeDefault, unprotected)+cluster("host")+pool("prefixed", "host", `name_prefix = "prefixed-"`))
 		s.cutShort(syscall.SIGKILL, map[string]sim.Outcome{"lost": {}, "prefixed-": {}})
 		s.Cloud.Finish()
@@ -158,7 +158,7 @@ func TestKillingSlipwayInTheMiddleOfARepairLosesNothing(t *testing.T) {
 }
 
 func TestAnImportNeverLeadsToAnUnseenReplacement(t *testing.T) {
-	forTools(t, func(t *testing.T, tool string) {
+	withOneTool(t, func(t *testing.T, tool string) {
 		s := newStage(t, tool, cluster("theirs", unprotected, `description = "ours"`))
 		if err := s.Cloud.Seed(testenv.Project, "us-central1-a", &container.Cluster{Name: "theirs", InitialNodeCount: 1, Description: "theirs"}); err != nil {
 			t.Fatal(err)
@@ -179,7 +179,7 @@ func TestAnImportNeverLeadsToAnUnseenReplacement(t *testing.T) {
 
 // The second provider stands for a Kubernetes one, whose settings wait for an apply.
 func TestAConfigurationThatImportRefusesIsStillRepaired(t *testing.T) {
-	forTools(t, func(t *testing.T, tool string) {
+	withOneTool(t, func(t *testing.T, tool string) {
 		s := newStage(t, tool, "")
 		testenv.Write(t, filepath.Join(s.dir, "gke", "main.tf"), strings.Replace(gkeModule, `name       = "${var.name}-pool"`, `name_prefix = "pool-"`, 1))
 		s.write(`
@@ -211,7 +211,7 @@ data "google_project" "late" {
 }
 
 func TestASavedPlanAndAUsersOwnTaint(t *testing.T) {
-	forTools(t, func(t *testing.T, tool string) {
+	withOneTool(t, func(t *testing.T, tool string) {
 		s := newStage(t, tool, `variable "name" {}`+strings.Replace(cluster("main", unprotected), `= "main"`, "= var.name", 1))
 		s.Cloud.Inject(creating("main", sim.End(sim.Outcome{Message: sim.Unhealthy, Leaves: sim.Healthy})))
 		s.run(2, "plan -no-color -detailed-exitcode -out=saved -var name=main")
@@ -246,7 +246,7 @@ func TestReplaceInASavedPlanOutranksARepair(t *testing.T) {
 }
 
 func TestDestroyTakesWhatWasLostAndWhatFailed(t *testing.T) {
-	forTools(t, func(t *testing.T, tool string) {
+	withOneTool(t, func(t *testing.T, tool string) {
 		s := newStage(t, tool, cluster("lost", unprotected)+cluster("failed"))
 		s.Set("TF_WORKSPACE=dev")
 		s.cutShort(syscall.SIGKILL, map[string]sim.Outcome{"lost": {}, "failed": {Message: failedCreate}})
@@ -321,7 +321,7 @@ func TestPreventDestroyIsNeverOverriddenAndHidesNoRepair(t *testing.T) {
 }
 
 func TestTheLegacyStateFlagIsRepairedInPlace(t *testing.T) {
-	forTools(t, func(t *testing.T, tool string) {
+	withOneTool(t, func(t *testing.T, tool string) {
 		s := newStage(t, tool, cluster("main", removeDefault))
 		s.Cloud.Inject(creating("main", sim.End(sim.Outcome{Message: sim.Unhealthy, Leaves: sim.Healthy})))
 		folder := s.dir

@@ -75,14 +75,16 @@ var bothTools = flag.Bool("both", false, "run with both tools the tests that oth
 // withOneTool runs a test whose subject is slipway's own decision, which is the
 // same for both tools. Tests take turns, unless -both is given.
 func withOneTool(t *testing.T, test func(t *testing.T, tool string)) {
-	if *bothTools {
-		forTools(t, test)
-		return
-	}
 	t.Parallel()
-	tool := tools[len(t.Name())%len(tools)]
-	t.Run(tool, func(t *testing.T) { test(t, tool) })
+	for _, tool := range tools {
+		if hasTurn(tool, len(t.Name())) {
+			t.Run(tool, func(t *testing.T) { test(t, tool) })
+		}
+	}
 }
+
+// hasTurn reports whether a tool takes the turn of that number.
+func hasTurn(tool string, turn int) bool { return *bothTools || tool == tools[turn%len(tools)] }
 
 // newStage returns an initialised folder whose main.tf is the provider and config.
 func newStage(t testing.TB, tool, config string) *stage {
