@@ -36,7 +36,6 @@ require (
 	golang.org/x/text v0.45.0
 	golang.org/x/time v0.16.0
 	google.golang.org/api v0.319.0
-	google.golang.org/protobuf v1.36.12
 	gopkg.in/ini.v1 v1.68.0
 	k8s.io/api v0.37.2
 	k8s.io/apimachinery v0.37.2
@@ -47,6 +46,8 @@ require (
 	sigs.k8s.io/cli-utils v0.37.2
 	sigs.k8s.io/yaml v1.6.0
 )
+
+require google.golang.org/protobuf v1.36.12 // indirect
 
 require (
 	cloud.google.com/go/auth/oauth2adapt v0.3.1 // indirect

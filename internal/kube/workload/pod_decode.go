@@ -2,6 +2,8 @@ package workload
 
 import (
 	"context"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -21,16 +23,40 @@ func (p *Pod) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 
 func listPods(ctx context.Context, client *kube.Client) ([]*Pod, error) {
 	var pods []*Pod
-	shared, exclusions := placements{}, sharedExclusions{}
+	shared, exclusions, replicas := placements{}, sharedExclusions{}, firstReplicas{}
 	err := kube.Each(ctx, client, kube.Query{Resource: kube.Pods}, func(pod *Pod) {
 		pod.Placement = shared.get(pod.Placement)
 		exclusions.share(pod)
+		replicas.share(pod)
 		pods = append(pods, pod)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return pods, nil
+}
+
+// firstReplicas holds the first pod that was read of each controller.
+type firstReplicas map[Owner]*Pod
+
+// share makes a pod use its first replica's copy of all that is the same in both,
+// which is most of the memory that a pod takes.
+func (f firstReplicas) share(pod *Pod) {
+	first, found := f[pod.Owner]
+	if !found {
+		f[pod.Owner] = pod
+		return
+	}
+	pod.Owner = first.Owner
+	if maps.Equal(pod.Labels, first.Labels) {
+		pod.Labels = first.Labels
+	}
+	if slices.Equal(pod.Images, first.Images) {
+		pod.Images = first.Images
+	}
+	if reflect.DeepEqual(pod.Volumes, first.Volumes) {
+		pod.Volumes = first.Volumes
+	}
 }
 
 // podObject holds the fields of a pod's JSON that are read. The rest, which
