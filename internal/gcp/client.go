@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"google.golang.org/api/compute/v1"
 	"google.golang.org/api/container/v1"
 	"google.golang.org/api/option"
 
@@ -72,10 +71,12 @@ type Client struct {
 
 	tokens   *tokens
 	listings memo[string, *Listing]
-	// zoneListings holds the instance groups that ListZone has read, by name.
-	zoneListings memo[Group, map[string]*compute.InstanceGroupManager]
-	operations   memo[string, *History]
-	waiting      sync.Map // project → *atomic.Int64, the operations being awaited
+	// zoneListings holds what ListZone has read, and freshZoneListings what Managers last listed.
+	zoneListings, freshZoneListings zoneListings
+	// awaitedGroups counts the instance groups that are being read.
+	awaitedGroups groupCounts
+	operations    memo[string, *History]
+	waiting       sync.Map // project → *atomic.Int64, the operations being awaited
 
 	replacedNetwork http.RoundTripper
 	log             *httplog.Log

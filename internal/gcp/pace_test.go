@@ -3,6 +3,7 @@ package gcp
 import (
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -16,13 +17,13 @@ func replyWith(status int, body string) *http.Response {
 	return &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(body))}
 }
 
-// readGroups reads one instance group many times at once, and returns how many reads worked.
-func readGroups(t *testing.T, client *Client, project string, times int) (worked int) {
+// readGroups reads an instance group in each of many zones at once, and returns how many reads worked.
+func readGroups(t *testing.T, client *Client, project string, zones int) (worked int) {
 	var mu sync.Mutex
 	var reads sync.WaitGroup
-	for range times {
+	for zone := range zones {
 		reads.Go(func() {
-			found := client.Managers(t.Context(), []Group{{project, "z", "g"}})
+			found := client.Managers(t.Context(), []Group{{project, strconv.Itoa(zone), "g"}})
 			mu.Lock()
 			defer mu.Unlock()
 			worked += len(found)
@@ -45,6 +46,9 @@ func TestComputeIsPacedPerProject(t *testing.T) {
 		access := &spec.Access{AccessToken: "t"}
 		readGroups(t, connect(t, connector.Options, access), "p", 1000)
 		readGroups(t, connect(t, connector.Options, access), "p", 1000)
+		if len(sent) != 2000 {
+			t.Fatalf("%d requests were sent, want 2000", len(sent))
+		}
 		const limit = 1500
 		for i := range len(sent) - limit {
 			if sent[i+limit].Sub(sent[i]) < time.Minute {
