@@ -28,6 +28,9 @@ type Options struct {
 	PoolStays bool
 	// Ledger must be shared by drains that run side by side in one cluster. It may be nil.
 	Ledger *Ledger
+	// StillGoes is asked before nodes are cordoned in a pool that has no cordoned one, since
+	// another run may have replaced the pool. False ends the drain and leaves them open. It may be nil.
+	StillGoes func(context.Context) (bool, error)
 }
 
 // Result is how far a drain came.
@@ -61,8 +64,9 @@ func (u *Unfinished) Error() string {
 // closing the pool's work in events is the caller's.
 //
 // A nil error means that the pool can be deleted without harm, as can one that
-// is absent or has no node. The error is a *kube.NotVerifiedError if the drain
-// could not begin, and an *Unfinished if it began and then stopped.
+// is absent or has no node, unless Options.StillGoes has said that it stays. The
+// error is a *kube.NotVerifiedError if the drain could not begin, and an
+// *Unfinished if it began and then stopped.
 func Pool(ctx context.Context, watcher *track.Watcher, id spec.ID, options Options) (Result, error) {
 	pool, err := open(ctx, watcher, id)
 	if err != nil || pool == nil {

@@ -237,6 +237,29 @@ func TestANodeThatJoinsInMidDrainIsCordonedAndHoldsTheSettings(t *testing.T) {
 	})
 }
 
+func TestAPoolWithOnlyNewNodesIsCordonedOnlyIfItStillGoes(t *testing.T) {
+	for _, goes := range []bool{true, false} {
+		onStage(t, sim.Shop(), func(s *stage) {
+			// No pod can move, so the drain is still running when the pool gets other nodes.
+			s.cloud.Resize("shop", "new", 0)
+			time.AfterFunc(time.Minute, func() { s.cloud.Resize("shop", "old", 0) })
+			time.AfterFunc(2*time.Minute, func() { s.cloud.Resize("shop", "old", 3) })
+			time.AfterFunc(10*time.Minute, func() { s.cloud.Resize("shop", "new", 3) })
+			began := time.Now()
+			stillGoes := func(context.Context) (bool, error) { return goes || time.Since(began) < time.Minute, nil }
+			_, err := drain.Pool(s.Context(), s.watcher(), oldPool, drain.Options{UntilDone: true, StillGoes: stillGoes})
+			s.must(err)
+			cordoned := false
+			for _, node := range s.cloud.Kubernetes("shop").Nodes {
+				cordoned = cordoned || s.state().Marks[node.Name].Cordoned
+			}
+			if cordoned != goes {
+				t.Errorf("the pool goes: %v, but its new nodes are cordoned: %v", goes, cordoned)
+			}
+		})
+	}
+}
+
 func TestAnAutoscalerThatCannotBeStoppedStopsTheDrainOfAHealthyPoolOnly(t *testing.T) {
 	onStage(t, sim.Shop(), func(s *stage) {
 		s.cloud.Inject(sim.Refuse(http.StatusForbidden).On("nodePools.setAutoscaling"))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -109,6 +110,9 @@ func (m *mover) step(ctx context.Context) (done bool, err error) {
 	}
 	m.noteAnswer()
 	if !s.isPrepared() {
+		if stays, err := m.poolStays(ctx, s); stays || err != nil {
+			return stays, err
+		}
 		return false, m.cordon(ctx, s)
 	}
 	if m.progress.stalledFor() > m.wallTime(replacementLimit) {
@@ -177,6 +181,17 @@ func (m *mover) confirm(ctx context.Context, now snapshot) (done bool, err error
 	m.memory.ledger.mu.Lock()
 	defer m.memory.ledger.mu.Unlock()
 	return m.memory.survey(m.id.Pool, fresh).isDone(), nil
+}
+
+// poolStays reports whether the pool turns out not to be going. Nodes that bear no mark
+// of a drain may be those of its replacement, which another run is moving the pods to.
+func (m *mover) poolStays(ctx context.Context, s *survey) (bool, error) {
+	hasDrainedNode := slices.ContainsFunc(slices.Collect(maps.Values(s.poolNodes)), isPrepared)
+	if hasDrainedNode || m.options.StillGoes == nil {
+		return false, nil
+	}
+	goes, err := m.options.StillGoes(ctx)
+	return err == nil && !goes, err
 }
 
 // cordon prepares every node before any pod is evicted, so that no pod moves twice.

@@ -33,6 +33,8 @@ type account struct {
 	incomplete map[*plan.Pool]bool
 	// created, deleted and verified hold the names of pools, and "" for the cluster.
 	created, deleted, verified map[string]bool
+	// spared holds the names of the pools whose drain was found needless.
+	spared map[string]bool
 	// removed lists what this run has had GKE delete.
 	removed []spec.ID
 }
@@ -40,7 +42,7 @@ type account struct {
 func newAccount(c *plan.Cluster, emit event.Sink) *account {
 	a := &account{
 		emit: emit, open: map[spec.ID]bool{}, incomplete: map[*plan.Pool]bool{},
-		created: map[string]bool{}, deleted: map[string]bool{}, verified: map[string]bool{},
+		created: map[string]bool{}, deleted: map[string]bool{}, verified: map[string]bool{}, spared: map[string]bool{},
 	}
 	a.outcomes = []*Outcome{{ID: c.ID, Address: c.Address, Action: c.Action}}
 	for _, pool := range c.Pools {
@@ -206,6 +208,18 @@ func (a *account) isVerified(pool *plan.Pool) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return pool != nil && a.verified[pool.ID.Pool]
+}
+
+func (a *account) spare(id spec.ID) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.spared[id.Pool] = true
+}
+
+func (a *account) isSpared(id spec.ID) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.spared[id.Pool]
 }
 
 func (a *account) markCreated(id spec.ID) {

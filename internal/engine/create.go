@@ -100,6 +100,9 @@ func (j *job) sendPool(ctx context.Context, step *plan.Step) error {
 		case j.wouldDuplicate(ctx, step, cluster):
 			return nil, errExistsUnderAnotherName
 		}
+		if err := j.checkSuccessorIsNeeded(ctx, step); err != nil {
+			return nil, err
+		}
 		return func(ctx context.Context) (*container.Operation, error) {
 			request := &container.CreateNodePoolRequest{NodePool: step.Request}
 			return j.client.GKE.Projects.Locations.Clusters.NodePools.Create(j.cluster.ID.Path(), request).Context(ctx).Do()
@@ -112,6 +115,24 @@ func (j *job) sendPool(ctx context.Context, step *plan.Step) error {
 	j.live.set(step.ID, result)
 	j.noteComplaint(step.ID, result.Complaint)
 	return nil
+}
+
+var errNothingToSucceed = &advisedError{
+	error:  errors.New("it was not created: the pool that it was to take over from needs no replacing"),
+	advice: "The plan did not see that. A new plan says how to go on.",
+}
+
+// checkSuccessorIsNeeded fails if step creates a successor to a pool that, on a fresh
+// read, is not to be replaced. Once a successor is ready, the older pool goes whatever it is like.
+func (j *job) checkSuccessorIsNeeded(ctx context.Context, step *plan.Step) error {
+	if step.InPlaceOf == nil {
+		return nil
+	}
+	found, err := j.standingOf(ctx, step.InPlaceOf)
+	if found == needless {
+		return errNothingToSucceed
+	}
+	return err
 }
 
 var errExistsUnderAnotherName = &advisedError{

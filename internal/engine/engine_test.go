@@ -290,6 +290,50 @@ func TestReplacementThatAnotherRunHasMadeIsKept(t *testing.T) {
 	})
 }
 
+func TestClusterThatAnotherRunRebuildsWhileItsFactsAreReadIsKept(t *testing.T) {
+	onStage(t, func(s *stage) {
+		file := cluster() + pool("web", one)
+		s.apply(file, plan.Named{})
+		s.cloud.EditCluster("main", func(c *container.Cluster) { c.Status = "ERROR" })
+		p := s.plan(file, plan.Named{Replace: []string{"google_container_cluster.main"}})
+		rebuild := func(sim.Request) {
+			s.cloud.EditCluster("main", func(c *container.Cluster) { c.Status, c.Id = "RUNNING", "another" })
+		}
+		s.cloud.Inject(sim.Before(rebuild).On("operations.list").Times(1))
+		s.want("outcomes", states(s.run(s.Context(), p)), "main:ready main/web:ready")
+		s.want("deletions", len(s.cloud.Deletions()), 0)
+	})
+}
+
+func TestSuccessorIsBuiltOnlyIfAFreshReadCallsForIt(t *testing.T) {
+	onStage(t, func(s *stage) {
+		file := cluster() + pool("web", one, prefix, spot)
+		s.apply(file, plan.Named{})
+		restore := s.cloud.Inject(sim.DropFields("config.spot"))
+		misled := s.plan(file, replaceWeb)
+		restore()
+		s.cloud.ClearRequests()
+		s.want("a failure", s.run(s.Context(), misled).Any(engine.Failed), true)
+		s.want("creates and deletes", len(s.cloud.Requests("nodePools.create", "nodePools.delete")), 0)
+	})
+}
+
+func TestBridgeThatAnotherRunBuildsAgainStaysOnRecord(t *testing.T) {
+	onStage(t, func(s *stage) {
+		s.apply(cluster()+pool("web", one), plan.Named{})
+		p := s.plan(cluster()+pool("web", one, spot), replaceWeb)
+		s.stopAfter(1, p)
+		time.Sleep(time.Hour)
+		live, steps := s.cloud.Cluster("main"), p.Steps()
+		s.want("pools", len(live.NodePools), 2)
+
+		last := steps[slices.IndexFunc(steps, func(step *plan.Step) bool { return step.Kind == plan.WriteLabels })]
+		labels, err := p.LabelsFor(last, live, plan.Progress{Deleted: map[string]bool{live.NodePools[1].Name: true}})
+		s.want("the error", err, nil)
+		s.want("a bridge on record", strings.Contains(fmt.Sprint(labels), "bridge"), true)
+	})
+}
+
 func TestPoolThatRecoversDuringItsDrainTakesItsPodsBack(t *testing.T) {
 	onStage(t, func(s *stage) {
 		file := cluster() + pool("web", "node_count = 2")
@@ -305,6 +349,29 @@ func TestPoolThatRecoversDuringItsDrainTakesItsPodsBack(t *testing.T) {
 		result := s.apply(file, replaceWeb)
 		s.want("only the bridge was deleted", len(result.Removed) == 1 && result.Removed[0].Pool != "web", true)
 		s.wantRolled()
+	})
+}
+
+func TestPoolThatWasNotDrainedIsKeptThoughItFallsIllAgain(t *testing.T) {
+	onStage(t, func(s *stage) {
+		file := cluster() + pool("web", "node_count = 2")
+		s.apply(file, plan.Named{})
+		s.cloud.Deploy("main", sim.Shop()...)
+		time.Sleep(10 * time.Minute)
+		setStatus := func(status string) {
+			s.cloud.EditPool("main", "web", func(p *container.NodePool) { p.Status = status })
+		}
+		setStatus("RUNNING_WITH_ERROR")
+		p, web := s.plan(file, replaceWeb), s.cloud.Instance("main", "web")
+		setStatus("RUNNING")
+		relapse := func(e event.Event) {
+			if e.Kind == event.Started && e.Action == event.Deleting && e.Subject.Pool == "web" {
+				setStatus("RUNNING_WITH_ERROR")
+			}
+		}
+		engine.Run(s.Context(), p, engine.Options{Connector: s.connector(), Emit: relapse})
+		s.want("the pool's status", s.cloud.Pool("main", "web").Status, "RUNNING_WITH_ERROR")
+		s.want("the pool's instance", s.cloud.Instance("main", "web"), web)
 	})
 }
 

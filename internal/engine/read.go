@@ -89,12 +89,17 @@ func (j *job) size(ctx context.Context, want *spec.Pool, live *container.NodePoo
 	return j.client.Managers(ctx, gcp.GroupsOf(live)).NodesPerZone(live)
 }
 
+// needsMoreFacts reports whether a read of the cluster is too little to decide on id.
+// The operations tell pools apart and explain trouble. A healthy cluster needs neither.
+func needsMoreFacts(id spec.ID, cluster *container.Cluster) bool {
+	return id.Pool != "" || health.OfCluster(cluster).Troubled()
+}
+
 // reading completes a fresh read of the cluster with what else is needed to decide
 // whether id may be deleted. What cannot be read is left out, and then counts against deleting.
 func (j *job) reading(ctx context.Context, id spec.ID, cluster *container.Cluster) health.Reading {
 	reading := health.Reading{Cluster: cluster, Clock: j.client.Clock, Waited: j.live.hasSettled(id)}
-	// The operations tell pools apart and explain trouble. A healthy cluster needs neither.
-	if id.Pool != "" || health.OfCluster(cluster).Troubled() {
+	if needsMoreFacts(id, cluster) {
 		history, err := j.client.Operations(ctx, id.Project, 0)
 		reading.Operations, reading.HistoryComplete = history.Of(id), err == nil && history.Complete
 	}

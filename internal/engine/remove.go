@@ -46,16 +46,15 @@ func (j *job) standingOf(ctx context.Context, step *plan.Step) (standing, error)
 			found = gone
 		case condition.Status == health.Stopping || cluster.Status == health.Stopping:
 			found = going
-		case step.Purpose == plan.Vacating:
+		case step.Purpose == plan.Vacating || j.isSpared(step.ID):
 			found = needless
 		default:
-			witnessed := plan.Witnessed{SuccessorReady: j.isVerified(step.Pool), Created: j.live.ownCreate()}
-			verdict = j.plan.Ask(step, j.reading(ctx, step.ID, cluster), witnessed)
+			verdict, err = j.askGate(ctx, step, cluster)
 			if verdict == gate.Allowed {
 				found = deletable
 			}
 		}
-		return found != 0, nil
+		return found != 0, err
 	})
 	switch {
 	case err != nil || found != 0:
@@ -67,6 +66,24 @@ func (j *job) standingOf(ctx context.Context, step *plan.Step) (standing, error)
 		error:  fmt.Errorf("it was not deleted: %s", verdict),
 		advice: "That was not so when the plan was made. A new plan says how to go on.",
 	}
+}
+
+// askGate asks the gate about step, given a fresh read of its cluster. The facts
+// that go with that can be slow to read, and another run may act meanwhile. So an
+// answer that allows must also hold for the cluster as it is after them.
+func (j *job) askGate(ctx context.Context, step *plan.Step, cluster *container.Cluster) (gate.Decision, error) {
+	witnessed := plan.Witnessed{SuccessorReady: j.isVerified(step.Pool), Created: j.live.ownCreate()}
+	reading := j.reading(ctx, step.ID, cluster)
+	verdict := j.plan.Ask(step, reading, witnessed)
+	if verdict != gate.Allowed || !needsMoreFacts(step.ID, cluster) {
+		return verdict, nil
+	}
+	latest, err := j.readTarget(ctx, step.ID)
+	if err != nil {
+		return gate.NotSeen, err
+	}
+	reading.Cluster = latest
+	return j.plan.Ask(step, reading, witnessed), nil
 }
 
 // makesNeedless reports whether a refusal leaves a resource that may well be as

@@ -23,7 +23,12 @@ func (j *job) standingForDrain(ctx context.Context, step *plan.Step) (standing, 
 	if j.plan.Terraform && step.Purpose != plan.Bridging {
 		return deletable, nil
 	}
-	return j.standingOf(ctx, step)
+	found, err := j.standingOf(ctx, step)
+	if found == needless {
+		// Its pods are not moved, so it must stay even if a later read would let it go.
+		j.spare(step.ID)
+	}
+	return found, err
 }
 
 // drain moves the pods off a pool, if the gate would let the pool be deleted.
@@ -32,7 +37,11 @@ func (j *job) drain(ctx context.Context, step *plan.Step) error {
 		return err
 	}
 	j.start(event.Event{Subject: step.ID, Action: event.Draining})
-	result, err := drain.Pool(ctx, j.watcher, step.ID, drain.Options{UntilDone: j.options.Patient, Ledger: &j.evictions})
+	stillGoes := func(ctx context.Context) (bool, error) {
+		found, err := j.standingForDrain(ctx, step)
+		return found == deletable, err
+	}
+	result, err := drain.Pool(ctx, j.watcher, step.ID, drain.Options{UntilDone: j.options.Patient, Ledger: &j.evictions, StillGoes: stillGoes})
 	if unreachable, cannotBegin := errors.AsType[*kube.NotVerifiedError](err); cannotBegin && ctx.Err() == nil {
 		err = &drain.Unfinished{Pool: step.ID, Cause: unreachable}
 	}

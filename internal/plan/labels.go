@@ -9,6 +9,7 @@ import (
 
 	"slipway/internal/base/text"
 	"slipway/internal/fields"
+	"slipway/internal/gcp"
 	"slipway/internal/owner"
 	"slipway/internal/spec"
 )
@@ -149,7 +150,8 @@ func (p *Plan) LabelsFor(step *Step, live *container.Cluster, progress Progress)
 	}
 	current := *live
 	for _, bridge := range recordOf(live).Bridges() {
-		if progress.Deleted[bridge.Name] {
+		// Another run may have built the bridge again, and needs the record to delete it.
+		if progress.Deleted[bridge.Name] && gcp.PoolOf(live, bridge.Name) == nil {
 			current.ResourceLabels = owner.WithoutBridge(current.ResourceLabels, bridge.Pool)
 		}
 	}

@@ -148,6 +148,12 @@ func (p *planner) orderBuild(steps *sequence) {
 	}
 	create := steps.add(CreatePool, purpose)
 	create.Changes, create.Inline, create.Request = pool.Changes, pool.Inline, p.request(steps.cluster, pool)
+	if slices.Contains(pool.outlasting(), pool.replaces) {
+		create.InPlaceOf = &Step{
+			Kind: DeletePool, Purpose: Replacing, ID: pool.ID.WithPool(pool.replaces), Cluster: steps.cluster, Pool: pool,
+			Deletion: p.deletion(steps, pool.replaces, Replacing),
+		}
+	}
 	steps.add(Reconcile, AsDeclared)
 }
 

@@ -107,6 +107,9 @@ type Step struct {
 	Prepares []string
 	// Deletion is what a drain or a delete asks of the gate.
 	Deletion gate.Request
+	// InPlaceOf is the delete that a successor is created for, as if it came first.
+	// It is never run. The successor is built only if the gate would still allow it.
+	InPlaceOf *Step
 	// Operation is what Await waits for. It is nil if only the status tells of work.
 	Operation *container.Operation
 

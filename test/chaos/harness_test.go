@@ -126,6 +126,13 @@ func (w *world) logf(format string, args ...any) {
 	fmt.Fprintf(&w.log, format+"\n", args...)
 }
 
+// story returns all that has been logged so far.
+func (w *world) story() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.log.String()
+}
+
 func (w *world) tracef(format string, args ...any) {
 	if w.traced {
 		w.mu.Lock()
@@ -136,7 +143,7 @@ func (w *world) tracef(format string, args ...any) {
 
 func (w *world) fatalf(format string, args ...any) {
 	w.t.Helper()
-	w.t.Fatalf("%s\n\nseed %d: %s", &w.log, w.seed, fmt.Sprintf(format, args...))
+	w.t.Fatalf("%s\n\nseed %d: %s", w.story(), w.seed, fmt.Sprintf(format, args...))
 }
 
 // ending is how one run of a command went.
@@ -168,7 +175,7 @@ func (w *world) run(f fate, args ...string) ending {
 		w.tracef("exit %d", code)
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		w.t.Errorf("seed %d: a run hung", w.seed)
+		w.t.Errorf("%s\n\nseed %d: a run hung", w.story(), w.seed)
 	}
 	return end
 }

@@ -96,7 +96,12 @@ func ownershipGuards() []guard {
 // callersOfTheGate are the places where its answer is heeded.
 func callersOfTheGate() []guard {
 	return slices.Concat(
-		in("internal/engine/remove.go", tests{"internal/engine", "FreshRead|AnotherRun"}, always("standingOf", "verdict == gate.Allowed")),
+		in("internal/engine/remove.go", tests{"internal/engine", "FreshRead|AnotherRun|NotDrained"},
+			always("standingOf", "verdict == gate.Allowed"), never("standingOf", "j.isSpared(step.ID)"),
+			always("askGate", "!needsMoreFacts(step.ID, cluster)")),
+		in("internal/engine/create.go", tests{"internal/engine", "FreshRead"}, skipped("checkSuccessorIsNeeded", "nil")),
+		in("internal/drain/mover.go", tests{"internal/drain", "StillGoes"}, skipped("poolStays", "false, nil")),
+		in("internal/plan/labels.go", tests{"internal/engine", "StaysOnRecord"}, always("LabelsFor", "gcp.PoolOf(live, bridge.Name) == nil")),
 		in("internal/plan/destroy.go", lifecycle("ProtectedClusterIsLeftWhole|RefusedDestroy"), never("checkDestroy", "verdict != gate.Allowed")),
 		in("internal/plan/prune.go", lifecycle("PoolStaysProtected"), never("prune", "verdict != gate.Allowed")),
 		in("internal/plan/decide.go", lifecycle("OldClusterInError"), never("decideRebuild", "!verdict.AllowedOrLater()")),
