@@ -28,6 +28,7 @@ func (j *job) createCluster(ctx context.Context) error {
 
 	// A name can be taken only once, so the first attempt needs no fresh read, unless a cluster was seen.
 	mayExist := j.live.cluster() != nil
+	acknowledged := false
 	w := write{id: id, limit: want.Timeouts.Create, alwaysFollow: true, prepare: func(ctx context.Context) (send, error) {
 		if mayExist {
 			if live, err := j.readOwn(ctx); err != nil || live != nil {
@@ -36,7 +37,9 @@ func (j *job) createCluster(ctx context.Context) error {
 		}
 		mayExist = true
 		return func(ctx context.Context) (*container.Operation, error) {
-			return j.client.GKE.Projects.Locations.Clusters.Create(id.Parent(), &container.CreateClusterRequest{Cluster: &request}).Context(ctx).Do()
+			op, err := j.client.GKE.Projects.Locations.Clusters.Create(id.Parent(), &container.CreateClusterRequest{Cluster: &request}).Context(ctx).Do()
+			acknowledged = err == nil
+			return op, err
 		}, nil
 	}}
 	return j.withProgress(id, event.Creating, func() error {
@@ -46,12 +49,12 @@ func (j *job) createCluster(ctx context.Context) error {
 				j.start(event.Event{Subject: step.ID, Action: event.Creating, Stage: track.WithCluster})
 			}
 		}
-		result, sent, err := w.do(ctx, j.watcher)
+		result, _, err := w.do(ctx, j.watcher)
 		if err != nil {
 			return err
 		}
 		j.live.setCluster(result.Cluster)
-		j.live.setCreate(result, sent)
+		j.live.setCreate(result, acknowledged)
 		j.markCreated(id)
 		j.noteComplaint(id, result.Complaint)
 		return nil

@@ -237,6 +237,24 @@ func TestTemporaryPoolIsRemovedOnlyByTheRunThatBuiltIt(t *testing.T) {
 	}
 }
 
+func TestCreateWhoseReplyIsLostDoesNotProveThatADefaultPoolIsOurs(t *testing.T) {
+	onStage(t, func(s *stage) {
+		stale := s.plan(cluster(), plan.Named{})
+		s.apply(cluster(), plan.Named{})
+		gke, err := s.connector().Client(s.Context(), nil)
+		s.want("the error", err, nil)
+		theirs := &container.CreateNodePoolRequest{NodePool: &container.NodePool{Name: "default-pool", InitialNodeCount: 1}}
+		_, err = gke.GKE.Projects.Locations.Clusters.NodePools.Create(stale.Clusters[0].ID.Path(), theirs).Do()
+		s.want("the error", err, nil)
+		time.Sleep(time.Hour)
+		s.cloud.ExpireOperations()
+
+		s.cloud.Inject(sim.LoseReply().On("clusters.create"))
+		s.run(s.Context(), stale)
+		s.want("the pool is kept", s.cloud.Pool("main", "default-pool") != nil, true)
+	})
+}
+
 func TestFailureStopsOnlyWhatNeedsIt(t *testing.T) {
 	onStage(t, func(s *stage) {
 		s.apply(cluster()+pool("old", one), plan.Named{})

@@ -18,7 +18,7 @@ type liveState struct {
 	pools map[string]*container.NodePool
 	// create is the operation that created the cluster in this run, or nil.
 	create *container.Operation
-	// created is the cluster as that left it, if this run sent the request.
+	// created is the cluster as that left it, if GKE acknowledged this run's request.
 	created *container.Cluster
 	// settled holds the cluster and pools that have had their time to recover.
 	settled map[spec.ID]bool
@@ -79,12 +79,13 @@ func (l *liveState) ownCreate() *container.Cluster {
 	return l.created
 }
 
-// setCreate keeps how the cluster's create ended. sent is true if this run sent the request.
-func (l *liveState) setCreate(result track.Result, sent bool) {
+// setCreate keeps how the cluster's create ended. acknowledged is true if GKE answered this run's
+// request with an operation. A reply that was lost may have said that the cluster exists.
+func (l *liveState) setCreate(result track.Result, acknowledged bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.create = result.Op
-	if sent {
+	if acknowledged {
 		l.created = result.Cluster
 	}
 }

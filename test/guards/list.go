@@ -100,6 +100,7 @@ func callersOfTheGate() []guard {
 			always("standingOf", "verdict == gate.Allowed"), never("standingOf", "j.isSpared(step.ID)"),
 			always("askGate", "!needsMoreFacts(step.ID, cluster)")),
 		in("internal/engine/create.go", tests{"internal/engine", "FreshRead"}, skipped("checkSuccessorIsNeeded", "nil")),
+		in("internal/engine/live_state.go", tests{"internal/engine", "ReplyIsLost"}, always("setCreate", "acknowledged")),
 		in("internal/drain/mover.go", tests{"internal/drain", "StillGoes"}, skipped("poolStays", "false, nil")),
 		in("internal/plan/labels.go", tests{"internal/engine", "StaysOnRecord"}, always("LabelsFor", "gcp.PoolOf(live, bridge.Name) == nil")),
 		in("internal/plan/destroy.go", lifecycle("ProtectedClusterIsLeftWhole|RefusedDestroy"), never("checkDestroy", "verdict != gate.Allowed")),
