@@ -37,7 +37,8 @@ func (j *job) createCluster(ctx context.Context) error {
 		}
 		mayExist = true
 		return func(ctx context.Context) (*container.Operation, error) {
-			op, err := j.client.GKE.Projects.Locations.Clusters.Create(id.Parent(), &container.CreateClusterRequest{Cluster: &request}).Context(ctx).Do()
+			body := &container.CreateClusterRequest{Cluster: &request}
+			op, err := j.client.GKE.Projects.Locations.Clusters.Create(id.Parent(), body).Context(ctx).Do()
 			acknowledged = err == nil
 			return op, err
 		}, nil

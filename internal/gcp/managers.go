@@ -46,7 +46,9 @@ func (c *Client) ListZone(ctx context.Context, zone Group) map[string]*compute.I
 // zoneListings holds the instance groups of each zone, by name.
 type zoneListings = memo[Group, map[string]*compute.InstanceGroupManager]
 
-func (c *Client) listZoneSince(ctx context.Context, listings *zoneListings, zone Group, since time.Time) map[string]*compute.InstanceGroupManager {
+func (c *Client) listZoneSince(
+	ctx context.Context, listings *zoneListings, zone Group, since time.Time,
+) map[string]*compute.InstanceGroupManager {
 	listed, _ := listings.get(ctx, zone, since, func() (map[string]*compute.InstanceGroupManager, error) {
 		return c.listManagers(ctx, zone), ctx.Err()
 	})
