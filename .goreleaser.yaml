@@ -1,5 +1,8 @@
 version: 2
 
+# Without this, the binary and the archives are named after the git remote.
+project_name: slipway
+
 before:
   hooks:
     - go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./...
