@@ -121,9 +121,12 @@ func (j *job) sendPool(ctx context.Context, step *plan.Step) error {
 	return nil
 }
 
+// planAgain is the advice for a create that a fresh read has ruled out.
+const planAgain = "The plan did not see that. A new plan says how to go on."
+
 var errNothingToSucceed = &advisedError{
 	error:  errors.New("it was not created: the pool that it was to take over from needs no replacing"),
-	advice: "The plan did not see that. A new plan says how to go on.",
+	advice: planAgain,
 }
 
 // checkSuccessorIsNeeded fails if step creates a successor to a pool that, on a fresh
@@ -141,7 +144,7 @@ func (j *job) checkSuccessorIsNeeded(ctx context.Context, step *plan.Step) error
 
 var errExistsUnderAnotherName = &advisedError{
 	error:  errors.New("it was not created: the cluster has this pool already, under a later name"),
-	advice: "The plan did not see that. A new plan says how to go on.",
+	advice: planAgain,
 }
 
 // wouldDuplicate reports whether step creates the first generation of a pool

@@ -352,18 +352,26 @@ func TestBridgeThatAnotherRunBuildsAgainStaysOnRecord(t *testing.T) {
 	})
 }
 
+// serveFromTroubledPool builds the pool web, runs pods on it and puts it in trouble. It returns the file that declares it.
+func (s *stage) serveFromTroubledPool() (file string) {
+	s.Helper()
+	file = cluster() + pool("web", "node_count = 2")
+	s.apply(file, plan.Named{})
+	s.cloud.Deploy("main", sim.Shop()...)
+	time.Sleep(10 * time.Minute)
+	s.setWebStatus("RUNNING_WITH_ERROR")
+	return file
+}
+
+func (s *stage) setWebStatus(status string) {
+	s.cloud.EditPool("main", "web", func(p *container.NodePool) { p.Status = status })
+}
+
 func TestPoolThatRecoversDuringItsDrainTakesItsPodsBack(t *testing.T) {
 	onStage(t, func(s *stage) {
-		file := cluster() + pool("web", "node_count = 2")
-		s.apply(file, plan.Named{})
-		s.cloud.Deploy("main", sim.Shop()...)
-		time.Sleep(10 * time.Minute)
-		setStatus := func(status string) {
-			s.cloud.EditPool("main", "web", func(p *container.NodePool) { p.Status = status })
-		}
-		setStatus("RUNNING_WITH_ERROR")
+		file := s.serveFromTroubledPool()
 		isDrained := func(sim.Request) bool { return len(s.cloud.Kubernetes("main").State.Fewest) > 0 }
-		s.cloud.Inject(sim.Before(func(sim.Request) { setStatus("RUNNING") }).On("clusters.get").If(isDrained).Times(1))
+		s.cloud.Inject(sim.Before(func(sim.Request) { s.setWebStatus("RUNNING") }).On("clusters.get").If(isDrained).Times(1))
 		result := s.apply(file, replaceWeb)
 		s.want("only the bridge was deleted", len(result.Removed) == 1 && result.Removed[0].Pool != "web", true)
 		s.wantRolled()
@@ -372,19 +380,12 @@ func TestPoolThatRecoversDuringItsDrainTakesItsPodsBack(t *testing.T) {
 
 func TestPoolThatWasNotDrainedIsKeptThoughItFallsIllAgain(t *testing.T) {
 	onStage(t, func(s *stage) {
-		file := cluster() + pool("web", "node_count = 2")
-		s.apply(file, plan.Named{})
-		s.cloud.Deploy("main", sim.Shop()...)
-		time.Sleep(10 * time.Minute)
-		setStatus := func(status string) {
-			s.cloud.EditPool("main", "web", func(p *container.NodePool) { p.Status = status })
-		}
-		setStatus("RUNNING_WITH_ERROR")
+		file := s.serveFromTroubledPool()
 		p, web := s.plan(file, replaceWeb), s.cloud.Instance("main", "web")
-		setStatus("RUNNING")
+		s.setWebStatus("RUNNING")
 		relapse := func(e event.Event) {
 			if e.Kind == event.Started && e.Action == event.Deleting && e.Subject.Pool == "web" {
-				setStatus("RUNNING_WITH_ERROR")
+				s.setWebStatus("RUNNING_WITH_ERROR")
 			}
 		}
 		engine.Run(s.Context(), p, engine.Options{Connector: s.connector(), Emit: relapse})
@@ -414,7 +415,7 @@ func TestPoolInErrorThatMayBeServingGoesOnlyAfterItsStandInIsBuilt(t *testing.T)
 				if c.noVMs {
 					s.cloud.Resize("main", "web", 0)
 				}
-				s.cloud.EditPool("main", "web", func(p *container.NodePool) { p.Status = "ERROR" })
+				s.setWebStatus("ERROR")
 				for _, fault := range c.faults {
 					s.cloud.Inject(fault)
 				}
